@@ -1,0 +1,62 @@
+# Builds bin/ucx-NAME from src/ucx-NAME.c and one static library of lib/. The other targets are in make/.
+VERSION := 0.1.0
+
+BUILD ?= build
+BIN ?= bin
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+have = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo $1)
+JSC := $(firstword $(foreach p,javascriptcoregtk-4.1 javascriptcoregtk-4.0,$(call have,$p)))
+MHD := $(call have,libmicrohttpd)
+PACKAGES := glib-2.0 libcjson libgit2 $(JSC) $(MHD)
+
+# A program whose library is missing is left out, with its part of lib/.
+LEFT_OUT := $(if $(JSC),,src/ucx-workflow.c lib/flow/script%) $(if $(MHD),,src/ucx-dash.c lib/run/dash%)
+LIB_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard lib/*/*.c))
+PROGRAM_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard src/*.c))
+PROGRAMS := $(PROGRAM_SOURCES:src/%.c=$(BIN)/%)
+EMBEDDED := $(sort $(shell find config $(wildcard skill/workflows) -type f))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(CI)$(WERROR),-Werror)
+UCX_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DUCX_VERSION='"$(VERSION)"' -Ilib $(WARNINGS) \
+	-ffunction-sections -fdata-sections \
+	$(patsubst -I%,-isystem%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+# The linker keeps only the libraries that a program calls: libgit2 alone costs 4 ms at every start.
+ONLY_NEEDED := $(if $(filter Darwin,$(shell uname)),-Xlinker -dead_strip_dylibs,-Wl,--as-needed,--gc-sections)
+UCX_LIBS := $(ONLY_NEEDED) $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(UCX_LIBS)
+
+.PHONY: all clean setup FORCE
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS)
+	@$(if $(JSC),:,echo 'ucx-workflow was left out: it needs JavaScriptCore (make setup installs it)')
+	@$(if $(MHD),:,echo 'ucx-dash was left out: it needs libmicrohttpd (make setup installs it)')
+
+$(BIN)/%: $(BUILD)/src/%.o $(BUILD)/libucx.a
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/libucx.a: $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+	@$(RM) $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(UCX_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/embedded.o: $(EMBEDDED) scripts/embed
+	@mkdir -p $(@D)
+	@scripts/embed $(EMBEDDED) | $(CC) $(UCX_CFLAGS) $(CPPFLAGS) $(CFLAGS) -x c -c -o $@ -
+
+setup:
+	scripts/setup
+
+clean:
+	$(RM) -r $(BUILD) $(BIN)/ucx-*
+
+include $(wildcard make/*.mk)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

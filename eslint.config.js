@@ -1,0 +1,8 @@
+const js = require('./.tools/node_modules/@eslint/js');
+const globals = require('./.tools/node_modules/globals');
+
+module.exports = [
+  { ignores: ['.tools/', 'build/', 'dist/'] },
+  js.configs.recommended,
+  { files: ['eslint.config.js', 'tests/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
+];

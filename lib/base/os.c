@@ -1,0 +1,78 @@
+#include "base/os.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* `make CPPFLAGS=-DUCX_PORTABLE` builds the portable path on Linux too. */
+#if defined(__linux__) && !defined(UCX_PORTABLE)
+#include <sys/inotify.h>
+#include <sys/prctl.h>
+
+char *ucx_os_executable(void)
+{
+    return g_file_read_link("/proc/self/exe", NULL);
+}
+
+void ucx_os_adopt_orphans(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+static gboolean is_our_child(const char *pid)
+{
+    /* Waiting succeeds for our own children alone, and WNOWAIT leaves them as they are. */
+    siginfo_t info;
+    return g_ascii_isdigit(*pid) && waitid(P_PID, strtol(pid, NULL, 10), &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+void ucx_os_kill_orphans(void)
+{
+    /* Each death can hand us more children, so go round until there is none. */
+    for (siginfo_t info; waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;) {
+        g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+        guint killed = 0;
+        for (const char *name; processes && (name = g_dir_read_name(processes));) {
+            pid_t pid = strtol(name, NULL, 10);
+            if (is_our_child(name) && kill(pid, SIGKILL) == 0)
+                killed += waitpid(pid, NULL, 0) == pid;
+        }
+        if (!killed)
+            return;
+    }
+}
+
+int ucx_os_watch(const char *path)
+{
+    int fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    if (fd < 0 || inotify_add_watch(fd, path, IN_MODIFY | IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MOVED_TO) >= 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+#else
+
+char *ucx_os_executable(void)
+{
+    /* ucx_main keeps argv[0] as the application's name. */
+    g_autofree char *found = g_find_program_in_path(g_get_application_name());
+    char *real = found ? realpath(found, NULL) : NULL;
+    return real ? real : g_strdup(g_get_application_name());
+}
+
+void ucx_os_adopt_orphans(void)
+{
+}
+
+void ucx_os_kill_orphans(void)
+{
+}
+
+int ucx_os_watch(const char *path G_GNUC_UNUSED)
+{
+    return -1;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* The calls that only Linux has, each with a portable path beside it. */
+#pragma once
+#include <glib.h>
+
+/* The real path of the running program. The caller frees it. */
+char *ucx_os_executable(void);
+
+/* Makes this process the parent of any descendant that loses its own. Elsewhere it does nothing. */
+void ucx_os_adopt_orphans(void);
+
+/* Kills and reaps every child that is left, adopted ones included. Elsewhere it does nothing. */
+void ucx_os_kill_orphans(void);
+
+/* A descriptor that becomes readable when `path`, a file or a folder, changes; read it empty before waiting again.
+ * -1 where there is no such thing: the caller then looks again every UCX_OS_POLL_MS. */
+int ucx_os_watch(const char *path);
+#define UCX_OS_POLL_MS 200

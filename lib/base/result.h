@@ -1,0 +1,93 @@
+/* A unit's result, and the files in its directory. */
+#pragma once
+#include "base/record.h"
+
+#define UCX_MAX_RESULT_BYTES 1024
+
+#define UCX_FILE_PROMPT "prompt"
+#define UCX_FILE_ANSWER "answer" /* the whole text; with a schema, the validated value as JSON */
+#define UCX_FILE_PATCH "patch"   /* missing if nothing changed */
+#define UCX_FILE_VERIFY "verify.log"
+#define UCX_FILE_EVENTS "events.jsonl"
+#define UCX_FILE_RESULT "result.json" /* uncut, as the worker wrote it */
+#define UCX_FILE_LANDED "landed"      /* exists while the unit's change is in the user's tree through a landing */
+
+/* Of a unit or, with the last three, of a run. */
+typedef enum {
+    UCX_STATUS_NONE,
+    UCX_STATUS_OK,
+    UCX_STATUS_FAILED,
+    UCX_STATUS_SKIPPED,
+    UCX_STATUS_CANCELLED,
+    UCX_STATUS_RUNNING,
+    UCX_STATUS_PAUSED,
+    UCX_STATUS_LOST,
+} UcxStatus;
+extern const char *const ucx_status_names[];
+
+typedef enum {
+    UCX_REASON_NONE,
+    UCX_REASON_VERIFY,
+    UCX_REASON_NO_FILES,
+    UCX_REASON_PROTECTED,
+    UCX_REASON_SCHEMA,
+    UCX_REASON_VERDICT,
+    UCX_REASON_BLOCKED,
+    UCX_REASON_CONFLICT,
+    UCX_REASON_TIMEOUT,
+    UCX_REASON_QUOTA,
+    UCX_REASON_RATE_LIMIT,
+    UCX_REASON_AUTH,
+    UCX_REASON_MODEL,
+    UCX_REASON_CODEX,
+    UCX_REASON_BUDGET,
+    UCX_REASON_DEPENDENCY,
+    UCX_REASON_INVALID,
+    UCX_REASON_SIGNAL,
+    UCX_REASON_COUNT
+} UcxReason;
+extern const char *const ucx_reason_names[];
+
+/* Tokens. `input` includes `cached`. */
+typedef struct {
+    gint64 input, cached, output;
+} UcxUsage;
+extern const UcxMember ucx_usage_members[];
+void ucx_usage_add(UcxUsage *sum, const UcxUsage *more);
+
+/* It owns its members; `g_auto(UcxResult) result = {0}` frees them. */
+typedef struct {
+    char *run, *id, *label, *phase, *item;
+    gint64 stage;
+    UcxStatus status;
+    UcxReason reason;
+    char *error, *summary;
+    cJSON *value;
+    GStrv files;
+    gint64 changed, added, removed;
+    char *verify; /* "pass" or "fail" */
+    gboolean applied, shared, reused, interim, truncated;
+    gboolean kept; /* its change waits in its patch, not in the user's tree */
+    char *model, *effort, *thread;
+    gint64 attempts;
+    UcxUsage usage;
+    gint64 ms;
+    char *dir;
+} UcxResult;
+extern const UcxMember ucx_result_members[];
+
+void ucx_result_clear(UcxResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxResult, ucx_result_clear)
+
+/* Fills a zeroed result. FALSE if `json` is not one. */
+gboolean ucx_result_read(UcxResult *result, const cJSON *json);
+void ucx_result_copy(UcxResult *to, const UcxResult *from);
+
+/* The whole record. The caller frees it. */
+cJSON *ucx_result_to_json(const UcxResult *result);
+
+/* Sets the status, the reason, and `message` as a one-line error. */
+void ucx_result_fail(UcxResult *result, UcxStatus status, UcxReason reason, const char *message);
+
+/* Cuts it until it prints within UCX_MAX_RESULT_BYTES, newline included. */
+void ucx_result_fit(UcxResult *result);

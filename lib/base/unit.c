@@ -1,0 +1,122 @@
+#include "base/unit.h"
+
+#include "base/defaults.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/schema.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    MAX_ID = 64,
+    MAX_LABEL = 80,
+    OPENING_WORDS = 48,
+    OUR_PART_OF_A_PROMPT = 2048,
+};
+
+static gboolean check_id(const char *id, GError **error)
+{
+    if (!id || (strlen(id) <= MAX_ID && !id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-")]))
+        return TRUE;
+    return ucx_fail(error, UCX_EXIT_USAGE, "field \"id\": use up to %d of A-Z a-z 0-9 _ . -", MAX_ID);
+}
+
+static glong characters(const char *text)
+{
+    return text ? g_utf8_strlen(text, -1) : 0;
+}
+
+static gboolean check_prompt(const UcxUnit *unit, GError **error)
+{
+    if (!unit->prompt || !unit->prompt[strspn(unit->prompt, " \t\r\n")])
+        return ucx_fail(error, UCX_EXIT_USAGE, "field \"prompt\" is missing or empty");
+    g_autofree char *context = unit->context ? ucx_file_read_text(unit->context, error) : NULL;
+    if (unit->context && !context) {
+        g_prefix_error(error, "context: ");
+        return FALSE;
+    }
+    glong size = characters(unit->prompt) + characters(context) + characters(unit->note) + characters(unit->verify);
+    if (size <= UCX_MAX_PROMPT_CHARS - OUR_PART_OF_A_PROMPT)
+        return TRUE;
+    return ucx_fail(error, UCX_EXIT_USAGE,
+                    "the prompt has %ld characters, and Codex's limit leaves room for %d; "
+                    "put the material in a file and name it",
+                    size, UCX_MAX_PROMPT_CHARS - OUR_PART_OF_A_PROMPT);
+}
+
+static gboolean check_schema(const char *json, GError **error)
+{
+    g_autoptr(UcxSchema) schema = json ? ucx_schema_new(json, error) : NULL;
+    if (!json || schema)
+        return TRUE;
+    g_prefix_error(error, "schema: ");
+    return FALSE;
+}
+
+/* Whoever can write these folders can grant rights, or forge results. */
+static gboolean check_writable(const char *dir, GError **error)
+{
+    g_auto(GStrv) guarded = g_new0(char *, 5);
+    guarded[0] = ucx_path_config();
+    guarded[1] = ucx_path_state(NULL);
+    guarded[2] = ucx_path_codex_home();
+    guarded[3] = ucx_path_claude_home();
+    UCX_EACH_STRING (path, guarded)
+        if (ucx_path_below(path, dir))
+            return ucx_fail(error, UCX_EXIT_USAGE,
+                            "a worker that writes in %s could change %s; use -C with a project's folder, "
+                            "or --sandbox read-only",
+                            dir, path);
+    return TRUE;
+}
+
+static gboolean check_directory(const UcxUnit *unit, const char *run_dir, GError **error)
+{
+    if (!g_file_test(unit->cwd, G_FILE_TEST_IS_DIR))
+        return ucx_fail(error, UCX_EXIT_USAGE, "cwd: %s is not a directory", unit->cwd);
+    if (!ucx_path_below(unit->cwd, run_dir))
+        return ucx_fail(error, UCX_EXIT_USAGE, "cwd: %s is outside the run's directory %s; start the run above it",
+                        unit->cwd, run_dir);
+    return !ucx_unit_writes(unit) || check_writable(unit->cwd, error);
+}
+
+UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const cJSON *fields, GError **error)
+{
+    g_autoptr(UcxUnit) unit = ucx_settings_copy(run);
+    if (!ucx_settings_apply(unit, fields, UCX_USE_FIELD, UCX_FROM_UNIT, error))
+        return NULL;
+    if (!unit->cwd)
+        unit->cwd = g_strdup(run->cwd);
+    if (!check_id(unit->id, error) || !check_prompt(unit, error) || !check_schema(unit->schema, error) ||
+        !ucx_defaults_check_rights(unit, granted, error) || !check_directory(unit, run->cwd, error))
+        return NULL;
+    return g_steal_pointer(&unit);
+}
+
+gboolean ucx_unit_writes(const UcxUnit *unit)
+{
+    return !g_str_equal(unit->sandbox, "read-only");
+}
+
+char *ucx_unit_label(const UcxUnit *unit)
+{
+    return unit->label ? ucx_text_line(unit->label, MAX_LABEL) : ucx_text_line(unit->prompt, OPENING_WORDS);
+}
+
+gboolean ucx_unit_expects_any(const UcxUnit *unit)
+{
+    return ucx_list_has(unit->expect_files, "1") && !unit->expect_files[1];
+}
+
+gboolean ucx_unit_isolated(const UcxUnit *unit)
+{
+    return g_str_equal(unit->isolation, "worktree");
+}
+
+gboolean ucx_unit_runs_alone(const UcxUnit *unit)
+{
+    return ucx_unit_writes(unit) && !ucx_unit_isolated(unit) &&
+           (unit->verify || unit->only || unit->protect || ucx_unit_expects_any(unit));
+}

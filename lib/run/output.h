@@ -1,0 +1,23 @@
+/* What a run prints on stdout, in the form that the settings ask for: JSON lines, --full, --answers or --brief. */
+#pragma once
+#include "base/lines.h"
+#include "base/settings.h"
+#include "run/tally.h"
+
+typedef struct UcxOutput UcxOutput;
+
+/* `on_broken` is as for ucx_writer_new. */
+UcxOutput *ucx_output_new(const UcxSettings *settings, UcxEndFunc on_broken, gpointer data);
+
+/* Prints a result now, or holds what --brief and --answers need of it. A passing interim result is not printed. */
+void ucx_output_result(UcxOutput *output, const UcxResult *result);
+
+/* Prints what was held and frees `output`. FALSE if stdout did not take it all. */
+gboolean ucx_output_finish(UcxOutput *output, const UcxTally *tally);
+
+/* Prints what the run in `dir` printed, or has so far: its results, or a front end's run record. With --answers it
+ * is always the units' answers. Returns the run's exit code. */
+int ucx_output_replay(const char *dir, const UcxSettings *settings, GError **error);
+
+/* Whether it would print text rather than JSON: --brief, or a terminal and no other choice. */
+gboolean ucx_output_is_brief(const UcxSettings *settings);

@@ -1,0 +1,34 @@
+/* The runs in our state folder: STATE/runs/ID, and the files in each. Returned strings belong to the caller. */
+#pragma once
+#include <glib.h>
+
+#define UCX_RUN_JOURNAL "journal.jsonl"
+#define UCX_RUN_STATUS "status.json"
+#define UCX_RUN_LOCK "lock"         /* flocked exclusively by the run's ucx-batch for as long as it lives */
+#define UCX_RUN_CONTROL "control"   /* a FIFO that takes {"kind":"cancel"} lines, with an "id" for one unit */
+#define UCX_RUN_INPUT "input.json"  /* what a front end needs in order to be resumed */
+#define UCX_RUN_UNITS "units.jsonl" /* the same for ucx-batch */
+#define UCX_RUN_VALUE "value.json"  /* a front end's value, and how it shows it under --brief */
+#define UCX_RUN_TEXT "value.txt"
+#define UCX_RUN_STDERR "stderr" /* of a detached run */
+
+/* Creates the directory of a new run. */
+char *ucx_store_create(GError **error);
+
+/* The directory of the run with that id or unique prefix; with NULL, of the newest run of the current directory.
+ * Errors are UCX_EXIT_USAGE. */
+char *ucx_store_find(const char *run, GError **error);
+
+/* The directories of all runs, the most recently active first. */
+GStrv ucx_store_list(void);
+
+/* A run's id: the last part of its directory, into which it points. */
+const char *ucx_store_id(const char *dir);
+
+char *ucx_store_unit_dir(const char *dir, gint64 n);
+
+/* Takes the run's lock and returns its descriptor, or fails with UCX_EXIT_USAGE if the run is alive. */
+int ucx_store_claim(const char *dir, GError **error);
+
+/* Whether a process holds the run's lock. */
+gboolean ucx_store_alive(const char *dir);

@@ -1,0 +1,170 @@
+#include "run/tally.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "run/journal.h"
+#include "run/store.h"
+
+const UcxMember ucx_tally_members[] = {
+    UCX_MEMBER(UcxTally, run, TEXT),
+    UCX_MEMBER_OF(UcxTally, status, ENUM, ucx_status_names),
+    UCX_MEMBER(UcxTally, error, TEXT),
+    UCX_MEMBER(UcxTally, exit, INT),
+    UCX_MEMBER(UcxTally, resets_at, INT),
+    UCX_MEMBER(UcxTally, program, TEXT),
+    UCX_MEMBER(UcxTally, cwd, TEXT),
+    UCX_MEMBER(UcxTally, session, TEXT),
+    UCX_MEMBER(UcxTally, pid, INT),
+    UCX_MEMBER(UcxTally, phase, TEXT),
+    UCX_MEMBER(UcxTally, started, INT),
+    UCX_MEMBER(UcxTally, ms, INT),
+    UCX_MEMBER(UcxTally, units, INT),
+    UCX_MEMBER(UcxTally, running, INT),
+    UCX_MEMBER(UcxTally, ok, INT),
+    UCX_MEMBER(UcxTally, failed, INT),
+    UCX_MEMBER(UcxTally, skipped, INT),
+    UCX_MEMBER(UcxTally, cancelled, INT),
+    UCX_MEMBER(UcxTally, reused, INT),
+    UCX_MEMBER(UcxTally, kept, INT),
+    UCX_MEMBER_OF(UcxTally, usage, STRUCT, ucx_usage_members),
+    UCX_MEMBER(UcxTally, model, TEXT),
+    UCX_MEMBER(UcxTally, source, TEXT),
+    UCX_MEMBER(UcxTally, latest, INT),
+    UCX_MEMBER(UcxTally, attempt, INT),
+    UCX_MEMBER(UcxTally, offset, INT),
+    UCX_MEMBERS_END,
+};
+
+void ucx_tally_clear(UcxTally *tally)
+{
+    ucx_record_clear(ucx_tally_members, tally);
+}
+
+static void replace(char **text, const char *with)
+{
+    g_free(*text);
+    *text = g_strdup(with);
+}
+
+static void begin(UcxTally *tally, const UcxEvent *event)
+{
+    UcxTally next = {
+        .run = g_strdup(event->run),
+        .program = g_strdup(event->program),
+        .cwd = g_strdup(event->cwd),
+        .session = g_strdup(event->session ? event->session : tally->session),
+        .status = UCX_STATUS_RUNNING,
+        .pid = event->pid,
+        .started = tally->started ? tally->started : event->t,
+        .ms = tally->ms,
+        .usage = tally->usage,
+        .latest = event->t,
+        .attempt = tally->offset,
+    };
+    ucx_tally_clear(tally);
+    *tally = next;
+}
+
+static void count(UcxTally *tally, const UcxResult *result)
+{
+    tally->ok += result->status == UCX_STATUS_OK;
+    tally->failed += result->status == UCX_STATUS_FAILED;
+    tally->skipped += result->status == UCX_STATUS_SKIPPED;
+    tally->cancelled += result->status == UCX_STATUS_CANCELLED;
+    tally->reused += result->reused;
+    tally->kept += result->status == UCX_STATUS_OK && result->kept && !result->interim;
+}
+
+void ucx_tally_add(UcxTally *tally, const UcxEvent *event, gint64 offset)
+{
+    switch (event->event) {
+    case UCX_EVENT_RUN_STARTED:
+        begin(tally, event);
+        break;
+    case UCX_EVENT_RUN_ENDED:
+        tally->status = event->status;
+        tally->exit = event->exit;
+        tally->resets_at = event->resets_at;
+        tally->running = 0;
+        replace(&tally->error, event->text);
+        break;
+    case UCX_EVENT_PHASE_STARTED:
+        replace(&tally->phase, event->phase);
+        break;
+    case UCX_EVENT_UNIT_QUEUED:
+        tally->units++;
+        break;
+    case UCX_EVENT_UNIT_STARTED:
+        if (!tally->model) {
+            replace(&tally->model, event->model);
+            replace(&tally->source, event->source);
+        }
+        break;
+    case UCX_EVENT_UNIT_USAGE:
+        ucx_usage_add(&tally->usage, &event->usage);
+        break;
+    case UCX_EVENT_UNIT_ENDED:
+        count(tally, &event->result);
+        break;
+    default:
+        break;
+    }
+    if (event->id)
+        tally->running = event->running;
+    if (tally->latest && event->t > tally->latest) {
+        tally->ms += event->t - tally->latest;
+        tally->latest = event->t;
+    }
+    tally->offset = offset;
+}
+
+typedef struct {
+    UcxTally *tally;
+    gint64 offset;
+} Reading;
+
+static gboolean add_line(const UcxEvent *event, const char *line G_GNUC_UNUSED, gpointer data)
+{
+    Reading *reading = data;
+    ucx_tally_add(reading->tally, event ? event : &(UcxEvent){0}, reading->offset);
+    return TRUE;
+}
+
+static gboolean catch_up(UcxTally *tally, const char *dir, GError **error)
+{
+    Reading reading = {tally, tally->offset};
+    return ucx_journal_read(dir, &reading.offset, add_line, &reading, error);
+}
+
+gboolean ucx_tally_load(UcxTally *tally, const char *dir, GError **error)
+{
+    g_autoptr(cJSON) cached = ucx_json_load(dir, UCX_RUN_STATUS);
+    ucx_record_read(ucx_tally_members, tally, cached);
+    /* A cache can be ahead of a journal that lost its tail in a power cut. */
+    if (ucx_json_int(cached, "v") != UCX_FORMAT_VERSION || tally->offset > ucx_file_size(dir, UCX_RUN_JOURNAL))
+        ucx_tally_clear(tally);
+    if (!catch_up(tally, dir, error))
+        return FALSE;
+    if (!tally->run)
+        tally->run = g_strdup(ucx_store_id(dir));
+    if (tally->status && tally->status != UCX_STATUS_RUNNING)
+        return TRUE;
+    gboolean alive = ucx_store_alive(dir);
+    /* It may have ended between the reading and the look at its lock. */
+    if (!alive && !catch_up(tally, dir, error))
+        return FALSE;
+    if (!tally->status || tally->status == UCX_STATUS_RUNNING)
+        tally->status = alive ? UCX_STATUS_RUNNING : UCX_STATUS_LOST;
+    if (tally->status == UCX_STATUS_LOST) {
+        tally->running = 0;
+        tally->exit = UCX_EXIT_FAILED;
+    }
+    return TRUE;
+}
+
+void ucx_tally_save(const UcxTally *tally, const char *dir)
+{
+    g_autoptr(cJSON) json = ucx_record_write(ucx_tally_members, tally, ucx_record_new("status"));
+    g_autofree char *text = ucx_json_print(json);
+    ucx_file_put(dir, UCX_RUN_STATUS, text, -1, UCX_WRITE_ATOMIC, NULL);
+}

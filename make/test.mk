@@ -1,0 +1,41 @@
+# Tests, the demonstration and the linters. Each calls make again, so that it sees what `make setup` just installed.
+C_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/c/*.c))
+TESTS ?= tests
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+OURS = $(wildcard $1 $(addprefix */,$1) $(addprefix */*/,$1) $(addprefix */*/*/,$1))
+C_FILES = $(filter-out build/% dist/%,$(call OURS,*.c *.h))
+SHELL_FILES = $(wildcard tests/*.bats tests/*.bash) $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts tests)
+
+.PHONY: test test-programs sanitize demo lint format tidy
+
+$(BUILD)/tests/c/%: $(BUILD)/tests/c/%.o $(BUILD)/libucx.a
+	$(LINK)
+
+test-programs: all $(C_TESTS)
+
+test:
+	@$(MAKE) -s -j$(JOBS) test-programs
+	UCX_BIN=$(BIN) UCX_BUILD=$(BUILD) tests/run --jobs $(JOBS) $(TESTS)
+
+sanitize:
+	UCX_SANITIZED=1 $(MAKE) test BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='$(SANITIZE)'
+
+demo:
+	@$(MAKE) -s -j$(JOBS) all
+	@scripts/demo $(if $(LIVE),--live)
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SHELL_FILES)
+	.tools/node_modules/.bin/eslint --max-warnings 0 .
+	@$(MAKE) -s -j$(JOBS) tidy
+
+tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES))))
+
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(UCX_CFLAGS) 2>/dev/null
+	@touch $@
+
+format:
+	clang-format -i $(C_FILES)

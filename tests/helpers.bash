@@ -1,0 +1,122 @@
+# What every test file shares. A test runs in its own HOME and repository, both with a space and an accent in the path.
+# shellcheck shell=bash disable=SC2154 # bats sets $status and $output
+bats_require_minimum_version 1.8.0
+
+# scratch_home: a new HOME, and an empty working directory $REPO inside it.
+scratch_home() {
+    [[ $HOME == /var/tmp/ucx.* ]] || fail 'run the tests with make test or tests/run, which seal them'
+    SCRATCH=$(mktemp -d "$HOME/t.XXXXXX")
+    export HOME="$SCRATCH/hômé dir" REPO="$SCRATCH/hômé dir/my répo"
+    export STATE="$HOME/.local/state/ultracodex" REQUESTS="$SCRATCH/requests.jsonl"
+    export ASAN_OPTIONS="log_path=$SCRATCH/sanitizer" UBSAN_OPTIONS="log_path=$SCRATCH/sanitizer:print_stacktrace=1"
+    export G_DEBUG=fatal-criticals G_SLICE=always-malloc
+    mkdir -p "$REPO" "$HOME/.codex"
+    printf '[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n' >"$HOME/.gitconfig"
+    : >"$REQUESTS"
+    cd "$REPO" || return
+    STARTED=()
+}
+
+# make_repo: makes $REPO a git repository with one commit, of README.md.
+make_repo() {
+    git init -q
+    echo hello >README.md
+    commit
+}
+
+commit() {
+    git add -A && git commit -qm "${1:-commit}"
+}
+
+# start_model: starts the scripted model and points Codex at it. Each request becomes a line of $REQUESTS.
+start_model() {
+    mkfifo "$SCRATCH/port"
+    node "$UCX_ROOT/tests/models/codex.js" "$HOME/.codex" "$REQUESTS" >"$SCRATCH/port" 3>&- &
+    STARTED+=($!)
+    read -r MODEL_PORT <"$SCRATCH/port"
+    export MODEL_PORT
+    rm "$SCRATCH/port"
+}
+
+# setup_codex: the usual start of a test.
+setup_codex() {
+    scratch_home
+    make_repo
+    start_model
+}
+
+# in_background COMMAND...: starts it, sets $PID, and has teardown end it.
+in_background() {
+    "$@" 3>&- &
+    PID=$!
+    STARTED+=("$PID")
+}
+
+teardown() {
+    [[ -n ${SCRATCH:-} ]] || return 0
+    kill "${STARTED[@]}" 2>/dev/null || true
+    local reports
+    reports=$(cat "$SCRATCH"/sanitizer.* 2>/dev/null) || true
+    cd / && { rm -rf "$SCRATCH" 2>/dev/null || true; }
+    [[ -z $reports ]] || fail "$reports"
+}
+
+fail() {
+    echo "$*" >&2
+    return 1
+}
+
+# is ACTUAL EXPECTED
+is() {
+    [[ $1 == "$2" ]] || fail "expected: $2"$'\n'"     got: $1"
+}
+
+# has TEXT PART; lacks TEXT PART
+has() {
+    [[ $1 == *"$2"* ]] || fail "no \"$2\" in: $1"
+}
+
+lacks() {
+    [[ $1 != *"$2"* ]] || fail "\"$2\" is in: $1"
+}
+
+# field FILTER: applies a jq filter to each JSON line of $output.
+field() {
+    jq -rc "$1" <<<"$output"
+}
+
+# of ID FILTER: the same, for the result of one unit.
+of() {
+    field "select(.id == \"$1\") | $2"
+}
+
+# requests [FILTER]: how many requests the model got, or a jq filter of each.
+requests() {
+    if (($#)); then jq -rc "$1" "$REQUESTS"; else wc -l <"$REQUESTS"; fi
+}
+
+# await COMMAND...: waits until it succeeds, for 30 seconds at most.
+await() {
+    local deadline=$((SECONDS + 30))
+    until "$@" >/dev/null 2>&1; do
+        ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+        sleep 0.02
+    done
+}
+
+# leftovers: the processes of this test that are not the test itself or its models.
+leftovers() {
+    local environ
+    grep -lszxF "HOME=$HOME" /proc/[0-9]*/environ | while read -r environ; do
+        tr '\0' ' ' <"${environ%environ}cmdline" 2>/dev/null && echo
+    done | grep -E '^[^ ]*(ucx-|codex|bwrap)|^sleep [0-9]{3}' || true
+}
+
+nothing_left() {
+    [[ -z $(leftovers) ]]
+}
+
+# c_test NAME: runs the GLib test program built from tests/c/NAME.c.
+c_test() {
+    "$UCX_BUILD/tests/c/$1" "${@:2}"
+}
