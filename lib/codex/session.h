@@ -1,0 +1,48 @@
+/* The Codex that serves a run: found, started on our settings, and asked what it is able to do. */
+#pragma once
+#include "base/result.h"
+#include "codex/catalog.h"
+#include "codex/config.h"
+#include "codex/resolve.h"
+
+typedef struct {
+    const UcxSettings *granted; /* must outlive the session */
+    const char *cache;          /* a folder that commands may write; it is created */
+    const char *log;            /* a file for Codex's stderr */
+    UcxExitFunc on_exit;        /* Codex died after ucx_session_load; may be NULL */
+    gpointer data;
+} UcxSessionSpec;
+
+/* To be read, not changed, outside lib/codex. */
+typedef struct {
+    UcxBinary binary;
+    UcxServer *server;
+    const UcxSettings *granted;
+    char *cache, *log;
+    GStrv environment, secrets; /* the server's, and the names in it that look secret */
+    UcxExitFunc on_exit;
+    gpointer data;
+
+    /* Set by ucx_session_load. */
+    gboolean loaded, logged_in;
+    UcxCatalog *catalog;
+    UcxCodexConfig *config;
+    char *sandbox_fault; /* why the sandbox cannot run a command; NULL if it can */
+
+    GHashTable *profiles; /* name -> UcxCodexConfig */
+    gint64 resets_at;     /* when the spent quota resets, as Codex last said; 0 if none is spent */
+} UcxSession;
+
+/* Starts the server and returns at once, so that the caller can work while it comes up. */
+UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error);
+
+/* Blocks until it knows the login, the catalog, the configuration and whether the sandbox works. It calls no model.
+ * Errors are UCX_EXIT_UNAVAILABLE. */
+gboolean ucx_session_load(UcxSession *session, GError **error);
+
+void ucx_session_free(UcxSession *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxSession, ucx_session_free)
+
+/* Sets `*profile`, which belongs to the session, to the one of that name. With no name it is the profile
+ * "ultracodex", or NULL if there is none. */
+gboolean ucx_session_profile(UcxSession *session, const char *name, const UcxCodexConfig **profile, GError **error);
