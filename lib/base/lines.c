@@ -1,8 +1,10 @@
 #include "base/lines.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <limits.h>
 #include <poll.h>
@@ -90,6 +92,45 @@ void ucx_reader_free(UcxReader *reader)
 {
     g_clear_pointer(&reader->source, unwatch);
     reader_release(reader);
+}
+
+typedef struct {
+    UcxLineFunc on_line;
+    gpointer data;
+    gboolean ended;
+    GError *error;
+} WholeFile;
+
+static void on_file_line(const char *line, gsize length, gpointer data)
+{
+    WholeFile *file = data;
+    file->on_line(line, length, file->data);
+}
+
+static void on_file_end(const GError *error, gpointer data)
+{
+    WholeFile *file = data;
+    file->ended = TRUE;
+    file->error = error ? g_error_copy(error) : NULL;
+}
+
+gboolean ucx_lines_of_file(const char *path, UcxLineFunc on_line, gpointer data, GError **error)
+{
+    gboolean is_stdin = g_str_equal(path, "-");
+    const char *name = is_stdin ? "stdin" : path;
+    g_auto(UcxFd) fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return ucx_fail(error, UCX_EXIT_USAGE, "%s: %s", name, g_strerror(errno));
+    WholeFile file = {.on_line = on_line, .data = data};
+    g_autoptr(GMainContext) context = g_main_context_new();
+    g_main_context_push_thread_default(context);
+    UcxReader *reader = ucx_reader_new(fd, on_file_line, on_file_end, &file);
+    g_main_context_pop_thread_default(context);
+    while (!file.ended)
+        g_main_context_iteration(context, TRUE);
+    ucx_reader_free(reader);
+    g_autoptr(GError) failure = file.error;
+    return !failure || ucx_fail(error, UCX_EXIT_USAGE, "%s: %s", name, failure->message);
 }
 
 struct UcxWriter {

@@ -18,6 +18,9 @@ typedef void (*UcxEndFunc)(const GError *error, gpointer data);
 UcxReader *ucx_reader_new(int fd, UcxLineFunc on_line, UcxEndFunc on_end, gpointer data);
 void ucx_reader_free(UcxReader *reader);
 
+/* Calls `on_line` for each line of a file ("-" is stdin) before it returns. Errors are UCX_EXIT_USAGE and name it. */
+gboolean ucx_lines_of_file(const char *path, UcxLineFunc on_line, gpointer data, GError **error);
+
 typedef struct UcxWriter UcxWriter;
 
 /* Queues what the descriptor cannot take yet. `on_broken`, which may be NULL, is called once from the main loop if
