@@ -1,0 +1,164 @@
+#include "run/sums.h"
+
+#include "base/text.h"
+
+static const UcxMember lane_members[] = {
+    UCX_MEMBER(UcxLaneSums, tried, INT),
+    UCX_MEMBER(UcxLaneSums, passed, INT),
+    UCX_MEMBER(UcxLaneSums, first_try, INT),
+    UCX_MEMBER(UcxLaneSums, ms, INT),
+    UCX_MEMBER_OF(UcxLaneSums, usage, STRUCT, ucx_usage_members),
+    UCX_MEMBERS_END,
+};
+
+static const UcxMember members[] = {
+    UCX_MEMBER(UcxSums, runs, INT),
+    UCX_MEMBER(UcxSums, ms, INT),
+    UCX_MEMBER(UcxSums, ok, INT),
+    UCX_MEMBER(UcxSums, failed, INT),
+    UCX_MEMBER(UcxSums, skipped, INT),
+    UCX_MEMBER(UcxSums, cancelled, INT),
+    UCX_MEMBER(UcxSums, reused, INT),
+    UCX_MEMBER(UcxSums, first_try, INT),
+    UCX_MEMBER(UcxSums, escalated, INT),
+    UCX_MEMBER(UcxSums, false_claims, INT),
+    UCX_MEMBER(UcxSums, sent, INT),
+    UCX_MEMBER(UcxSums, returned, INT),
+    UCX_MEMBER(UcxSums, stayed, INT),
+    UCX_MEMBER_OF(UcxSums, usage, STRUCT, ucx_usage_members),
+    UCX_MEMBER_OF(UcxSums, useful, STRUCT, ucx_usage_members),
+    UCX_MEMBER(UcxSums, damaged, INT),
+    UCX_MEMBER(UcxSums, damage, LIST),
+    UCX_MEMBERS_END,
+};
+
+static void lane_free(gpointer data)
+{
+    UcxLaneSums *lane = data;
+    g_free(lane->model);
+    g_free(lane->effort);
+    g_free(lane);
+}
+
+void ucx_sums_clear(UcxSums *sums)
+{
+    g_clear_pointer(&sums->lanes, g_ptr_array_unref);
+    g_strfreev(sums->damage);
+    *sums = (UcxSums){0};
+}
+
+guint ucx_sums_lane_count(const UcxSums *sums)
+{
+    return sums->lanes ? sums->lanes->len : 0;
+}
+
+UcxLaneSums *ucx_sums_lane(UcxSums *sums, const char *model, const char *effort)
+{
+    model = model ? model : "";
+    effort = effort ? effort : "";
+    if (!sums->lanes)
+        sums->lanes = g_ptr_array_new_with_free_func(lane_free);
+    for (guint i = 0; i < sums->lanes->len; i++) {
+        UcxLaneSums *lane = sums->lanes->pdata[i];
+        if (g_str_equal(lane->model, model) && g_str_equal(lane->effort, effort))
+            return lane;
+    }
+    UcxLaneSums *lane = g_new(UcxLaneSums, 1);
+    *lane = (UcxLaneSums){.model = g_strdup(model), .effort = g_strdup(effort)};
+    g_ptr_array_add(sums->lanes, lane);
+    return lane;
+}
+
+void ucx_sums_count_claim(UcxSums *sums, UcxReason reason)
+{
+    sums->false_claims +=
+        reason == UCX_REASON_VERIFY || reason == UCX_REASON_NO_FILES || reason == UCX_REASON_PROTECTED;
+}
+
+void ucx_sums_count(UcxSums *sums, UcxLaneSums *lane, const UcxResult *result, gboolean first_try)
+{
+    gboolean ok = result->status == UCX_STATUS_OK, failed = result->status == UCX_STATUS_FAILED;
+    sums->ok += ok;
+    sums->first_try += ok && first_try;
+    sums->failed += failed;
+    sums->reasons[result->reason] += failed;
+    sums->skipped += result->status == UCX_STATUS_SKIPPED;
+    sums->cancelled += result->status == UCX_STATUS_CANCELLED;
+    if (!lane)
+        return;
+    lane->tried += ok || failed;
+    lane->passed += ok;
+    lane->first_try += ok && first_try;
+    if (failed)
+        ucx_sums_count_claim(sums, result->reason);
+}
+
+static void name_damage(UcxSums *sums, const char *place)
+{
+    if (!sums->damage)
+        sums->damage = g_new0(char *, 1);
+    guint count = g_strv_length(sums->damage);
+    if (count >= UCX_MAX_DAMAGE_NAMED || ucx_list_has(sums->damage, place))
+        return;
+    sums->damage = g_renew(char *, sums->damage, count + 2);
+    sums->damage[count] = g_strdup(place);
+    sums->damage[count + 1] = NULL;
+}
+
+void ucx_sums_damage(UcxSums *sums, const char *name, gint64 line)
+{
+    g_autofree char *place = line ? g_strdup_printf("%s:%" G_GINT64_FORMAT, name, line) : g_strdup(name);
+    sums->damaged++;
+    name_damage(sums, place);
+}
+
+static void add_members(const UcxMember *table, void *sum, const void *more)
+{
+    for (const UcxMember *member = table; member->name; member++) {
+        if (member->type == UCX_MEMBER_INT)
+            G_STRUCT_MEMBER(gint64, sum, member->offset) += G_STRUCT_MEMBER(gint64, more, member->offset);
+        else if (member->type == UCX_MEMBER_STRUCT)
+            add_members(member->detail, G_STRUCT_MEMBER_P(sum, member->offset),
+                        G_STRUCT_MEMBER_P(more, member->offset));
+    }
+}
+
+void ucx_sums_add(UcxSums *sums, const UcxSums *more)
+{
+    add_members(members, sums, more);
+    for (UcxReason reason = 0; reason < UCX_REASON_COUNT; reason++)
+        sums->reasons[reason] += more->reasons[reason];
+    for (guint i = 0; i < ucx_sums_lane_count(more); i++) {
+        const UcxLaneSums *lane = more->lanes->pdata[i];
+        add_members(lane_members, ucx_sums_lane(sums, lane->model, lane->effort), lane);
+    }
+    UCX_EACH_STRING (place, more->damage)
+        name_damage(sums, place);
+}
+
+void ucx_sums_write(const UcxSums *sums, cJSON *object)
+{
+    ucx_record_write(members, sums, object);
+    cJSON *reasons = cJSON_AddObjectToObject(object, "reasons"), *lanes = cJSON_AddArrayToObject(object, "lanes");
+    for (UcxReason reason = 0; reason < UCX_REASON_COUNT; reason++)
+        ucx_json_add_int(reasons, ucx_reason_names[reason], sums->reasons[reason]);
+    for (guint i = 0; i < ucx_sums_lane_count(sums); i++) {
+        const UcxLaneSums *lane = sums->lanes->pdata[i];
+        cJSON *item = cJSON_CreateObject();
+        ucx_json_add_string(item, "model", lane->model);
+        ucx_json_add_string(item, "effort", lane->effort);
+        cJSON_AddItemToArray(lanes, ucx_record_write(lane_members, lane, item));
+    }
+}
+
+void ucx_sums_read(UcxSums *sums, const cJSON *object)
+{
+    ucx_record_read(members, sums, object);
+    const cJSON *reasons = ucx_json_get(object, "reasons");
+    for (UcxReason reason = 0; reason < UCX_REASON_COUNT; reason++)
+        sums->reasons[reason] = ucx_json_int(reasons, ucx_reason_names[reason]);
+    UCX_EACH_JSON (item, ucx_json_get(object, "lanes")) {
+        UcxLaneSums *lane = ucx_sums_lane(sums, ucx_json_string(item, "model"), ucx_json_string(item, "effort"));
+        ucx_record_read(lane_members, lane, item);
+    }
+}

@@ -1,0 +1,35 @@
+/* A run's totals: summed from its journal, cached beside it, and kept in STATE/totals once the run is pruned. */
+#pragma once
+#include "run/sums.h"
+
+/* It owns its members; `g_auto(UcxTotals) totals = {0}` frees them. */
+typedef struct {
+    char *run, *session;
+    gint64 started, latest; /* the times of its first and last events, in ms since the epoch */
+    gint64 offset;          /* the journal's byte up to which this is the sum */
+    UcxSums sums;
+} UcxTotals;
+
+void ucx_totals_clear(UcxTotals *totals);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxTotals, ucx_totals_clear)
+
+typedef enum {
+    UCX_TOTALS_READ_ONLY,
+    UCX_TOTALS_CACHE, /* write the cache of a run that is not alive, if it is stale */
+} UcxTotalsMode;
+
+/* Fills zeroed totals. It fails as ucx_journal_read does. */
+gboolean ucx_totals_load(UcxTotals *totals, const char *dir, UcxTotalsMode mode, GError **error);
+
+/* For the run's ucx-batch, after its last event: writes the cache, so that no report has to read the journal. */
+void ucx_totals_cache(const char *dir);
+
+/* Keeps the totals of a run that is about to be removed; do not remove it if this fails. Calling it again replaces
+ * what was kept, and nothing kept counts for as long as the run's journal is there. */
+gboolean ucx_totals_keep(const char *dir, GError **error);
+
+/* `totals` lives until the callback returns. Its `run` is NULL if all it tells of is damage. */
+typedef void (*UcxTotalsFunc)(const UcxTotals *totals, gpointer data);
+
+/* Calls `func` once for each run, present or pruned, whose id starts with `prefix`. */
+void ucx_totals_each(const char *prefix, UcxTotalsMode mode, UcxTotalsFunc func, gpointer data);
