@@ -2,6 +2,8 @@
 #pragma once
 #include "base/json.h"
 
+#define UCX_MAX_SCHEMA_BYTES (256 << 10)
+
 typedef struct UcxSchema UcxSchema;
 
 /* Fails with UCX_EXIT_USAGE on a malformed schema, and names any keyword that is not enforced. */
@@ -16,5 +18,6 @@ const cJSON *ucx_schema_wire(const UcxSchema *schema);
 /* Whether `value` fits the schema as written. The error is one line, with the place and the rule. */
 gboolean ucx_schema_validate(const UcxSchema *schema, const cJSON *value, GError **error);
 
-/* Parses a model's answer, undoes what the wire form added, and validates it. The caller frees the value. */
+/* Parses a model's answer, which may be in a code fence, undoes what the wire form added, and validates it. The caller
+ * frees the value. */
 cJSON *ucx_schema_read_answer(const UcxSchema *schema, const char *answer, GError **error);
