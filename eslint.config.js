@@ -5,4 +5,6 @@ module.exports = [
   { ignores: ['.tools/', 'build/', 'dist/'] },
   js.configs.recommended,
   { files: ['eslint.config.js', 'tests/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
+  { files: ['config/route/bridge.js'], languageOptions: { sourceType: 'script' },
+    rules: { 'no-unused-vars': ['error', { vars: 'local' }] } },
 ];

@@ -1,0 +1,143 @@
+// Serves Claude Code's subagents with Codex workers, by standing in for their model. ucx-hook makes every decision.
+//
+// A served agent takes two steps, and neither is a request to Claude. The first is a Bash call that starts a detached
+// ucx-worker, so the user's permission check applies; this module holds that call open until the run ends, which the
+// Bash tool's time limit therefore does not bound. The second step is the answer.
+
+const FAILED = 'ultracodex-failed:'; // config/route/bridge.js turns such an answer into null
+const STILL_RUNNING = 124;
+const jobs = new Map(); // by agent id
+const starting = new Set();
+
+function run($, argv, stdin) {
+  const env = { CLAUDE_PLUGIN_ROOT: $.plugin.root };
+  return $.process.run([`${$.plugin.root}/bin/${argv[0]}`, ...argv.slice(1)], { stdin, env, timeoutMs: 600000 });
+}
+
+async function ask($, hook_event_name, call) {
+  const event = { hook_event_name, session_id: await $.session.id(), cwd: await $.session.cwd(), ...call };
+  return JSON.parse((await run($, ['ucx-hook'], JSON.stringify(event))).stdout || '{}');
+}
+
+// Tells the PreToolUse hook, which runs next, that it need not deny what this module can serve.
+async function announce($) {
+  await $.env.set('UCX_MODULE_SESSION', await $.session.id());
+}
+
+async function spawn($, e, next) {
+  const earlier = jobs.get(e.resume?.agentId);
+  const history = earlier?.outcome && [...earlier.history, `Request:\n${earlier.prompt}`, `Result:\n${earlier.outcome.text}`];
+  const { deny, command, returns, prompt = e.prompt } = await ask($, 'ModuleSpawn', {
+    tool_name: e.workflow ? 'Workflow' : 'Agent',
+    tool_input: { prompt: e.prompt, description: e.description, subagent_type: e.subagentType, model: e.model },
+    permission_mode: e.permissionMode,
+    custom: e.provider.plugin !== 'engine' || e.isTeammate,
+    resumed: Boolean(e.resume),
+    history: history?.join('\n\n'),
+  });
+  if (deny) return { deny };
+  jobs.delete(e.resume?.agentId);
+  const started = await next({ ...e, prompt });
+  if (command && started.agentId) jobs.set(started.agentId, { command, returns, prompt, name: e.name, history: history ?? [] });
+  return started;
+}
+
+const failure = (text) => ({ text: `${FAILED} ${text.trim()}` });
+
+async function collect($, job) {
+  const printed = async (...form) => {
+    const { stdout, stderr } = await run($, ['ucx-job', 'result', job.run, ...form]);
+    return stdout || stderr;
+  };
+  const result = JSON.parse(/^\{.*/.exec(await printed())?.[0] ?? '{}');
+  if (result.status !== 'ok') return failure(await printed('--brief'));
+  if (job.returns === 'report') {
+    return { text: result.changed ? await printed('--brief') : `${await printed('--answers')}(No file was changed.)` };
+  }
+  const text = await $.fs.read(`${result.dir}/answer`);
+  return { text, value: job.returns === 'value' ? JSON.parse(text) : undefined };
+}
+
+async function finish($, job, launch, signal) {
+  const said = launch.text ?? launch.deny ?? '';
+  job.run = /"kind":"launch".*?"run":"(\w+)"/.exec(said)?.[1];
+  if (!job.run) return failure(`No Codex worker started, so nothing was done.\n${said}`);
+  const cancel = () => run($, ['ucx-job', 'cancel', job.run]).catch(() => {});
+  signal.addEventListener('abort', cancel);
+  try {
+    if (signal.aborted) await cancel();
+    while ((await run($, ['ucx-job', 'wait', job.run, '--timeout', '9m'])).exitCode === STILL_RUNNING);
+    return await collect($, job);
+  } catch (error) {
+    await cancel();
+    return failure(`Run ${job.run} could not be followed: ${error.message}`);
+  } finally {
+    signal.removeEventListener('abort', cancel);
+  }
+}
+
+// One reply of the agent's model: a call of the tool `name`, or else `text`.
+async function* reply(e, { name, input, text = '' }) {
+  const stopReason = name ? 'tool_use' : 'end_turn';
+  if (name) {
+    yield { kind: 'tool', index: 0, id: `toolu_ucx_${e.turnId.replaceAll('-', '')}_${e.index}`, name };
+    yield { kind: 'input', index: 0, json: JSON.stringify(input) };
+  } else {
+    yield { kind: 'text', index: 0, text };
+  }
+  yield { kind: 'stop', stopReason, usage: null };
+  return { turnId: e.turnId, index: e.index, answer: text, toolUses: name ? [{ name, input }] : [], stopReason, usage: null };
+}
+
+function nextReply(job) {
+  const step = job.steps = (job.steps ?? 0) + 1;
+  if (step === 1) return { name: 'Bash', input: { command: job.command, description: 'Hand this task to a Codex worker' } };
+  job.outcome ??= failure('No Codex worker started, so nothing was done: this agent may not use Bash.');
+  if (step === 2 && job.outcome.value) return { name: 'StructuredOutput', input: job.outcome.value };
+  return { text: job.outcome.text };
+}
+
+export function register(on) {
+  on('tool.call', { tool: 'Agent' }, async ($, e, next) => {
+    await announce($);
+    return next(e);
+  });
+
+  on('tool.call', { tool: 'Workflow' }, async ($, e, next) => {
+    await announce($);
+    const { script } = await ask($, 'ModuleScript', { tool_name: 'Workflow', tool_input: e });
+    return next(script ? { ...e, script, scriptPath: undefined } : e);
+  });
+
+  on('agent.spawn', ($, e, next) => {
+    const started = spawn($, e, next).finally(() => starting.delete(started));
+    starting.add(started);
+    return started;
+  });
+
+  on('turn.step', async function* ($, e, next) {
+    // An agent's first step can come before its spawn has told us its id.
+    if (e.agentId && e.index === 0) await Promise.allSettled([...starting]);
+    const job = jobs.get(e.agentId);
+    return yield* job ? reply(e, nextReply(job)) : next(e);
+  });
+
+  on('tool.call', { tool: 'Bash' }, async ($, e, next) => {
+    const job = jobs.get(e.agentId);
+    const launch = await next(e);
+    if (job && e.command === job.command) job.outcome = await finish($, job, launch, next.signal);
+    return launch;
+  });
+
+  // A running worker would never see the message.
+  on('tool.call', { tool: 'SendMessage' }, ($, e, next) => {
+    const busy = [...jobs].some(([id, job]) => !job.outcome && [id, job.name].includes(e.to));
+    return busy ? { deny: 'That agent is a Codex worker, which takes messages only once it has finished.' } : next(e);
+  });
+
+  on('session.end', async ($, e, next) => {
+    const running = [...jobs.values()].filter((job) => job.run && !job.outcome);
+    await Promise.allSettled(running.map((job) => run($, ['ucx-job', 'cancel', job.run])));
+    return next(e);
+  });
+}

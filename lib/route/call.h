@@ -1,0 +1,47 @@
+/* What ucx-hook is asked: an event of Claude Code's, or a question from the reroute module in the same shape. */
+#pragma once
+#include "base/json.h"
+
+typedef enum {
+    UCX_CALL_OTHER,
+    UCX_CALL_SESSION_START,
+    UCX_CALL_PRE_TOOL_USE,
+    UCX_CALL_MODULE_SCRIPT, /* a Workflow call is about to be made: which script should it run? */
+    UCX_CALL_MODULE_SPAWN,  /* an agent is about to start: where? */
+} UcxCallEvent;
+
+typedef enum { UCX_TOOL_OTHER, UCX_TOOL_AGENT, UCX_TOOL_TASK, UCX_TOOL_WORKFLOW } UcxTool;
+extern const char *const ucx_tool_names[];
+
+typedef struct {
+    char *prompt, *description, *subagent_type, *model, *isolation; /* of an agent */
+    char *script, *scriptPath, *name;                               /* of a workflow */
+    cJSON *args;
+} UcxToolInput;
+
+/* It owns its members; `g_auto(UcxCall) call = {0}` frees them. */
+typedef struct {
+    UcxCallEvent hook_event_name;
+    UcxTool tool_name;
+    char *session_id, *cwd, *permission_mode;
+    UcxToolInput tool_input;
+
+    /* From the module alone. */
+    gboolean custom;  /* it is a teammate, or a plugin or a file defines it */
+    gboolean resumed; /* a finished agent gets a further message */
+    char *history;    /* and this is what a worker was asked and answered for it so far */
+
+    /* Worked out from the above. */
+    char *type;       /* the agent's, as written; "workflow" for a script and for its plain agents */
+    gboolean bridged; /* the script or the prompt came with the bridge's addition, which is now gone from it */
+    char *schema;     /* the JSON that the bridge passed on */
+} UcxCall;
+
+void ucx_call_clear(UcxCall *call);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxCall, ucx_call_clear)
+
+/* Fills a zeroed call, and reads a `scriptPath` into `script`. What lacks its prompt or script is UCX_CALL_OTHER. */
+void ucx_call_read(UcxCall *call, const cJSON *json);
+
+/* Whether it is about a whole workflow, not one agent. */
+gboolean ucx_call_is_script(const UcxCall *call);

@@ -1,0 +1,26 @@
+/* Which of Claude Code's agents run on Codex, and how. It reads files but changes none. */
+#pragma once
+#include "base/result.h"
+#include "base/settings.h"
+#include "route/call.h"
+#include "route/decision.h"
+
+typedef struct {
+    UcxRoute route;
+    UcxReason outage; /* if asked: UCX_REASON_AUTH or UCX_REASON_QUOTA */
+    gint64 resets_at;
+} UcxVerdict;
+
+UcxVerdict ucx_policy_decide(const UcxCall *call, const UcxSettings *settings);
+
+/* Whether the worker for this agent must not write. */
+gboolean ucx_policy_read_only(const UcxCall *call);
+
+/* The lane for the Claude model that the call names, or NULL. The caller frees it. */
+char *ucx_policy_lane(const UcxCall *call);
+
+/* The file that defines a custom agent, or NULL if we know of none. The caller frees the path. */
+char *ucx_policy_definition(const UcxCall *call);
+
+/* The file that lifts the routing for the call's session. The caller frees the path. */
+char *ucx_policy_way_out(const UcxCall *call);

@@ -1,0 +1,34 @@
+# The real Claude Code on a scripted model. Load it after helpers.
+# shellcheck shell=bash
+
+# start_claude_model: starts the scripted model and points Claude Code at it.
+start_claude_model() {
+    local port
+    CLAUDE_SCRIPT=$SCRATCH/claude-script.json CLAUDE_REQUESTS=$SCRATCH/claude-requests.jsonl
+    mkfifo "$SCRATCH/port"
+    node "$UCX_ROOT/tests/models/claude.js" "$CLAUDE_SCRIPT" "$CLAUDE_REQUESTS" >"$SCRATCH/port" 3>&- &
+    STARTED+=($!)
+    read -r port <"$SCRATCH/port"
+    rm "$SCRATCH/port"
+    export ANTHROPIC_BASE_URL=http://127.0.0.1:$port ANTHROPIC_API_KEY=scripted
+    export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 CLAUDE_CODE_TMPDIR=$SCRATCH
+}
+
+# ask_claude PROMPT [OPTION...] <SCRIPT: one session, in which anything that needs the user's approval is refused.
+# $output is Claude Code's JSON result.
+ask_claude() {
+    cat >"$CLAUDE_SCRIPT"
+    : >"$CLAUDE_REQUESTS"
+    run -0 --separate-stderr claude -p "$1" --permission-mode manual --output-format json "${@:2}" </dev/null 3>&-
+}
+
+# claude_requests WORD: how many requests that conversation made.
+claude_requests() {
+    jq -s --arg word "$1" 'map(select(.word == $word)) | length' "$CLAUDE_REQUESTS"
+}
+
+# told WORD [TURN]: what that conversation was told before its reply number TURN, from 0; or all it was told.
+told() {
+    jq -r --arg word "$1" --argjson turn "${2:-null}" 'select(.word == $word and .turn == ($turn // .turn)) | .told' \
+        "$CLAUDE_REQUESTS"
+}
