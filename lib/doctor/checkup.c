@@ -1,0 +1,75 @@
+#include "doctor/checkup.h"
+
+#include "base/defaults.h"
+#include "base/file.h"
+#include "base/record.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+enum { DETAIL_BYTES = 600 };
+
+void ucx_checkup_note(UcxCheckup *checkup, const char *name, UcxHealth health, const char *cure, const char *format,
+                      ...)
+{
+    static const char *const statuses[] = {"ok", "skipped", "warning", "failed"};
+    static const char *const marks[] = {"ok", "-", "warn", "FAIL"};
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values), *detail = ucx_text_line(text, DETAIL_BYTES);
+    va_end(values);
+    checkup->failures += health == UCX_HEALTH_FAILED;
+    if (checkup->brief) {
+        printf("%-4s  %-10s  %s\n", marks[health], name, detail);
+        if (cure)
+            printf("%18s%s\n", "cure: ", cure);
+        fflush(stdout);
+        return;
+    }
+    g_autoptr(cJSON) record = ucx_record_new("check");
+    ucx_json_add_string(record, "name", name);
+    ucx_json_add_string(record, "status", statuses[health]);
+    ucx_json_add_string(record, "detail", detail);
+    ucx_json_add_string(record, "cure", cure);
+    ucx_json_print_line(record);
+}
+
+static UcxSettings *check_defaults(UcxCheckup *checkup)
+{
+    g_autoptr(GError) error = NULL;
+    UcxSettings *settings = ucx_defaults_load(&error);
+    if (!settings) {
+        ucx_checkup_note(checkup, "defaults", UCX_HEALTH_FAILED, "mend that line or variable, or: ucx-config unset KEY",
+                         "%s", error->message);
+        return ucx_settings_new();
+    }
+    g_autoptr(cJSON) chosen = ucx_settings_to_json(settings, UCX_USE_SAVED, UCX_FROM_SAVED);
+    if (g_str_equal(settings->sandbox, "danger-full-access"))
+        ucx_checkup_note(checkup, "defaults", UCX_HEALTH_WARNING, "ucx-config unset sandbox",
+                         "workers have no sandbox");
+    else
+        ucx_checkup_note(checkup, "defaults", UCX_HEALTH_OK, NULL, "%d set", cJSON_GetArraySize(chosen));
+    return settings;
+}
+
+int ucx_checkup_run(gboolean quick, gboolean brief, GError **error)
+{
+    g_autofree char *scratch = g_dir_make_tmp("ucx-doctor-XXXXXX", error);
+    if (!scratch)
+        return UCX_EXIT_FAILED;
+    UcxCheckup checkup = {.brief = brief, .scratch = scratch};
+    g_autoptr(UcxSettings) settings = check_defaults(&checkup);
+    checkup.settings = settings;
+    ucx_checkup_programs(&checkup);
+    ucx_checkup_state(&checkup);
+    gboolean available = ucx_checkup_codex(&checkup);
+    ucx_checkup_claude(&checkup);
+    if (quick || !available)
+        ucx_checkup_note(&checkup, "round-trip", UCX_HEALTH_SKIPPED, NULL, quick ? "--quick" : "Codex is not ready");
+    else
+        available = ucx_checkup_round_trip(&checkup);
+    ucx_dir_remove(scratch, NULL);
+    if (brief)
+        puts(checkup.failures ? "Not ready." : "Ready.");
+    return !available ? UCX_EXIT_UNAVAILABLE : checkup.failures ? UCX_EXIT_FAILED : UCX_EXIT_OK;
+}
