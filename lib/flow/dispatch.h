@@ -31,3 +31,9 @@ void ucx_dispatch_drop(UcxDispatch *dispatch, gpointer work);
 /* A copy of `fields`, which may be NULL, as the unit `prefix` + `name` with that prompt. Its `key` holds `name` alone,
  * so a resumed run matches it whatever the prefix. An id that would be too long ends in a hash. The caller frees it. */
 cJSON *ucx_dispatch_unit(const cJSON *fields, const char *prefix, const char *name, const char *prompt);
+
+/* Gives a unit that field unless it has it. */
+void ucx_dispatch_default(cJSON *unit, const char *name, const char *value);
+
+/* "ID: what went wrong", for a result that is not ok. The caller frees it. */
+char *ucx_dispatch_failure(const UcxResult *result);

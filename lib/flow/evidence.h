@@ -1,20 +1,11 @@
 /* What changed in a repository, gathered with no model: the diff of each text file, and why any other was left out. */
 #pragma once
 #include "base/json.h"
+#include "flow/patch.h"
 
-/* A larger file is dropped. */
+/* A file that is larger, or whose diff has a longer line, is dropped. */
 #define UCX_MAX_EVIDENCE_FILE_BYTES (2 << 20)
-
-typedef struct {
-    char *path;         /* from the repository's root */
-    char *old_path;     /* NULL unless it was renamed */
-    const char *status; /* "added", "modified", "deleted" or "renamed" */
-    const char *rule;   /* why it was dropped: "binary", "generated", "oversized"...; NULL if it was not */
-    char *diff;         /* its hunks in unified form, as valid UTF-8; "" if only its name or mode changed */
-    char *mode;         /* "100644 to 100755" if that changed, else NULL */
-    gint64 added, removed;
-    gint64 lines; /* how many it has after the change; if deleted, how many it had */
-} UcxChange;
+#define UCX_MAX_EVIDENCE_LINE_BYTES (64 << 10)
 
 typedef struct {
     char *root;
@@ -25,12 +16,15 @@ typedef struct {
     GHashTable *by_path; /* the `files` */
 } UcxEvidence;
 
-/* The change under `dir`: with `commit`, that commit against its first parent; with `base`, from its merge base with
- * HEAD to the working tree; with neither, from HEAD to the working tree. Untracked files count, ignored ones do not.
- * It blocks. Errors are UCX_EXIT_USAGE. */
+/* The change in the repository around `dir`: with `commit`, that commit against its first parent; with `base`, from its
+ * merge base with HEAD to the working tree; with neither, from HEAD to the working tree. Untracked files count, ignored
+ * ones do not. It blocks. Errors are UCX_EXIT_USAGE. */
 UcxEvidence *ucx_evidence_gather(const char *dir, const char *base, const char *commit, GError **error);
 void ucx_evidence_free(UcxEvidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxEvidence, ucx_evidence_free)
+
+/* Keeps only what is at or below one of `paths`, which are absolute. */
+void ucx_evidence_narrow(UcxEvidence *evidence, GStrv paths);
 
 /* {from, to, hash, files: [{path, status, added, removed, lines}], dropped: [{path, rule}]}. The caller frees it. */
 cJSON *ucx_evidence_report(const UcxEvidence *evidence);

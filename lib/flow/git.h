@@ -9,3 +9,6 @@ GString *ucx_git(const char *dir, const GString *input, GError **error, ...) G_G
 
 /* Splits what git printed under -z. The caller frees the list. */
 GStrv ucx_git_names(const GString *output);
+
+/* Takes what git printed, or NULL, and returns it without its last newline. The caller frees it. */
+char *ucx_git_line(GString *output);
