@@ -94,6 +94,8 @@ function nextReply(job) {
   if (step === 1) return { name: 'Bash', input: { command: job.command, description: 'Hand this task to a Codex worker' } };
   job.outcome ??= failure('No Codex worker started, so nothing was done: this agent may not use Bash.');
   if (step === 2 && job.outcome.value) return { name: 'StructuredOutput', input: job.outcome.value };
+  // In auto mode Claude Code wants a report through this tool, and asks again if it was only said.
+  if (step === 3 && job.returns === 'report') return { name: 'SubagentHandback', input: { message: job.outcome.text } };
   return { text: job.outcome.text };
 }
 

@@ -32,3 +32,33 @@ told() {
     jq -r --arg word "$1" --argjson turn "${2:-null}" 'select(.word == $word and .turn == ($turn // .turn)) | .told' \
         "$CLAUDE_REQUESTS"
 }
+
+# make_target TARGET [VARIABLE=VALUE...]: runs a target of make/install.mk on the programs under test, building nothing.
+make_target() {
+    make -s -C "$UCX_ROOT" MAKE=true BIN="$UCX_BIN" "$@"
+}
+
+# install_plugin: what make install leaves in Claude Code's folder, as links, which are quicker to make.
+install_plugin() {
+    PLUGIN=$HOME/.claude/skills/ultracodex
+    mkdir -p "$PLUGIN"
+    cp -R "$UCX_ROOT"/{.claude-plugin,hooks,skill} "$PLUGIN"
+    ln -s "$UCX_BIN" "$PLUGIN/bin"
+}
+
+# wire_by_hand: the hooks as the manual gives them.
+wire_by_hand() {
+    mkdir -p "$HOME/.claude"
+    awk '/^```/ { json = /json/; next } json' "$UCX_ROOT/docs/claude-code.md" >"$HOME/.claude/settings.json"
+}
+
+# routes: the hook's decisions so far, as sorted AGENT:ROUTE words.
+routes() {
+    jq -rs 'map("\(.agent):\(.route)") | sort | join(" ")' "$STATE/decisions.jsonl"
+}
+
+# note_outage REASON RESETS_AT: what a run leaves when it finds Codex down.
+note_outage() {
+    mkdir -p "$STATE"
+    echo "{\"reason\":\"$1\",\"resets_at\":$2,\"until\":$((EPOCHSECONDS + 600))}" >"$STATE/outage.json"
+}

@@ -7,6 +7,7 @@
 #include "route/policy.h"
 
 #include <string.h>
+#include <utime.h>
 
 enum { LABEL_BYTES = 60, INLINE_ARGS_BYTES = 200, NAME_DIGITS = 16 };
 
@@ -17,7 +18,7 @@ static void add(GString *command, const char *flag, const char *value)
         g_string_append_printf(command, "%s%s %s", *flag ? " " : "", flag, word);
 }
 
-/* A file is named after its contents, so that a call made again takes no more room. */
+/* A file is named after its contents, so that a call made again takes no more room and only renews it. */
 static gboolean add_saved(GString *command, const char *flag, const char *text, const char *suffix, GError **error)
 {
     g_autofree char *dir = ucx_path_state("prompts", NULL);
@@ -25,7 +26,9 @@ static gboolean add_saved(GString *command, const char *flag, const char *text, 
     g_autofree char *name = g_strdup_printf("%.*s%s", NAME_DIGITS, hash, suffix);
     g_autofree char *path = g_build_filename(dir, name, NULL);
     add(command, flag, path);
-    return ucx_dir_make(dir, error) && ucx_file_put(dir, name, text, -1, UCX_WRITE_ATOMIC, error);
+    g_autofree char *saved = ucx_file_get(dir, name, NULL);
+    return (!g_strcmp0(saved, text) && utime(path, NULL) == 0) ||
+           (ucx_dir_make(dir, error) && ucx_file_put(dir, name, text, -1, UCX_WRITE_ATOMIC, error));
 }
 
 /* A plugin's programs are on the Bash tool's PATH. Hooks that were wired by hand may be anywhere. */
@@ -77,7 +80,7 @@ static char *script_command(const UcxCall *call, GError **error)
     add(command, "", copied ? NULL : given);
     gboolean saved =
         (!copied || add_saved(command, "", input->script, ".js", error)) && add_args(command, input->args, error);
-    add(command, "--sandbox", ucx_policy_read_only(call) ? "read-only" : NULL);
+    add(command, "--sandbox", ucx_policy_read_only(call, NULL) ? "read-only" : NULL);
     return finish(g_string_append(command, " --brief"), saved);
 }
 
@@ -85,9 +88,9 @@ char *ucx_handover_command(const UcxCall *call, GError **error)
 {
     if (ucx_call_is_script(call))
         return script_command(call, error);
-    gboolean read_only = ucx_policy_read_only(call);
-    GString *command = start_worker(call, read_only);
     g_autofree char *definition = ucx_policy_definition(call);
+    gboolean read_only = ucx_policy_read_only(call, definition);
+    GString *command = start_worker(call, read_only);
     add(command, "--context", definition);
     if (call->tool_input.isolation && !read_only)
         g_string_append(command, " --isolation worktree --no-apply");
@@ -99,7 +102,7 @@ char *ucx_handover_command(const UcxCall *call, GError **error)
 /* Claude Code has made any worktree that was asked for, and runs the command there. */
 char *ucx_handover_launch(const UcxCall *call, GError **error)
 {
-    gboolean read_only = ucx_policy_read_only(call), reports = !read_only && call->tool_name != UCX_TOOL_WORKFLOW;
+    gboolean read_only = ucx_policy_read_only(call, NULL), reports = !read_only && call->tool_name != UCX_TOOL_WORKFLOW;
     g_autofree char *task = ucx_text_fill(call->history ? ucx_config_text("route/follow-up.txt") : "{prompt}",
                                           "history", call->history, "prompt", call->tool_input.prompt, NULL);
     g_autofree char *prompt =

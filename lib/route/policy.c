@@ -138,7 +138,7 @@ UcxVerdict ucx_policy_decide(const UcxCall *call, const UcxSettings *settings)
 char *ucx_policy_definition(const UcxCall *call)
 {
     const char *project = g_getenv("CLAUDE_PROJECT_DIR");
-    g_autofree char *in_project = ucx_path_real(".claude", project ? project : call->cwd);
+    g_autofree char *in_project = g_build_filename(project ? project : call->cwd ? call->cwd : ".", ".claude", NULL);
     g_autofree char *home = ucx_path_claude_home();
     const char *const folders[] = {in_project, home, NULL};
     UCX_EACH_STRING (folder, strchr(call->type, '/') ? NULL : folders) {
@@ -162,10 +162,9 @@ static gboolean defined_read_only(const char *path)
                                 text, G_REGEX_MULTILINE, 0);
 }
 
-gboolean ucx_policy_read_only(const UcxCall *call)
+gboolean ucx_policy_read_only(const UcxCall *call, const char *definition)
 {
     g_autoptr(GKeyFile) table = ucx_config_table(TABLE);
-    g_autofree char *definition = ucx_policy_definition(call);
     return !g_strcmp0(call->permission_mode, "plan") || table_lists(table, "read-only", call->type) ||
            (definition && defined_read_only(definition));
 }

@@ -13,8 +13,8 @@ typedef struct {
 
 UcxVerdict ucx_policy_decide(const UcxCall *call, const UcxSettings *settings);
 
-/* Whether the worker for this agent must not write. */
-gboolean ucx_policy_read_only(const UcxCall *call);
+/* Whether the worker for this agent must not write. `definition` is from ucx_policy_definition. */
+gboolean ucx_policy_read_only(const UcxCall *call, const char *definition);
 
 /* The lane for the Claude model that the call names, or NULL. The caller frees it. */
 char *ucx_policy_lane(const UcxCall *call);
