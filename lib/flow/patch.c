@@ -65,26 +65,31 @@ static const char *after(const char *line, const char *prefix)
     return g_str_has_prefix(line, prefix) ? line + strlen(prefix) : NULL;
 }
 
+static void replace(char **text, char *with)
+{
+    g_free(*text);
+    *text = with;
+}
+
 static void read_header(UcxChange *change, const char *line)
 {
     const char *rest;
     if ((rest = after(line, "rename from "))) {
         change->status = "renamed";
-        change->old_path = unquote(rest);
+        replace(&change->old_path, unquote(rest));
     } else if ((rest = after(line, "rename to "))) {
-        change->path = unquote(rest);
+        replace(&change->path, unquote(rest));
     } else if (after(line, "new file mode ")) {
         change->status = "added";
     } else if (after(line, "deleted file mode ")) {
         change->status = "deleted";
     } else if ((rest = after(line, "old mode "))) {
-        change->mode = g_strdup(rest);
+        replace(&change->mode, g_strdup(rest));
     } else if ((rest = after(line, "new mode "))) {
-        g_autofree char *old = change->mode;
-        change->mode = g_strjoin(" to ", old, rest, NULL);
+        replace(&change->mode, g_strjoin(" to ", change->mode, rest, NULL));
     } else if ((rest = after(line, "index ")) && strstr(rest, "..")) {
         const char *id = g_str_equal(change->status, "deleted") ? rest : strstr(rest, "..") + 2;
-        change->blob = g_strndup(id, strcspn(id, ". "));
+        replace(&change->blob, g_strndup(id, strcspn(id, ". ")));
     } else if (after(line, "Binary files ")) {
         change->rule = "binary";
     }
@@ -103,7 +108,7 @@ static UcxChange *read_change(const char **at, const char *end)
     UcxChange *change = g_new(UcxChange, 1);
     *change = (UcxChange){.status = "modified"};
     const char *line = next_line(*at, end), *names = *at + strlen(FILE_HEADER);
-    g_autofree char *first_name = g_strndup(names, (line - 1 - names) / 2); /* unless renamed, it comes twice */
+    g_autofree char *first_name = g_strndup(names, MAX(line - 1 - names, 0) / 2); /* unless renamed, it comes twice */
     for (; line < end && *line != '@' && !starts(line, end, FILE_HEADER); line = next_line(line, end)) {
         g_autofree char *header = g_strndup(line, strcspn(line, "\n"));
         read_header(change, header);
