@@ -171,7 +171,11 @@ const cJSON *ucx_json_first(const cJSON *parent)
 
 const cJSON *ucx_json_get(const cJSON *object, const char *name)
 {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
+    /* Reading a record looks for many absent names; their first letter rules out most without a call. */
+    UCX_EACH_JSON (member, object)
+        if (member->string && *member->string == *name && strcmp(member->string, name) == 0)
+            return member;
+    return NULL;
 }
 
 const char *ucx_json_string(const cJSON *object, const char *name)
