@@ -7,4 +7,5 @@ module.exports = [
   { files: ['eslint.config.js', 'tests/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
   { files: ['config/route/bridge.js'], languageOptions: { sourceType: 'script' },
     rules: { 'no-unused-vars': ['error', { vars: 'local' }] } },
+  { files: ['config/dash/*.js', 'tests/browser.js'], languageOptions: { globals: globals.browser } },
 ];
