@@ -15,3 +15,36 @@ gboolean ucx_land_forbids(const char *path);
 
 /* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. Landing it again does nothing. */
 gboolean ucx_land(UcxTree *tree, const char *dir, GError **error);
+
+/* A series of landings by hand. Zero it, and set `dry_run` to write nothing and have each step take the earlier ones as
+ * done. `g_auto(UcxLander) lander = {0}` frees it. */
+typedef struct {
+    gboolean dry_run;
+    GStrv files; /* those that the latest step changed; NULL if it had nothing to do */
+    GPtrArray *pretended;
+} UcxLander;
+
+void ucx_lander_clear(UcxLander *lander);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxLander, ucx_lander_clear)
+
+/* As ucx_land. An in-place unit has nothing to land unless it was undone. */
+gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error);
+
+/* Takes a landed or in-place change back out, keeping later edits, with the ancestors that landed as part of it.
+ * Leaves DIR/redo.patch. Undoing it again does nothing. */
+gboolean ucx_lander_undo(UcxLander *lander, UcxTree *tree, const char *dir, GError **error);
+
+/* Lands, or with `undo` takes out, a patch that has no unit directory here. */
+gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch, gboolean undo, GError **error);
+
+/* Where a unit's change stands. `g_auto(UcxStanding) standing = {0}` frees it. */
+typedef struct {
+    char *root; /* of its tree; NULL if it keeps no change */
+    gboolean in_place;
+    gint64 landed; /* when it went into the tree, in microseconds since the epoch; 0 if it is not there */
+    char *carrier; /* the directory of a later unit of its chain that it landed as part of, or NULL */
+} UcxStanding;
+
+void ucx_standing_load(UcxStanding *standing, const char *dir);
+void ucx_standing_clear(UcxStanding *standing);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxStanding, ucx_standing_clear)

@@ -1,0 +1,176 @@
+#include "tree/change.h"
+
+#include <git2.h>
+#include <string.h>
+
+static void free_edit(gpointer data)
+{
+    UcxEdit *edit = data;
+    g_free(edit->path);
+    ucx_version_clear(&edit->before);
+    ucx_version_clear(&edit->after);
+    g_free(edit);
+}
+
+UcxChange *ucx_change_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_edit);
+}
+
+void ucx_change_add(UcxChange *change, const char *path, const UcxVersion *before, const UcxVersion *after)
+{
+    if (ucx_version_same(before, after))
+        return;
+    UcxEdit edit = {g_strdup(path), ucx_version_copy(before), ucx_version_copy(after)};
+    g_ptr_array_add(change, g_memdup2(&edit, sizeof edit));
+}
+
+static int compare_path(const void *path, const void *slot)
+{
+    return strcmp(path, (*(const UcxEdit *const *)slot)->path);
+}
+
+const UcxEdit *ucx_change_find(const UcxChange *change, const char *path)
+{
+    UcxEdit **found = change->len ? bsearch(path, change->pdata, change->len, sizeof *found, compare_path) : NULL;
+    return found ? *found : NULL;
+}
+
+gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxEntry *entry, GError **error)
+{
+    version->mode = entry ? entry->mode : 0;
+    if (!version->mode || version->mode == UCX_MODE_OPAQUE)
+        return TRUE;
+    version->bytes = ucx_objects_get(objects, &entry->id, error);
+    return version->bytes != NULL;
+}
+
+UcxEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, const char *path, GError **error)
+{
+    git_oid id = {0};
+    return !version->bytes || ucx_objects_put(objects, version->bytes, &id, error)
+               ? ucx_entry_new(path, version->mode, &id)
+               : NULL;
+}
+
+UcxChange *ucx_change_between(UcxObjects *objects, const UcxListing *before, const UcxListing *after, GError **error)
+{
+    g_autoptr(UcxChange) change = ucx_change_new();
+    for (UcxPair pair = UCX_PAIR(before, after); ucx_pair_next_change(&pair);) {
+        g_auto(UcxVersion) old = {0}, new = {0};
+        if (!ucx_version_load(&old, objects, pair.before, error) || !ucx_version_load(&new, objects, pair.after, error))
+            return NULL;
+        if (old.mode != UCX_MODE_OPAQUE && new.mode != UCX_MODE_OPAQUE)
+            ucx_change_add(change, pair.path, &old, &new);
+    }
+    return g_steal_pointer(&change);
+}
+
+UcxChange *ucx_change_reverse(const UcxChange *change)
+{
+    UcxChange *reverse = ucx_change_new();
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        ucx_change_add(reverse, edit->path, &edit->after, &edit->before);
+    }
+    return reverse;
+}
+
+UcxChange *ucx_change_compose(const UcxChange *first, const UcxChange *then)
+{
+    UcxChange *both = ucx_change_new();
+    for (guint i = 0, k = 0; i < first->len || k < then->len;) {
+        int order = i == first->len  ? 1
+                    : k == then->len ? -1
+                                     : compare_path(((UcxEdit *)first->pdata[i])->path, &then->pdata[k]);
+        const UcxEdit *earliest = order <= 0 ? first->pdata[i] : then->pdata[k];
+        const UcxEdit *latest = order >= 0 ? then->pdata[k] : first->pdata[i];
+        ucx_change_add(both, latest->path, &earliest->before, &latest->after);
+        i += order <= 0;
+        k += order >= 0;
+    }
+    return both;
+}
+
+static git_merge_file_input merge_input(const UcxVersion *version)
+{
+    git_merge_file_input input = {.version = GIT_MERGE_FILE_INPUT_VERSION};
+    input.ptr = ucx_version_data(version, &input.size);
+    return input;
+}
+
+/* NULL is a conflict. */
+static GBytes *merge_bytes(const UcxVersion *base, const UcxVersion *ours, const UcxVersion *theirs)
+{
+    if (g_bytes_equal(base->bytes, theirs->bytes) || g_bytes_equal(ours->bytes, theirs->bytes))
+        return g_bytes_ref(ours->bytes);
+    if (g_bytes_equal(base->bytes, ours->bytes))
+        return g_bytes_ref(theirs->bytes);
+    if (ucx_version_binary(base) || ucx_version_binary(ours) || ucx_version_binary(theirs))
+        return NULL;
+    git_merge_file_input inputs[] = {merge_input(base), merge_input(ours), merge_input(theirs)};
+    git_merge_file_result result = {0};
+    gboolean clean = git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) == 0 && result.automergeable;
+    GBytes *merged = clean ? g_bytes_new(result.ptr, result.len) : NULL;
+    git_merge_file_result_free(&result);
+    return merged;
+}
+
+gboolean ucx_edit_merge(const UcxEdit *edit, const UcxVersion *present, UcxVersion *merged)
+{
+    const UcxVersion *before = &edit->before, *after = &edit->after;
+    if (ucx_version_same(present, before) || ucx_version_same(present, after)) {
+        *merged = ucx_version_copy(after);
+    } else if (S_ISREG(before->mode) && S_ISREG(after->mode) && S_ISREG(present->mode)) {
+        merged->mode = after->mode == before->mode ? present->mode : after->mode;
+        merged->bytes = merge_bytes(before, present, after);
+        if (!merged->bytes)
+            return FALSE;
+    } else {
+        return FALSE;
+    }
+    gboolean restores = after->permissions && present->permissions == before->permissions;
+    merged->permissions = restores ? after->permissions : present->permissions;
+    return TRUE;
+}
+
+static GVariant *version_to_variant(const UcxVersion *version)
+{
+    g_autoptr(GBytes) bytes = version->bytes ? g_bytes_ref(version->bytes) : g_bytes_new(NULL, 0);
+    return g_variant_new("(uu@ay)", version->mode, version->permissions,
+                         g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
+}
+
+GVariant *ucx_change_to_variant(const UcxChange *change)
+{
+    GVariantBuilder edits;
+    g_variant_builder_init(&edits, G_VARIANT_TYPE(UCX_CHANGE_TYPE));
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        g_variant_builder_add(&edits, "(^ay@(uuay)@(uuay))", edit->path, version_to_variant(&edit->before),
+                              version_to_variant(&edit->after));
+    }
+    return g_variant_builder_end(&edits);
+}
+
+static UcxVersion version_from_variant(GVariant *edit, gsize index)
+{
+    UcxVersion version = {0};
+    g_autoptr(GVariant) bytes = NULL;
+    g_variant_get_child(edit, index, "(uu@ay)", &version.mode, &version.permissions, &bytes);
+    version.bytes = version.mode ? g_variant_get_data_as_bytes(bytes) : NULL;
+    return version;
+}
+
+UcxChange *ucx_change_from_variant(GVariant *variant)
+{
+    UcxChange *change = ucx_change_new();
+    for (gsize i = 0, count = g_variant_n_children(variant); i < count; i++) {
+        g_autoptr(GVariant) edit = g_variant_get_child_value(variant, i);
+        g_auto(UcxVersion) before = version_from_variant(edit, 1), after = version_from_variant(edit, 2);
+        g_autofree char *path = NULL;
+        g_variant_get_child(edit, 0, "^ay", &path);
+        ucx_change_add(change, path, &before, &after);
+    }
+    return change;
+}

@@ -1,0 +1,40 @@
+/* A change: files as they were and as they became, bytes included, so that it needs no store to be merged. */
+#pragma once
+#include "tree/disk.h"
+#include "tree/objects.h"
+
+typedef struct {
+    char *path;
+    UcxVersion before, after;
+} UcxEdit;
+
+/* Edits in the byte order of their paths. */
+typedef GPtrArray UcxChange;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxChange, g_ptr_array_unref)
+
+UcxChange *ucx_change_new(void);
+
+/* Appends a copy, unless the versions are the same. */
+void ucx_change_add(UcxChange *change, const char *path, const UcxVersion *before, const UcxVersion *after);
+
+/* NULL if it has no such path. */
+const UcxEdit *ucx_change_find(const UcxChange *change, const char *path);
+
+/* Each returns a new one. Opaque files are left out. */
+UcxChange *ucx_change_between(UcxObjects *objects, const UcxListing *before, const UcxListing *after, GError **error);
+UcxChange *ucx_change_reverse(const UcxChange *change);
+UcxChange *ucx_change_compose(const UcxChange *first, const UcxChange *then);
+
+/* Fills a zeroed `version` from the store. `entry` may be NULL. */
+gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxEntry *entry, GError **error);
+
+/* Stores `version`, and returns a new entry for it, of mode 0 if it is no file. */
+UcxEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, const char *path, GError **error);
+
+/* Fills a zeroed `merged` with `present` as the edit would leave it, by three-way merge. FALSE is a conflict. */
+gboolean ucx_edit_merge(const UcxEdit *edit, const UcxVersion *present, UcxVersion *merged);
+
+/* As a value of the type UCX_CHANGE_TYPE, which is floating, and back. */
+#define UCX_CHANGE_TYPE "a(ay(uuay)(uuay))"
+GVariant *ucx_change_to_variant(const UcxChange *change);
+UcxChange *ucx_change_from_variant(GVariant *variant);

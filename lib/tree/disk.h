@@ -1,0 +1,62 @@
+/* Files below a root, reached without following any link. Paths are from the root. */
+#pragma once
+#include "tree/listing.h"
+
+/* A file at one time. A mode of 0 is no file. `g_auto(UcxVersion) version = {0}` frees it. */
+typedef struct {
+    guint32 mode;
+    guint32 permissions; /* as they were on disk; 0 if unknown */
+    GBytes *bytes;       /* a link's are its target; NULL if there is no file, or an opaque one */
+} UcxVersion;
+
+void ucx_version_clear(UcxVersion *version);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxVersion, ucx_version_clear)
+UcxVersion ucx_version_copy(const UcxVersion *version);
+
+/* Whether they have the same mode and bytes. */
+gboolean ucx_version_same(const UcxVersion *a, const UcxVersion *b);
+
+/* Its bytes, never NULL, which belong to it. `length` may be NULL. */
+const char *ucx_version_data(const UcxVersion *version, gsize *length);
+
+/* Whether it holds a NUL. */
+gboolean ucx_version_binary(const UcxVersion *version);
+
+/* Reads `name` in the open folder `dir`. A folder, a FIFO and the like are opaque. */
+UcxVersion ucx_disk_read_at(int dir, const char *name);
+
+/* The same by path. Beyond a link or a file there is no file. */
+UcxVersion ucx_disk_read(int root, const char *path);
+
+/* Creates `name`, which must not exist. FALSE leaves the cause in errno. */
+gboolean ucx_disk_create_at(int dir, const char *name, const UcxVersion *version, gboolean durable);
+
+typedef enum {
+    UCX_PARENTS_FIND,
+    UCX_PARENTS_MAKE,  /* create the missing folders */
+    UCX_PARENTS_FORCE, /* and remove whatever stands where one must be: only for a worktree */
+} UcxParents;
+
+/* Opens the folder that holds `path`, and points `name` at the rest. -1 leaves the cause in errno. */
+int ucx_disk_parent(int root, const char *path, UcxParents parents, const char **name);
+
+/* Opens the folder `name`, never a link to one. -1 leaves the cause in errno. */
+int ucx_disk_folder(int dir, const char *name);
+
+/* The names in an open folder, in no order. The caller frees them. */
+GStrv ucx_disk_names(int dir);
+
+/* Removes `name` and all in it, whatever its permissions. It is fine if there is none. */
+gboolean ucx_disk_remove_at(int dir, const char *name);
+
+/* Removes the empty folders above `path`, but for those in `spared`, which may be NULL, and the one that we run in. */
+void ucx_disk_prune(int root, const char *path, GStrv spared);
+
+/* Makes a worktree's `path` be `version`, whatever stands in the way. A file that is right already is not touched. */
+gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, GError **error);
+
+/* If `version` is a link to an absolute path in the folder `from`, points it at the same place in `to`. */
+void ucx_version_retarget(UcxVersion *version, const char *from, const char *to);
+
+/* A link to DIR/PATH. */
+UcxVersion ucx_version_link(const char *dir, const char *path);

@@ -1,0 +1,140 @@
+#include "tree/import.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "tree/land.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+typedef struct {
+    UcxTree *tree;
+    const GString *patch;
+    const UcxChange *pretend;
+    char *gitdir, *work;
+    GTree *paths; /* each path that the patch touches, to the hash that it names for the old bytes, or NULL */
+} Import;
+
+static gboolean git_apply(const Import *import, gboolean reverse, gboolean only_list, UcxCapture *git, GError **error)
+{
+    const char *args[] = {"apply", "--whitespace=nowarn", "--no-ignore-whitespace", "-z", NULL, NULL, NULL};
+    const char **more = args + 4;
+    if (reverse)
+        *more++ = "--reverse";
+    if (only_list)
+        *more = "--numstat";
+    return ucx_repo_git(import->gitdir, import->work, args, import->patch, git, error);
+}
+
+/* The old hash of each file's part of the patch, in order; NULL where it gives none. */
+static GPtrArray *old_hashes(const GString *patch)
+{
+    GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
+    for (const char *line = patch->str; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
+        if (strncmp(line, "diff --git ", strlen("diff --git ")) == 0)
+            g_ptr_array_add(hashes, NULL);
+        else if (strncmp(line, "index ", strlen("index ")) == 0 && hashes->len && !hashes->pdata[hashes->len - 1])
+            hashes->pdata[hashes->len - 1] =
+                g_strndup(line + strlen("index "), strcspn(line + strlen("index "), ".\n"));
+    }
+    return hashes;
+}
+
+/* Git lists a moved file by its new name alone, so the other direction gives the old ones. */
+static gboolean list_paths(Import *import, gboolean reverse, const GPtrArray *hashes, GError **error)
+{
+    g_auto(UcxCapture) git = {0};
+    if (!git_apply(import, reverse, TRUE, &git, error))
+        return FALSE;
+    if (git.code)
+        return ucx_fail(error, UCX_EXIT_USAGE, "git cannot read the patch: %s", g_strstrip(git.err->str));
+    guint n = 0;
+    for (const char *at = git.out->str; at < git.out->str + git.out->len; at += strlen(at) + 1, n++) {
+        g_auto(GStrv) fields = g_strsplit(at, "\t", 3);
+        const char *path = g_strv_length(fields) == 3 ? fields[2] : "";
+        if (ucx_land_forbids(path)) {
+            g_set_error(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED, "changes %s, which is never landed", path);
+            return FALSE;
+        }
+        if (!g_tree_lookup_extended(import->paths, path, NULL, NULL))
+            g_tree_insert(import->paths, g_strdup(path), hashes && n < hashes->len ? hashes->pdata[n] : NULL);
+    }
+    return TRUE;
+}
+
+/* What to apply the patch to at one path. `hash` may be NULL. */
+static UcxVersion starting_version(const Import *import, int root, const char *path, const char *hash)
+{
+    const UcxEdit *pretended = ucx_change_find(import->pretend, path);
+    UcxVersion version = pretended ? ucx_version_copy(&pretended->after) : ucx_disk_read(root, path);
+    git_oid id;
+    version.permissions = 0;
+    if (version.mode == UCX_MODE_OPAQUE || (hash && !hash[strspn(hash, "0")]))
+        ucx_version_clear(&version);
+    if (!hash || strlen(hash) != GIT_OID_HEXSZ || git_oid_fromstr(&id, hash) || git_oid_is_zero(&id))
+        return version;
+    GBytes *bytes = ucx_objects_get(import->tree->objects, &id, NULL);
+    if (bytes) {
+        g_bytes_unref(version.bytes);
+        version = (UcxVersion){.mode = version.mode ? version.mode : UCX_MODE_FILE, .bytes = bytes};
+    }
+    return version;
+}
+
+static void free_version(gpointer version)
+{
+    ucx_version_clear(version);
+}
+
+static UcxChange *apply_to_copies(const Import *import, gboolean reverse, GError **error)
+{
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, import->tree->root), work = ucx_disk_folder(AT_FDCWD, import->work);
+    g_autoptr(GArray) befores = g_array_new(FALSE, FALSE, sizeof(UcxVersion));
+    g_array_set_clear_func(befores, free_version);
+    for (GTreeNode *node = g_tree_node_first(import->paths); node; node = g_tree_node_next(node)) {
+        UcxVersion before = starting_version(import, root, g_tree_node_key(node), g_tree_node_value(node));
+        g_array_append_val(befores, before);
+        if (before.mode && !ucx_disk_force(work, g_tree_node_key(node), &before, error))
+            return NULL;
+    }
+    g_auto(UcxCapture) git = {0};
+    if (!git_apply(import, reverse, FALSE, &git, error))
+        return NULL;
+    if (git.code) {
+        g_set_error(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT, "does not fit this tree: %s", g_strstrip(git.err->str));
+        return NULL;
+    }
+    UcxChange *change = ucx_change_new();
+    guint n = 0;
+    for (GTreeNode *node = g_tree_node_first(import->paths); node; node = g_tree_node_next(node), n++) {
+        g_auto(UcxVersion) after = ucx_disk_read(work, g_tree_node_key(node));
+        after.permissions = 0;
+        if (after.mode == UCX_MODE_OPAQUE)
+            after.mode = 0; /* a folder took its place */
+        ucx_change_add(change, g_tree_node_key(node), &g_array_index(befores, UcxVersion, n), &after);
+    }
+    return change;
+}
+
+static int compare_paths(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+    return strcmp(a, b);
+}
+
+UcxChange *ucx_import(UcxTree *tree, const GString *patch, gboolean reverse, const UcxChange *pretend, GError **error)
+{
+    g_autofree char *scratch = g_build_filename(tree->state, "import", NULL);
+    g_autofree char *gitdir = g_build_filename(scratch, "git", NULL), *work = g_build_filename(scratch, "work", NULL);
+    g_autoptr(GPtrArray) hashes = old_hashes(patch);
+    g_autoptr(GTree) paths = g_tree_new_full(compare_paths, NULL, g_free, NULL);
+    Import import = {tree, patch, pretend, gitdir, work, paths};
+    gboolean ready =
+        ucx_dir_remove(scratch, error) && ucx_dir_make(work, error) && ucx_repo_create(gitdir, tree->sha256, error) &&
+        ucx_file_put(gitdir, "info/attributes", "* -text -filter -ident !working-tree-encoding\n", -1, UCX_WRITE_ATOMIC,
+                     error) &&
+        list_paths(&import, FALSE, reverse ? NULL : hashes, error) && list_paths(&import, TRUE, NULL, error);
+    UcxChange *change = ready ? apply_to_copies(&import, reverse, error) : NULL;
+    ucx_dir_remove(scratch, NULL);
+    return change;
+}

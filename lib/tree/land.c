@@ -1,0 +1,150 @@
+#include "tree/land.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/result.h"
+#include "base/text.h"
+#include "tree/import.h"
+#include "tree/write.h"
+
+#include <sys/file.h>
+
+G_DEFINE_QUARK(ucx_tree_error, ucx_tree_error)
+
+/* Letter case is ignored, as some file systems ignore it. */
+gboolean ucx_land_forbids(const char *path)
+{
+    const char *const names[] = {".git", ".claude", ".mcp.json", "..", ".", "", NULL};
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    g_auto(GStrv) parts = g_strsplit(lower, "/", -1);
+    UCX_EACH_STRING (part, parts)
+        if (g_strv_contains(names, part))
+            return TRUE;
+    return !*path;
+}
+
+void ucx_lander_clear(UcxLander *lander)
+{
+    g_clear_pointer(&lander->files, g_strfreev);
+    g_clear_pointer(&lander->pretended, g_ptr_array_unref);
+}
+
+/* Starts a step, and returns the lock. */
+static int begin(UcxLander *lander, UcxTree *tree, GError **error)
+{
+    g_clear_pointer(&lander->files, g_strfreev);
+    if (!lander->pretended)
+        lander->pretended = ucx_change_new();
+    return ucx_tree_hold(tree, LOCK_EX, error);
+}
+
+static gboolean step(UcxLander *lander, UcxTree *tree, const UcxChange *change, UcxLanding *landing, GError **error)
+{
+    landing->time = g_get_real_time();
+    if (!ucx_write_plan(tree, change, lander->pretended, landing, error) ||
+        (!lander->dry_run && !ucx_write_carry_out(tree, landing, error)))
+        return FALSE;
+    if (lander->dry_run) {
+        g_autoptr(UcxChange) earlier = lander->pretended;
+        lander->pretended = ucx_change_compose(earlier, landing->done);
+    }
+    lander->files = landing->done->len ? g_new0(char *, landing->done->len + 1) : NULL;
+    for (guint i = 0; i < landing->done->len; i++)
+        lander->files[i] = g_strdup(((UcxEdit *)landing->done->pdata[i])->path);
+    return TRUE;
+}
+
+static gboolean was_undone(const char *dir)
+{
+    g_autofree char *path = g_build_filename(dir, UCX_FILE_REDO, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* An in-place change may hold what Claude Code wrote to its own settings meanwhile. */
+static UcxChange *without_forbidden(const UcxChange *change)
+{
+    UcxChange *allowed = ucx_change_new();
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        if (!ucx_land_forbids(edit->path))
+            ucx_change_add(allowed, edit->path, &edit->before, &edit->after);
+    }
+    return allowed;
+}
+
+gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
+{
+    g_auto(UcxFd) lock = begin(lander, tree, error);
+    if (lock < 0 || ucx_file_size(dir, UCX_FILE_LANDED))
+        return lock >= 0;
+    g_auto(UcxKept) kept = {0};
+    if (!ucx_kept_load(&kept, dir))
+        return !ucx_file_size(dir, UCX_FILE_PATCH) ||
+               ucx_fail(error, UCX_EXIT_FAILED, "%s/%s is missing or damaged; try git apply on the patch beside it",
+                        dir, UCX_FILE_CHANGE);
+    if (kept.in_place && !was_undone(dir))
+        return TRUE;
+    g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
+    g_autoptr(UcxChange) change =
+        kept.in_place ? without_forbidden(kept.own) : ucx_kept_pending(&kept, &landing.carried);
+    return step(lander, tree, change, &landing, error);
+}
+
+gboolean ucx_land(UcxTree *tree, const char *dir, GError **error)
+{
+    g_auto(UcxLander) lander = {0};
+    return ucx_lander_land(&lander, tree, dir, error);
+}
+
+gboolean ucx_lander_undo(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
+{
+    g_auto(UcxFd) lock = begin(lander, tree, error);
+    if (lock < 0)
+        return FALSE;
+    g_auto(UcxLanding) landing = {0};
+    g_auto(UcxKept) kept = {0};
+    if (!ucx_landing_load(&landing, dir, UCX_FILE_LANDED)) {
+        if (!ucx_kept_load(&kept, dir) || !kept.in_place || was_undone(dir))
+            return TRUE;
+        landing.done = without_forbidden(kept.own);
+    }
+    g_autoptr(UcxChange) done = g_steal_pointer(&landing.done), back = ucx_change_reverse(done);
+    g_free(landing.dir);
+    landing.dir = g_strdup(dir);
+    landing.undo = TRUE;
+    return step(lander, tree, back, &landing, error);
+}
+
+gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch, gboolean undo, GError **error)
+{
+    g_auto(UcxFd) lock = begin(lander, tree, error);
+    g_autoptr(UcxChange) change = lock < 0 ? NULL : ucx_import(tree, patch, undo, lander->pretended, error);
+    g_auto(UcxLanding) landing = {.dir = g_strdup("")};
+    return change && step(lander, tree, change, &landing, error);
+}
+
+void ucx_standing_load(UcxStanding *standing, const char *dir)
+{
+    g_auto(UcxKept) kept = {0};
+    g_auto(UcxLanding) landing = {0};
+    if (!ucx_kept_load(&kept, dir) || !(kept.whole->len || kept.own->len))
+        return;
+    standing->root = g_steal_pointer(&kept.root);
+    standing->in_place = kept.in_place;
+    g_autofree char *path = g_build_filename(dir, UCX_FILE_CHANGE, NULL);
+    struct stat info;
+    if (ucx_landing_load(&landing, dir, UCX_FILE_LANDED)) {
+        standing->landed = landing.time;
+        if (!g_str_equal(landing.dir, dir) && ucx_file_size(landing.dir, UCX_FILE_LANDED))
+            standing->carrier = g_steal_pointer(&landing.dir);
+    } else if (kept.in_place && !was_undone(dir) && stat(path, &info) == 0) {
+        standing->landed = ucx_stamp(&info).mtime / 1000;
+    }
+}
+
+void ucx_standing_clear(UcxStanding *standing)
+{
+    g_free(standing->root);
+    g_free(standing->carrier);
+    *standing = (UcxStanding){0};
+}

@@ -1,0 +1,33 @@
+/* A tree's private store of file contents and listings, as git objects of raw bytes: no filter and no line-end
+ * conversion applies. It also reads, and never writes, the user's objects. Any thread may use it. */
+#pragma once
+#include "tree/listing.h"
+
+typedef struct UcxObjects UcxObjects;
+
+/* Keeps its own in the folder `dir`. `users` is the user's objects folder, or NULL. */
+UcxObjects *ucx_objects_open(const char *dir, const char *users, GError **error);
+void ucx_objects_free(UcxObjects *objects);
+
+/* Whether it can read the user's objects. */
+gboolean ucx_objects_can_borrow(const UcxObjects *objects);
+
+git_oid ucx_objects_hash(GBytes *bytes);
+gboolean ucx_objects_put(UcxObjects *objects, GBytes *bytes, git_oid *id, GError **error);
+gboolean ucx_objects_has(UcxObjects *objects, const git_oid *id);
+
+/* The caller unrefs it. */
+GBytes *ucx_objects_get(UcxObjects *objects, const git_oid *id, GError **error);
+
+/* Stores a listing, sharing the folders that earlier ones have, and returns its name. The caller frees it. */
+char *ucx_objects_put_listing(UcxObjects *objects, const UcxListing *listing, GError **error);
+
+/* NULL if it, or the bytes of any file in it, are gone. The files that `present` also has are not looked for. */
+UcxListing *ucx_objects_get_listing(UcxObjects *objects, const char *name, const UcxListing *present);
+
+/* Removes what `wanted` does not hold and was last stored before `cutoff`, in seconds since the epoch. No other
+ * process may be using the store. */
+void ucx_objects_sweep(UcxObjects *objects, const UcxListing *wanted, gint64 cutoff);
+
+/* Sets `error` to `what` and libgit2's last message, and returns FALSE. */
+gboolean ucx_fail_git(GError **error, const char *what);

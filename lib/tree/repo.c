@@ -1,0 +1,245 @@
+#include "tree/repo.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum { GIT_TIMEOUT_MS = 120000 };
+
+GStrv ucx_repo_unpoint(GStrv environment)
+{
+    const char *const pointers[] = {"GIT_DIR",        "GIT_WORK_TREE",        "GIT_INDEX_FILE", "GIT_PREFIX",
+                                    "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE",  NULL};
+    UCX_EACH_STRING (name, pointers)
+        environment = g_environ_unsetenv(environment, name);
+    return environment;
+}
+
+gboolean ucx_repo_git(const char *gitdir, const char *cwd, const char *const *args, const GString *input,
+                      UcxCapture *capture, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "git", "--git-dir", gitdir, "--work-tree", cwd, "--no-optional-locks", "-c",
+                            "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", NULL);
+    g_strv_builder_addv(builder, (const char **)args);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    /* With no protocol allowed, a partial clone fetches nothing. */
+    g_auto(GStrv) environment = g_environ_setenv(ucx_repo_unpoint(g_get_environ()), "GIT_ALLOW_PROTOCOL", "", TRUE);
+    UcxSpawn spawn = {.argv = (const char *const *)argv, .cwd = cwd, .env = environment, .own_group = TRUE};
+    return ucx_child_run(&spawn, input, GIT_TIMEOUT_MS, capture, error);
+}
+
+/* Anything but a plain file is missing: reading a FIFO would never end. */
+static char *read_plain(const char *dir, const char *name, gsize *length)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_file_get(dir, name, length) : NULL;
+}
+
+/* The path that DIR/NAME holds after `lead`, or NULL. */
+static char *read_pointer(const char *dir, const char *name, const char *lead)
+{
+    g_autofree char *text = read_plain(dir, name, NULL);
+    if (!text || !g_str_has_prefix(text, lead))
+        return NULL;
+    text[strcspn(text, "\r\n")] = '\0';
+    return ucx_path_real(text + strlen(lead), dir);
+}
+
+static void append_file(GString *text, const char *dir, const char *name)
+{
+    g_autofree char *rules = read_plain(dir, name, NULL);
+    g_string_append_printf(text, "%s\n", rules ? rules : "");
+}
+
+static void read_settings(UcxRepo *repo)
+{
+    const char *const args[] = {"config", "-z", "--get-regexp", "^(core\\.excludesfile|extensions\\.objectformat)$",
+                                NULL};
+    g_autofree char *global = g_build_filename(g_get_user_config_dir(), "git", "ignore", NULL);
+    g_auto(UcxCapture) git = {0};
+    if (ucx_repo_git(repo->gitdir, repo->gitdir, args, NULL, &git, NULL))
+        for (const char *at = git.out->str; at < git.out->str + git.out->len; at += strlen(at) + 1) {
+            repo->sha256 |= g_str_equal(at, "extensions.objectformat\nsha256");
+            if (g_str_has_prefix(at, "core.excludesfile\n")) {
+                g_free(global);
+                global = ucx_path_real(strchr(at, '\n') + 1, repo->gitdir);
+            }
+        }
+    GString *excludes = g_string_new(NULL);
+    append_file(excludes, "/", global);
+    append_file(excludes, repo->common, "info/exclude");
+    repo->excludes = g_string_free_to_bytes(excludes);
+}
+
+UcxRepo *ucx_repo_open(const char *dir)
+{
+    g_autofree char *gitdir = read_pointer(dir, ".git", "gitdir: ");
+    if (!gitdir)
+        gitdir = g_build_filename(dir, ".git", NULL);
+    if (!ucx_file_size(gitdir, "HEAD"))
+        return NULL;
+    UcxRepo *repo = g_atomic_rc_box_new0(UcxRepo);
+    char *common = read_pointer(gitdir, "commondir", "");
+    repo->common = common ? common : g_strdup(gitdir);
+    repo->gitdir = g_steal_pointer(&gitdir);
+    repo->tracked = ucx_listing_new();
+    read_settings(repo);
+    return repo;
+}
+
+static void clear_repo(gpointer data)
+{
+    UcxRepo *repo = data;
+    g_free(repo->gitdir);
+    g_free(repo->common);
+    g_bytes_unref(repo->excludes);
+    ucx_listing_clear(&repo->tracked);
+}
+
+void ucx_repo_unref(gpointer repo)
+{
+    g_atomic_rc_box_release_full(repo, clear_repo);
+}
+
+/* Each record is "MODE HASH STAGE\tPATH". */
+static void read_tracked(UcxRepo *repo, const GString *records, const char *prefix)
+{
+    g_autoptr(GString) path = g_string_new(prefix);
+    gsize depth = path->len;
+    g_ptr_array_set_size(repo->tracked, 0);
+    for (const char *at = records->str; at < records->str + records->len; at += strlen(at) + 1) {
+        const char *hash = strchr(at, ' '), *name = strchr(at, '\t');
+        git_oid id = {0};
+        if (!hash || !name)
+            continue;
+        if (!repo->sha256)
+            git_oid_fromstr(&id, hash + 1);
+        g_string_append(g_string_truncate(path, depth), name + 1);
+        g_ptr_array_add(repo->tracked, ucx_entry_new(path->str, strtoul(at, NULL, 8), &id));
+    }
+}
+
+gboolean ucx_repo_refresh(UcxRepo *repo, const char *prefix, GError **error)
+{
+    g_autofree char *index = g_build_filename(repo->gitdir, "index", NULL);
+    struct stat info;
+    if (stat(index, &info) != 0) {
+        g_ptr_array_set_size(repo->tracked, 0);
+        return TRUE;
+    }
+    UcxStamp stamp = ucx_stamp(&info);
+    if (ucx_stamp_equal(&stamp, &repo->index))
+        return TRUE;
+    repo->index = ucx_stamp_settled(&stamp, g_get_real_time()) ? stamp : (UcxStamp){0};
+    g_auto(UcxCapture) git = {0};
+    gboolean ran = ucx_repo_git(repo->gitdir, repo->gitdir, (const char *const[]){"ls-files", "--stage", "-z", NULL},
+                                NULL, &git, error);
+    if (ran && git.code == 0) {
+        read_tracked(repo, git.out, prefix);
+        return TRUE;
+    }
+    repo->index = (UcxStamp){0};
+    return ran && ucx_fail(error, UCX_EXIT_USAGE, "git cannot read %s; mend the repository: %s", index,
+                           g_strstrip(git.err->str));
+}
+
+static gboolean put(const char *gitdir, const char *name, const char *text, GError **error)
+{
+    return ucx_file_put(gitdir, name, text, -1, UCX_WRITE_ATOMIC, error);
+}
+
+static gboolean create(const char *gitdir, gboolean sha256, const char *head, const char *more, GError **error)
+{
+    const char *const folders[] = {"objects/info", "refs", "info", NULL};
+    UCX_EACH_STRING (name, folders) {
+        g_autofree char *path = g_build_filename(gitdir, name, NULL);
+        if (!ucx_dir_make(path, error))
+            return FALSE;
+    }
+    g_autofree char *config = g_strdup_printf("[core]\nrepositoryformatversion = %d\n%s%s", sha256,
+                                              sha256 ? "[extensions]\nobjectformat = sha256\n" : "", more);
+    return put(gitdir, "config", config, error) && put(gitdir, "HEAD", head, error);
+}
+
+gboolean ucx_repo_create(const char *gitdir, gboolean sha256, GError **error)
+{
+    return create(gitdir, sha256, "ref: refs/heads/main\n", "", error);
+}
+
+/* The time goes along, since git tells from an index's time which of its entries it may trust. */
+static gboolean copy_if_there(const char *from, const char *name, const char *to, GError **error)
+{
+    gsize length;
+    g_autofree char *bytes = read_plain(from, name, &length);
+    g_autofree char *source = g_build_filename(from, name, NULL), *copy = g_build_filename(to, name, NULL);
+    struct stat info;
+    if (!bytes || stat(source, &info) != 0)
+        return TRUE;
+    if (!ucx_file_put(to, name, bytes, length, UCX_WRITE_ATOMIC, error))
+        return FALSE;
+    utimensat(AT_FDCWD, copy, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {.tv_sec = info.st_mtime}}, 0);
+    return TRUE;
+}
+
+static gboolean copy_index(const UcxRepo *repo, const char *gitdir, GError **error)
+{
+    if (!copy_if_there(repo->gitdir, "index", gitdir, error))
+        return FALSE;
+    g_autoptr(GDir) dir = g_dir_open(repo->gitdir, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        if (g_str_has_prefix(name, "sharedindex.") && !copy_if_there(repo->gitdir, name, gitdir, error))
+            return FALSE;
+    return TRUE;
+}
+
+static void append_setting(GString *config, const char *section, const char *key, const char *dir, const char *name)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    g_autoptr(GString) value = g_string_new(path);
+    g_string_replace(value, "\\", "\\\\", 0);
+    g_string_replace(value, "\"", "\\\"", 0);
+    g_string_replace(value, "\n", "\\n", 0);
+    g_string_append_printf(config, "[%s]\n%s = \"%s\"\n", section, key, value->str);
+}
+
+/* Takes HEAD's line off the front of `refs`, and returns what the HEAD file should hold. */
+static char *take_head(const UcxRepo *repo, GString *refs)
+{
+    g_autofree char *head = read_plain(repo->gitdir, "HEAD", NULL);
+    gsize digits = strcspn(refs->str, " ");
+    g_autofree char *commit = NULL;
+    if (g_str_has_prefix(refs->str + digits, " HEAD\n")) {
+        commit = g_strdup_printf("%.*s\n", (int)digits, refs->str);
+        g_string_erase(refs, 0, digits + strlen(" HEAD\n"));
+    }
+    /* A reftable repository keeps only a placeholder in that file. */
+    if (head && !g_str_has_prefix(head, "ref: refs/heads/.invalid"))
+        return g_steal_pointer(&head);
+    return commit ? g_steal_pointer(&commit) : g_strdup("ref: refs/heads/main\n");
+}
+
+gboolean ucx_repo_mirror(const UcxRepo *repo, const char *gitdir, const char *cache, GError **error)
+{
+    g_auto(UcxCapture) refs = {0};
+    if (!ucx_repo_git(repo->gitdir, repo->gitdir, (const char *const[]){"show-ref", "--head", NULL}, NULL, &refs,
+                      error))
+        return FALSE;
+    g_autofree char *head = take_head(repo, refs.out);
+    g_autofree char *objects = g_strconcat(repo->common, "/objects\n", NULL);
+    g_autoptr(GString) config = g_string_new(NULL);
+    append_setting(config, "include", "path", repo->common, "config");
+    append_setting(config, "include", "path", repo->gitdir, "config.worktree");
+    append_setting(config, "lfs", "storage", cache, "lfs");
+    g_string_append(config, "[core]\nbare = false\nfsmonitor =\nuntrackedCache = false\n");
+    return create(gitdir, repo->sha256, head, config->str, error) &&
+           put(gitdir, "objects/info/alternates", objects, error) && put(gitdir, "packed-refs", refs.out->str, error) &&
+           copy_index(repo, gitdir, error) && copy_if_there(repo->gitdir, "info/sparse-checkout", gitdir, error) &&
+           copy_if_there(repo->common, "shallow", gitdir, error) &&
+           copy_if_there(repo->common, "info/exclude", gitdir, error) &&
+           copy_if_there(repo->common, "info/attributes", gitdir, error);
+}

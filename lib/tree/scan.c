@@ -1,0 +1,315 @@
+#include "tree/scan.h"
+
+#include "base/config.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/glob.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "tree/disk.h"
+#include "tree/ignore.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const UcxScan *scan;
+    UcxListing *listing;
+    GString *path; /* of the item at hand; a folder's ends in a slash */
+    UcxCursor cache, known;
+    UcxIgnore *litter;
+    const char *state; /* our state folder's path, if it lies in the tree */
+    gint64 started;
+    GError **error;
+} Walk;
+
+typedef struct {
+    int fd, depth;
+    const UcxIgnore *rules;
+    UcxCursor *tracked;
+    gboolean lends;   /* the store can read the objects that `tracked` names */
+    gboolean ignored; /* it, or a folder above */
+} Folder;
+
+typedef struct {
+    const char *name;
+    gsize length;
+    mode_t mode;
+    UcxStamp stamp;
+} Item;
+
+GHashTable *ucx_scan_repos_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ucx_repo_unref);
+}
+
+void ucx_layout_clear(UcxLayout *layout)
+{
+    g_clear_pointer(&layout->repos, g_hash_table_unref);
+    g_clear_pointer(&layout->ignored, g_ptr_array_unref);
+}
+
+/* In the order of whole paths, in which a folder's name is followed by a slash. */
+static int compare_items(const void *left, const void *right)
+{
+    const Item *a = left, *b = right;
+    gsize shared = MIN(a->length, b->length);
+    int order = memcmp(a->name, b->name, shared);
+    guchar next_a = a->name[shared] ? a->name[shared] : S_ISDIR(a->mode) ? '/' : 0;
+    guchar next_b = b->name[shared] ? b->name[shared] : S_ISDIR(b->mode) ? '/' : 0;
+    return order ? order : next_a - next_b;
+}
+
+static GArray *list_items(int fd, GStrv names)
+{
+    GArray *items = g_array_new(FALSE, FALSE, sizeof(Item));
+    UCX_EACH_STRING (name, names) {
+        struct stat info;
+        if (fstatat(fd, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        Item item = {name, strlen(name), info.st_mode, ucx_stamp(&info)};
+        g_array_append_val(items, item);
+    }
+    g_array_sort(items, compare_items);
+    return items;
+}
+
+/* A worker may have locked us out of its files. */
+static void allow(const Walk *walk, const Folder *folder, const Item *item, mode_t needed)
+{
+    if (walk->scan->kind != UCX_SCAN_USER && !S_ISLNK(item->mode) && (item->mode & needed) != needed)
+        fchmodat(folder->fd, item->name, (item->mode & 0777) | needed, AT_SYMLINK_NOFOLLOW);
+}
+
+/* `elsewhere` is an entry whose bytes need no storing, or NULL. */
+static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, const UcxEntry *elsewhere)
+{
+    const UcxScan *scan = walk->scan;
+    allow(walk, folder, item, S_IRUSR);
+    g_auto(UcxVersion) version = ucx_disk_read_at(folder->fd, item->name);
+    if (!version.mode)
+        return TRUE;
+    if (scan->kind != UCX_SCAN_USER)
+        ucx_version_retarget(&version, scan->root, scan->users_root);
+    UcxEntry *entry = ucx_entry_new(walk->path->str, version.mode, NULL);
+    g_ptr_array_add(walk->listing, entry);
+    if (ucx_stamp_settled(&item->stamp, walk->started))
+        entry->stamp = item->stamp;
+    if (!version.bytes) {
+        g_autoptr(GBytes) marks = g_bytes_new((gint64[]){item->stamp.size, item->stamp.mtime}, 2 * sizeof(gint64));
+        entry->id = ucx_objects_hash(marks);
+        return TRUE;
+    }
+    if (elsewhere || scan->kind == UCX_SCAN_TIDY) {
+        entry->id = ucx_objects_hash(version.bytes);
+        /* After `git add -N` the index names the empty file, which may not be stored. */
+        entry->borrowed = !elsewhere || (item->stamp.size && git_oid_equal(&entry->id, &elsewhere->id));
+    }
+    return entry->borrowed || ucx_objects_put(scan->objects, version.bytes, &entry->id, walk->error);
+}
+
+static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, const UcxEntry *elsewhere)
+{
+    if (walk->listing->len >= UCX_MAX_TREE_FILES)
+        return ucx_fail(walk->error, UCX_EXIT_USAGE,
+                        "%s has more than %d files that are not ignored; ignore some, or work in a smaller tree",
+                        walk->scan->root, UCX_MAX_TREE_FILES);
+    const UcxEntry *cached = ucx_cursor_seek(&walk->cache, walk->path->str);
+    if (!cached || !ucx_stamp_equal(&cached->stamp, &item->stamp))
+        return read_file(walk, folder, item, elsewhere);
+    /* Git may collect an object once the index no longer names it. */
+    if (cached->borrowed && walk->scan->kind != UCX_SCAN_TIDY &&
+        !(elsewhere && git_oid_equal(&cached->id, &elsewhere->id)))
+        return read_file(walk, folder, item, elsewhere);
+    ucx_listing_share(walk->listing, cached);
+    return TRUE;
+}
+
+/* What Codex's sandbox mounts over while a command runs. */
+static gboolean is_placeholder(const Item *item)
+{
+    const char *const names[] = {".agents", ".aws", ".claude", ".codex", ".mcp.json", NULL};
+    return S_ISREG(item->mode) && item->stamp.size == 0 && g_strv_contains(names, item->name);
+}
+
+/* Whether `named` asks for an ignored item. The topmost ignored name must be spelled out, so that a glob of tests/
+ * does not name tests/__pycache__. */
+static gboolean is_named(const Walk *walk, const Item *item, gboolean topmost)
+{
+    const UcxScan *scan = walk->scan;
+    if (!scan->named || !g_str_has_prefix(walk->path->str, scan->named_in))
+        return FALSE;
+    if (topmost && !ucx_ignore_named(scan->named, item->name))
+        return FALSE;
+    return S_ISDIR(item->mode) || ucx_glob_any(scan->named, walk->path->str + strlen(scan->named_in));
+}
+
+static gboolean walk_folder(Walk *walk, Folder folder);
+
+static gboolean add_folder(Walk *walk, const Folder *folder, const Item *item, gboolean ignored)
+{
+    if (folder->depth >= UCX_MAX_TREE_DEPTH)
+        return ucx_fail(walk->error, UCX_EXIT_USAGE, "%s has folders more than %d deep; ignore or remove them",
+                        walk->scan->root, UCX_MAX_TREE_DEPTH);
+    allow(walk, folder, item, S_IRWXU);
+    g_auto(UcxFd) fd = ucx_disk_folder(folder->fd, item->name);
+    if (fd < 0)
+        return errno == ENOENT || errno == EACCES || errno == ENOTDIR || errno == ELOOP || errno == EPERM ||
+               ucx_fail_errno(walk->error, "cannot read %s/%s", walk->scan->root, walk->path->str);
+    Folder inner = *folder;
+    inner.fd = fd;
+    inner.depth++;
+    inner.ignored = ignored;
+    guint count = walk->listing->len;
+    if (!walk_folder(walk, inner))
+        return FALSE;
+    if (walk->scan->kind == UCX_SCAN_TIDY && walk->listing->len == count)
+        unlinkat(folder->fd, item->name, AT_REMOVEDIR);
+    return TRUE;
+}
+
+static gboolean visit(Walk *walk, const Folder *folder, const Item *item)
+{
+    const UcxScan *scan = walk->scan;
+    gboolean is_folder = S_ISDIR(item->mode);
+    if (g_ascii_strcasecmp(item->name, ".git") == 0 || !(is_folder || S_ISREG(item->mode) || S_ISLNK(item->mode))) {
+        if (scan->kind == UCX_SCAN_TIDY)
+            ucx_disk_remove_at(folder->fd, item->name);
+        return TRUE;
+    }
+    g_string_append_len(walk->path, item->name, item->length);
+    if (is_folder)
+        g_string_append_c(walk->path, '/');
+    const char *path = walk->path->str;
+    const UcxEntry *tracked = ucx_cursor_seek(folder->tracked, path), *known = ucx_cursor_seek(&walk->known, path);
+    if (scan->kind == UCX_SCAN_TIDY && !known)
+        known = ucx_cursor_seek(&walk->cache, path);
+    const UcxEntry *elsewhere = scan->kind != UCX_SCAN_USER ? known : folder->lends ? tracked : NULL;
+    if ((tracked || known) && !is_folder)
+        return add_file(walk, folder, item, elsewhere);
+    if (tracked || known)
+        return add_folder(walk, folder, item, folder->ignored || ucx_ignore_match(folder->rules, path));
+    if (is_placeholder(item) || g_strcmp0(path, walk->state) == 0)
+        return TRUE;
+    gboolean litter = ucx_ignore_match(walk->litter, path);
+    gboolean ignored = litter || folder->ignored || ucx_ignore_match(folder->rules, path);
+    if (!ignored || is_named(walk, item, litter || !folder->ignored))
+        return is_folder ? add_folder(walk, folder, item, ignored) : add_file(walk, folder, item, NULL);
+    if (scan->layout)
+        g_ptr_array_add(scan->layout->ignored, g_strdup(path));
+    return TRUE;
+}
+
+/* The repository whose top is the folder at hand, if any. One that git cannot read is a plain folder, unless it is the
+ * root. */
+static gboolean find_repo(Walk *walk, GStrv names, UcxRepo **found)
+{
+    const UcxScan *scan = walk->scan;
+    const char *path = walk->path->str;
+    *found = g_hash_table_lookup(scan->repos, path);
+    if (scan->kind != UCX_SCAN_USER)
+        return TRUE;
+    if (!ucx_list_has(names, ".git")) {
+        *found = NULL;
+        return TRUE;
+    }
+    if (!*found) {
+        g_autofree char *dir = g_build_filename(scan->root, path, NULL);
+        *found = ucx_repo_open(dir);
+        if (!*found)
+            return TRUE;
+        g_hash_table_insert(scan->repos, g_strdup(path), *found);
+    }
+    if (!ucx_repo_refresh(*found, path, *path ? NULL : walk->error)) {
+        *found = NULL;
+        return *path != '\0';
+    }
+    g_hash_table_insert(scan->layout->repos, g_strdup(path), g_atomic_rc_box_acquire(*found));
+    return TRUE;
+}
+
+static gboolean walk_folder(Walk *walk, Folder folder)
+{
+    gsize depth = walk->path->len;
+    g_auto(GStrv) names = ucx_disk_names(folder.fd);
+    UcxRepo *repo;
+    if (!find_repo(walk, names, &repo))
+        return FALSE;
+    g_autoptr(UcxIgnore) excludes = repo ? ucx_ignore_new(NULL, depth, repo->excludes) : NULL;
+    UcxCursor tracked = {repo && walk->scan->kind == UCX_SCAN_USER ? repo->tracked : NULL, 0};
+    if (repo) {
+        folder.rules = excludes;
+        folder.tracked = &tracked;
+        folder.lends = depth == 0 && ucx_objects_can_borrow(walk->scan->objects);
+        folder.ignored = FALSE;
+    }
+    g_autoptr(UcxIgnore) rules = NULL;
+    if (ucx_list_has(names, ".gitignore")) {
+        g_auto(UcxVersion) file = ucx_disk_read_at(folder.fd, ".gitignore");
+        folder.rules = rules = ucx_ignore_new(folder.rules, depth, file.mode == UCX_MODE_LINK ? NULL : file.bytes);
+    }
+    g_autoptr(GArray) items = list_items(folder.fd, names);
+    for (guint i = 0; i < items->len; i++) {
+        if (!visit(walk, &folder, &g_array_index(items, Item, i)))
+            return FALSE;
+        g_string_truncate(walk->path, depth);
+    }
+    return TRUE;
+}
+
+UcxListing *ucx_scan(const UcxScan *scan, GError **error)
+{
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root);
+    if (root < 0) {
+        ucx_fail_errno(error, "cannot read %s", scan->root);
+        return NULL;
+    }
+    const char *table = ucx_config_text("tree/litter");
+    g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
+    g_autoptr(UcxIgnore) litter = ucx_ignore_new(NULL, 0, patterns);
+    g_autoptr(UcxListing) listing = ucx_listing_new();
+    g_autoptr(GString) path = g_string_new(NULL);
+    g_autofree char *state = ucx_path_state("", NULL);
+    if (scan->layout)
+        *scan->layout = (UcxLayout){ucx_scan_repos_new(), g_ptr_array_new_with_free_func(g_free)};
+    Walk walk = {.scan = scan,
+                 .listing = listing,
+                 .path = path,
+                 .cache = {scan->cache, 0},
+                 .known = {scan->known, 0},
+                 .litter = litter,
+                 .state = ucx_path_below(state, scan->root),
+                 .started = g_get_real_time(),
+                 .error = error};
+    return walk_folder(&walk, (Folder){.fd = root, .tracked = &(UcxCursor){0}}) ? g_steal_pointer(&listing) : NULL;
+}
+
+static gboolean ignored_below(UcxObjects *objects, GHashTable *repos, const UcxListing *listing, const char *path,
+                              gsize depth, const UcxIgnore *outer)
+{
+    g_autofree char *folder = g_strndup(path, depth), *file = g_strconcat(folder, ".gitignore", NULL);
+    const UcxRepo *repo = g_hash_table_lookup(repos, folder);
+    const UcxEntry *entry = ucx_listing_find(listing, file);
+    g_autoptr(GBytes) text = entry ? ucx_objects_get(objects, &entry->id, NULL) : NULL;
+    g_autoptr(UcxIgnore) excludes = ucx_ignore_new(repo ? NULL : outer, depth, repo ? repo->excludes : NULL);
+    g_autoptr(UcxIgnore) rules = ucx_ignore_new(excludes, depth, text);
+    const char *slash = strchr(path + depth, '/');
+    g_autofree char *item = slash ? g_strndup(path, slash + 1 - path) : g_strdup(path);
+    return ucx_ignore_match(rules, item) ||
+           (slash && ignored_below(objects, repos, listing, path, strlen(item), rules));
+}
+
+gboolean ucx_scan_was_ignored(UcxObjects *objects, GHashTable *repos, const UcxListing *listing, const char *path)
+{
+    return ignored_below(objects, repos, listing, path, 0, NULL);
+}
+
+gboolean ucx_scan_rules_differ(const UcxListing *a, const UcxListing *b)
+{
+    for (UcxPair pair = UCX_PAIR(a, b); ucx_pair_next_change(&pair);)
+        if (g_str_equal(pair.path, ".gitignore") || g_str_has_suffix(pair.path, "/.gitignore"))
+            return TRUE;
+    return FALSE;
+}

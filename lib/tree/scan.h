@@ -1,0 +1,48 @@
+/* Walks a folder and lists the files that count: those that are tracked or known, and those that are neither ignored
+ * nor litter. Nested repositories are walked like any folder, under their own rules. */
+#pragma once
+#include "tree/objects.h"
+#include "tree/repo.h"
+
+#define UCX_MAX_TREE_FILES 1000000
+#define UCX_MAX_TREE_DEPTH 200
+
+/* What a walk of the user's tree saw beside the files. `g_auto(UcxLayout) layout = {0}` frees it. */
+typedef struct {
+    GHashTable *repos;  /* a folder's path with its slash ("" for the root) to its UcxRepo */
+    GPtrArray *ignored; /* the topmost paths that do not count; a folder's ends in a slash */
+} UcxLayout;
+
+void ucx_layout_clear(UcxLayout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxLayout, ucx_layout_clear)
+
+typedef enum {
+    UCX_SCAN_USER,     /* the user's tree: it is only read, and fills `layout` */
+    UCX_SCAN_WORKTREE, /* ours: permissions that bar the way are mended */
+    UCX_SCAN_TIDY,     /* and nothing is stored, and empty folders, FIFOs and stray .git folders are removed */
+} UcxScanKind;
+
+typedef struct {
+    UcxScanKind kind;
+    const char *root;
+    const char *users_root; /* what links into a worktree are read as pointing into */
+    UcxObjects *objects;
+    GHashTable *repos;       /* as in UcxLayout. Walking the user's tree adds those that it finds. */
+    UcxLayout *layout;       /* zeroed */
+    const UcxListing *cache; /* an earlier walk, whose files need not be read again; may be NULL */
+    const UcxListing *known; /* files that count though they may be ignored, and are stored already; may be NULL */
+    const char *named_in;    /* the folder, with its slash, from which `named` are read */
+    char *const *named;      /* globs of ignored files that count */
+} UcxScan;
+
+/* The caller unrefs it. */
+UcxListing *ucx_scan(const UcxScan *scan, GError **error);
+
+/* Whether the .gitignore files of `listing`, with the excludes of `repos`, ignore the file `path`. */
+gboolean ucx_scan_was_ignored(UcxObjects *objects, GHashTable *repos, const UcxListing *listing, const char *path);
+
+/* Whether a .gitignore differs between the two. */
+gboolean ucx_scan_rules_differ(const UcxListing *a, const UcxListing *b);
+
+/* An empty table for `repos`. */
+GHashTable *ucx_scan_repos_new(void);

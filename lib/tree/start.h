@@ -1,0 +1,19 @@
+/* Where a unit starts: today's tree, the tree that an earlier unit left, or the one merged into the other. */
+#pragma once
+#include "tree/kept.h"
+#include "tree/tree.h"
+
+/* `g_auto(UcxStart) start = {0}` frees it. */
+typedef struct {
+    UcxListing *base;  /* what its patch is from: the start of its chain */
+    UcxListing *files; /* what it finds */
+    GStrv ancestors;   /* as in UcxKept; may be NULL */
+} UcxStart;
+
+void ucx_start_clear(UcxStart *start);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxStart, ucx_start_clear)
+
+/* Fills a zeroed start as the spec's `after_dir`, `rebase` and `again` say. Where the listings that those name are no
+ * longer stored, it builds on `today`. */
+gboolean ucx_start_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,
+                        GError **error);

@@ -1,0 +1,216 @@
+#include "tree/supply.h"
+
+#include "base/config.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/glob.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "tree/borrow.h"
+#include "tree/ignore.h"
+#include "tree/python.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+struct UcxSupply {
+    const UcxSlot *slot;
+    GKeyFile *table;
+    GHashTable *links; /* a path to its group in the table, or to "" */
+    GPtrArray *copies; /* paths */
+    GStrv python_path; /* from the root */
+};
+
+/* The group of the table that an ignored folder belongs to, or NULL. The caller frees it. */
+static char *kind_of(const UcxSupply *supply, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path), *whole = g_build_filename(supply->slot->tree->root, path, NULL);
+    g_auto(GStrv) groups = g_key_file_get_groups(supply->table, NULL);
+    UCX_EACH_STRING (group, groups) {
+        g_auto(GStrv) names = g_key_file_get_string_list(supply->table, group, "names", NULL, NULL);
+        g_autofree char *holds = g_key_file_get_string(supply->table, group, "holds", NULL);
+        if (holds ? ucx_file_size(whole, holds) > 0 : ucx_list_has(names, name))
+            return g_strdup(group);
+    }
+    return NULL;
+}
+
+/* Globs are read from the root, and from the unit's cwd. */
+typedef struct {
+    const char *root, *cwd;
+    GStrv globs;
+    GPtrArray *found;
+} Search;
+
+/* Finds the topmost matches at or below an ignored `path`, looking only into folders that a glob spells out. */
+static void search(const Search *wanted, const char *path, gboolean spelled_out)
+{
+    const char *from_cwd = *wanted->cwd ? ucx_path_below(path, wanted->cwd) : NULL;
+    if (ucx_glob_any(wanted->globs, path) || (from_cwd && ucx_glob_any(wanted->globs, from_cwd))) {
+        g_ptr_array_add(wanted->found, g_strdup(path));
+        return;
+    }
+    g_autofree char *name = g_path_get_basename(path), *whole = g_build_filename(wanted->root, path, NULL);
+    if (!spelled_out && !ucx_ignore_named(wanted->globs, name))
+        return;
+    g_auto(UcxFd) dir = ucx_disk_folder(AT_FDCWD, whole);
+    g_auto(GStrv) names = ucx_disk_names(dir);
+    UCX_EACH_STRING (child, names) {
+        g_autofree char *below = g_build_filename(path, child, NULL);
+        search(wanted, below, TRUE);
+    }
+}
+
+/* Whether the command has `name` as a word or as part of a path, as `python3 -m venv .venv` has. */
+static gboolean mentions(const char *command, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_auto(GStrv) words = g_strsplit_set(command ? command : "", " \t\n/\"';&|()=", -1);
+    return ucx_list_has(words, name);
+}
+
+static void choose(UcxSupply *supply, const UcxLayout *layout, const UcxWorkspaceSpec *spec, const char *setup)
+{
+    const char *root = supply->slot->tree->root, *cwd = ucx_path_below(spec->cwd, root);
+    g_autoptr(GPtrArray) linked = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < layout->ignored->len; i++) {
+        const char *ignored = layout->ignored->pdata[i];
+        g_autofree char *path = g_strndup(ignored, strlen(ignored) - g_str_has_suffix(ignored, "/"));
+        guint copies = supply->copies->len;
+        if (spec->copy)
+            search(&(Search){root, cwd ? cwd : "", spec->copy, supply->copies}, path, FALSE);
+        if (supply->copies->len > copies && g_str_equal(supply->copies->pdata[copies], path))
+            continue;
+        g_autofree char *kind = kind_of(supply, path);
+        gboolean left_to_setup = kind && g_str_equal(kind, "python") && mentions(setup, path);
+        if (kind && !left_to_setup)
+            g_hash_table_insert(supply->links, g_steal_pointer(&path), g_steal_pointer(&kind));
+        else if (spec->link)
+            search(&(Search){root, cwd ? cwd : "", spec->link, linked}, path, FALSE);
+    }
+    for (guint i = 0; i < linked->len; i++) {
+        char *kind = kind_of(supply, linked->pdata[i]);
+        g_hash_table_insert(supply->links, g_strdup(linked->pdata[i]), kind ? kind : g_strdup(""));
+    }
+}
+
+UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const UcxWorkspaceSpec *spec, const char *setup,
+                          GError **error)
+{
+    UcxSupply *supply = g_new0(UcxSupply, 1);
+    supply->slot = slot;
+    supply->table = ucx_config_table("tree/dependencies.ini");
+    supply->links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    supply->copies = g_ptr_array_new_with_free_func(g_free);
+    choose(supply, layout, spec, setup);
+    g_autofree char *stuck = NULL;
+    supply->python_path = ucx_python_editables(slot->tree->root, &stuck);
+    if (!stuck || setup)
+        return supply;
+    ucx_fail(error, UCX_EXIT_USAGE,
+             "%s makes Python load your copy of the project, so a check in a worktree would not test the worker's "
+             "edits; install the project in each worktree with `setup`, or use --shared",
+             stuck);
+    ucx_supply_free(supply);
+    return NULL;
+}
+
+void ucx_supply_free(UcxSupply *supply)
+{
+    g_key_file_unref(supply->table);
+    g_hash_table_unref(supply->links);
+    g_ptr_array_unref(supply->copies);
+    g_strfreev(supply->python_path);
+    g_free(supply);
+}
+
+/* The slot's `supplied` is a listing of the paths that were last delivered. */
+static int compare_entries(gconstpointer a, gconstpointer b)
+{
+    return strcmp((*(UcxEntry *const *)a)->path, (*(UcxEntry *const *)b)->path);
+}
+
+static void withdraw_the_rest(const UcxSupply *supply, int root)
+{
+    g_autoptr(UcxListing) earlier = ucx_listing_load(supply->slot->dir, "supplied"), wanted = ucx_listing_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, supply->links);
+    for (gpointer path; g_hash_table_iter_next(&each, &path, NULL);)
+        g_ptr_array_add(wanted, ucx_entry_new(path, UCX_MODE_LINK, NULL));
+    for (guint i = 0; i < supply->copies->len; i++)
+        if (!g_hash_table_contains(supply->links, supply->copies->pdata[i]))
+            g_ptr_array_add(wanted, ucx_entry_new(supply->copies->pdata[i], UCX_MODE_FILE, NULL));
+    g_ptr_array_sort(wanted, compare_entries);
+    gboolean changed = FALSE;
+    for (UcxPair pair = UCX_PAIR(earlier, wanted); ucx_pair_next_change(&pair); changed = TRUE) {
+        g_autofree char *folder = g_strconcat(pair.path, "/", NULL);
+        gboolean counts_now = ucx_listing_find(supply->slot->cache, pair.path) ||
+                              ucx_cursor_seek(&(UcxCursor){supply->slot->cache, 0}, folder);
+        if (pair.before && !counts_now)
+            ucx_disk_force(root, pair.path, &(UcxVersion){0}, NULL);
+    }
+    if (changed)
+        ucx_listing_save(wanted, supply->slot->dir, "supplied");
+}
+
+gboolean ucx_supply_deliver(const UcxSupply *supply, gboolean set_up, GError **error)
+{
+    const UcxSlot *slot = supply->slot;
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, slot->root);
+    withdraw_the_rest(supply, root);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, supply->links);
+    for (gpointer path, kind; g_hash_table_iter_next(&each, &path, &kind);) {
+        g_auto(GStrv) open = g_key_file_get_string_list(supply->table, kind, "open", NULL, NULL);
+        g_auto(GStrv) own = g_key_file_get_string_list(supply->table, kind, "own", NULL, NULL);
+        g_auto(UcxVersion) present = set_up ? ucx_disk_read(root, path) : (UcxVersion){0};
+        UcxBorrow borrow = {slot->tree->root, slot->root, .open = open, .own = own};
+        if (!present.mode && !ucx_listing_find(slot->cache, path) && !ucx_borrow(&borrow, path, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < supply->copies->len; i++)
+        if (!ucx_listing_find(slot->cache, supply->copies->pdata[i]) &&
+            !ucx_borrow(&(UcxBorrow){slot->tree->root, slot->root, .copy = TRUE}, supply->copies->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
+/* A list of paths, such as PATH, with those in the user's tree moved to the worktree if it has them. */
+static char *moved_value(const UcxSlot *slot, const char *value)
+{
+    g_auto(GStrv) paths = g_strsplit(value, ":", -1);
+    for (char **path = paths; *path; path++) {
+        const char *below = ucx_path_below(*path, slot->tree->root);
+        g_autofree char *moved = below ? g_build_filename(slot->root, below, NULL) : NULL;
+        if (moved && g_file_test(moved, G_FILE_TEST_EXISTS)) {
+            g_free(*path);
+            *path = g_steal_pointer(&moved);
+        }
+    }
+    return g_strjoinv(":", paths);
+}
+
+static GStrv extend(GStrv environment, const char *name, const char *path)
+{
+    const char *others = g_environ_getenv(environment, name);
+    g_autofree char *value = others && *others ? g_strconcat(others, ":", path, NULL) : g_strdup(path);
+    return g_environ_setenv(environment, name, value, TRUE);
+}
+
+GStrv ucx_supply_environment(const UcxSupply *supply, GStrv environment)
+{
+    const UcxSlot *slot = supply->slot;
+    environment = ucx_repo_unpoint(environment);
+    for (char **variable = environment; variable && *variable; variable++) {
+        const char *equals = strchr(*variable, '=');
+        if (!equals || !strstr(equals, slot->tree->root) || g_str_has_prefix(*variable, "HOME="))
+            continue;
+        g_autofree char *old = *variable, *value = moved_value(slot, equals + 1);
+        *variable = g_strdup_printf("%.*s=%s", (int)(equals - old), old, value);
+    }
+    UCX_EACH_STRING (folder, supply->python_path) {
+        g_autofree char *path = g_build_filename(slot->root, folder, NULL);
+        environment = extend(environment, "PYTHONPATH", path);
+    }
+    return extend(environment, "GIT_CEILING_DIRECTORIES", slot->dir);
+}

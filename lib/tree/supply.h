@@ -1,0 +1,19 @@
+/* The ignored files that make a worktree usable: dependency folders, borrowed from the user's tree through links, and
+ * the files that `copy` seeds. What pointed at the user's own packages points at the worktree's. */
+#pragma once
+#include "tree/slot.h"
+
+typedef struct UcxSupply UcxSupply;
+
+/* Decides what the slot needs, by the spec's `link` and `copy`. It fails with UCX_EXIT_USAGE if commands would load the
+ * user's copy of the project and there is no `setup` to see to that. `slot` must outlive it. */
+UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const UcxWorkspaceSpec *spec, const char *setup,
+                          GError **error);
+void ucx_supply_free(UcxSupply *supply);
+
+/* Brings the worktree in line, and removes what an earlier unit asked for and this one does not. Once it is `set_up`,
+ * the dependency folders that it has are left as they are. */
+gboolean ucx_supply_deliver(const UcxSupply *supply, gboolean set_up, GError **error);
+
+/* As ucx_workspace_environment. */
+GStrv ucx_supply_environment(const UcxSupply *supply, GStrv environment);

@@ -1,0 +1,192 @@
+#include "tree/tree.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "tree/write.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/file.h>
+
+enum { HASH_DIGITS = 16, SWEEP_EVERY_SECONDS = 3600, KEEP_OBJECTS_SECONDS = 24 * 3600 };
+
+/* Whether the repository at `top` ignores all of `dir`, as one of dotfiles does with the rest of a home folder. */
+static gboolean is_left_out(const UcxRepo *repo, const char *top, const char *dir)
+{
+    const char *below = ucx_path_below(dir, top);
+    if (!*below)
+        return FALSE;
+    g_autofree char *path = g_strconcat("./", below, NULL);
+    g_auto(UcxCapture) git = {0};
+    return ucx_repo_git(repo->gitdir, top, (const char *const[]){"check-ignore", "-q", path, NULL}, NULL, &git, NULL) &&
+           git.code == 0;
+}
+
+/* Sets the root, and returns its repository if it has one. */
+static UcxRepo *find_root(UcxTree *tree, const char *dir)
+{
+    tree->root = ucx_path_real(dir, NULL);
+    g_autofree char *top = g_strdup(tree->root);
+    g_autoptr(UcxRepo) repo = ucx_repo_open(top);
+    while (!repo && !g_str_equal(top, "/")) {
+        g_autofree char *below = top;
+        top = g_path_get_dirname(below);
+        repo = ucx_repo_open(top);
+    }
+    if (!repo || is_left_out(repo, top, tree->root))
+        return NULL;
+    g_free(tree->root);
+    tree->root = g_steal_pointer(&top);
+    return g_steal_pointer(&repo);
+}
+
+/* Pruning may remove the folder while we wait for its lock. */
+static gboolean take_state(UcxTree *tree, GError **error)
+{
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, tree->root, -1);
+    hash[HASH_DIGITS] = '\0';
+    tree->state = ucx_path_state("trees", hash, NULL);
+    g_autofree char *lock = g_build_filename(tree->state, "lock", NULL);
+    g_autofree char *cache = g_build_filename(tree->state, "cache", NULL);
+    for (struct stat info = {0}; !info.st_nlink;) {
+        ucx_fd_clear(&tree->lock);
+        if (!ucx_dir_make(tree->state, error))
+            return FALSE;
+        tree->lock = ucx_file_lock(lock, LOCK_SH);
+        if (tree->lock < 0 ? errno != ENOENT : fstat(tree->lock, &info) != 0)
+            return ucx_fail_errno(error, "cannot lock %s", lock);
+    }
+    futimens(tree->lock, NULL);
+    return ucx_dir_make(cache, error);
+}
+
+UcxTree *ucx_tree_open(const char *dir, GError **error)
+{
+    g_autoptr(UcxTree) tree = g_new0(UcxTree, 1);
+    tree->lock = -1;
+    tree->repos = ucx_scan_repos_new();
+    g_mutex_init(&tree->scanning);
+    UcxRepo *repo = find_root(tree, dir);
+    if (repo)
+        g_hash_table_insert(tree->repos, g_strdup(""), repo);
+    tree->sha256 = repo && repo->sha256;
+    if (!g_file_test(tree->root, G_FILE_TEST_IS_DIR)) {
+        ucx_fail(error, UCX_EXIT_USAGE, "%s is not a directory", tree->root);
+        return NULL;
+    }
+    if (!take_state(tree, error))
+        return NULL;
+    g_autofree char *own = g_build_filename(tree->state, "objects", NULL);
+    g_autofree char *users = repo && !repo->sha256 ? g_build_filename(repo->common, "objects", NULL) : NULL;
+    tree->objects = ucx_objects_open(own, users, error);
+    return tree->objects ? g_steal_pointer(&tree) : NULL;
+}
+
+/* The last to leave clears out what the tree no longer holds and no recent unit stored. */
+static void sweep(UcxTree *tree)
+{
+    g_autofree char *mark = g_build_filename(tree->state, "swept", NULL);
+    gint64 now = g_get_real_time() / G_USEC_PER_SEC;
+    struct stat info;
+    gboolean marked = stat(mark, &info) == 0;
+    if (marked && (info.st_mtime > now - SWEEP_EVERY_SECONDS || flock(tree->lock, LOCK_EX | LOCK_NB) != 0))
+        return;
+    if (marked) {
+        ucx_listing_save(tree->cache, tree->state, "listing"); /* another's may name what is about to go */
+        ucx_objects_sweep(tree->objects, tree->cache, now - KEEP_OBJECTS_SECONDS);
+    }
+    ucx_file_put(tree->state, "swept", "", 0, UCX_WRITE_ATOMIC, NULL);
+}
+
+void ucx_tree_free(UcxTree *tree)
+{
+    if (tree->cache_changed)
+        ucx_listing_save(tree->cache, tree->state, "listing");
+    if (tree->cache)
+        sweep(tree);
+    ucx_listing_clear(&tree->cache);
+    ucx_layout_clear(&tree->layout);
+    g_hash_table_unref(tree->repos);
+    g_clear_pointer(&tree->objects, ucx_objects_free);
+    g_mutex_clear(&tree->scanning);
+    ucx_fd_clear(&tree->lock);
+    g_free(tree->root);
+    g_free(tree->state);
+    g_free(tree);
+}
+
+const char *ucx_tree_root(const UcxTree *tree)
+{
+    return tree->root;
+}
+
+const char *ucx_tree_state(const UcxTree *tree)
+{
+    return tree->state;
+}
+
+int ucx_tree_hold(UcxTree *tree, int operation, GError **error)
+{
+    g_autofree char *path = g_build_filename(tree->state, "landing", NULL);
+    int fd = ucx_file_lock(path, operation);
+    if (fd >= 0 && ucx_file_size(tree->state, UCX_TREE_INTENT)) {
+        ucx_fd_clear(&fd);
+        fd = ucx_file_lock(path, LOCK_EX);
+        if (fd >= 0 && !ucx_write_recover(tree, error)) {
+            ucx_fd_close(fd);
+            return -1;
+        }
+    }
+    if (fd < 0)
+        ucx_fail_errno(error, "cannot lock %s", path);
+    return fd;
+}
+
+static gboolean walk(UcxTree *tree, const UcxScan *wanted, GError **error)
+{
+    g_auto(UcxFd) landing = ucx_tree_hold(tree, LOCK_SH, error);
+    if (landing < 0)
+        return FALSE;
+    if (!tree->cache)
+        tree->cache = ucx_listing_load(tree->state, "listing");
+    ucx_layout_clear(&tree->layout);
+    tree->plain_since = 0;
+    gint64 started = g_get_monotonic_time();
+    UcxScan scan = *wanted;
+    scan.kind = UCX_SCAN_USER;
+    scan.root = tree->root;
+    scan.objects = tree->objects;
+    scan.repos = tree->repos;
+    scan.layout = &tree->layout;
+    scan.cache = tree->cache;
+    UcxListing *listing = ucx_scan(&scan, error);
+    if (!listing)
+        return FALSE;
+    tree->cache_changed |=
+        listing->len != tree->cache->len ||
+        (listing->len && memcmp(listing->pdata, tree->cache->pdata, listing->len * sizeof(gpointer)) != 0);
+    ucx_listing_clear(&tree->cache);
+    tree->cache = listing;
+    tree->plain_since = scan.known || scan.named ? 0 : started;
+    return TRUE;
+}
+
+UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error)
+{
+    gint64 asked = g_get_monotonic_time();
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
+    /* Units that start together share a walk, if it began after they asked. */
+    gboolean fresh = tree->plain_since > asked && !wanted->known && !wanted->named;
+    if (!fresh && !walk(tree, wanted, error))
+        return NULL;
+    if (wanted->layout)
+        *wanted->layout = (UcxLayout){g_hash_table_ref(tree->layout.repos), g_ptr_array_ref(tree->layout.ignored)};
+    return g_ptr_array_ref(tree->cache);
+}
+
+char *ucx_tree_snapshot(UcxTree *tree, GError **error)
+{
+    g_autoptr(UcxListing) listing = ucx_tree_list(tree, &(UcxScan){0}, error);
+    return listing ? ucx_objects_put_listing(tree->objects, listing, error) : NULL;
+}

@@ -1,0 +1,248 @@
+/* Patches, landing, undoing and chains. */
+#include "tree.h"
+
+#include "tree/kept.h"
+#include "tree/write.h"
+
+#define VARIED                                                                                                         \
+    "git init -q; seq 20 >text; printf 'a\\r\\nb\\r\\n' >crlf; printf 'x\\0y' >binary; echo 1 >gone; seq 9 >moved; "   \
+    "echo 2 >tool; ln -s text link; echo 3 >to-link; echo 4 >to-dir; mkdir -p to-file/in hollow; echo 5 "              \
+    ">to-file/in/f; "                                                                                                  \
+    "printf tail >tail; : >empty; echo 6 >private; chmod 600 private; " COMMIT
+
+#define EVERY_KIND                                                                                                     \
+    "sed -i s/^3$/three/ text; printf 'c\\r\\n' >>crlf; printf '\\0\\377' >>binary; rm gone empty; mv moved 'mo "      \
+    "ved'; "                                                                                                           \
+    "chmod +x tool; ln -sfn crlf link; rm to-link to-dir; ln -s text to-link; mkdir to-dir; echo 7 >to-dir/f; "        \
+    "rm -r to-file; echo 8 >to-file; printf s >>tail; : >blank; echo 9 >>private; mkdir -p hollow; echo >hollow/f; "   \
+    "for name in 'a b' '\"q\"' 'é\\' -x \"$(printf 'n\\nl\\t\\377')\"; do echo odd >\"./$name\"; done; "
+
+TEST(every_kind_of_change_lands_and_is_undone)
+{
+    sh(fixture, VARIED);
+    const char *before = sh(fixture, FINGERPRINT), *dir = unit(fixture, EVERY_KIND, NULL);
+    const char *wanted = sh(fixture, "cp -a . ../copy; cd ../copy; " EVERY_KIND FINGERPRINT);
+    SAYS(FINGERPRINT, before);
+    land(fixture, dir);
+    SAYS(FINGERPRINT, wanted);
+    land(fixture, dir);
+    undo(fixture, dir);
+    SAYS(FINGERPRINT, before);
+    undo(fixture, dir);
+    land(fixture, dir);
+    SAYS(FINGERPRINT, wanted);
+}
+
+TEST(git_and_the_importer_take_every_kind_of_patch)
+{
+    sh(fixture, VARIED "chmod 644 private; rmdir hollow");
+    const char *before = sh(fixture, FINGERPRINT), *dir = unit(fixture, EVERY_KIND, NULL);
+    const char *wanted = sh(fixture, "cp -a . ../copy; cd ../copy; " EVERY_KIND FINGERPRINT);
+    g_autoptr(GString) patch = g_string_new(held(fixture, ucx_file_get(dir, UCX_FILE_PATCH, NULL)));
+    g_auto(UcxLander) lander = {0};
+    g_autoptr(GError) error = NULL;
+    ucx_lander_patch(&lander, tree_of(fixture), patch, FALSE, &error);
+    g_assert_no_error(error);
+    SAYS(FINGERPRINT, wanted);
+    ucx_lander_patch(&lander, tree_of(fixture), patch, TRUE, &error);
+    g_assert_no_error(error);
+    SAYS(FINGERPRINT, before);
+    git_apply(fixture, "", dir);
+    SAYS(FINGERPRINT, wanted);
+}
+
+TEST(edits_to_different_lines_merge_and_are_undone_apart)
+{
+    sh(fixture, "seq 9 >f");
+    const char *one = unit(fixture, "sed -i s/1/one/ f", "f"), *nine = unit(fixture, "sed -i s/9/nine/ f", "f");
+    sh(fixture, "sed -i s/5/five/ f; chmod +x f");
+    land(fixture, one);
+    land(fixture, nine);
+    SAYS("test -x f; xargs <f", "one 2 3 4 five 6 7 8 nine");
+    undo(fixture, one);
+    SAYS("test -x f; xargs <f", "1 2 3 4 five 6 7 8 nine");
+}
+
+TEST(a_conflict_lands_nothing)
+{
+    const char *const cases[][2] = {
+        {"echo theirs >f", "echo mine >f"},
+        {"rm f", "echo mine >>f"},
+        {"echo theirs >>f", "rm f"},
+        {"echo theirs >new", "echo mine >new"},
+        {"printf '\\0t' >>b", "printf 'm' | cat - b >c; mv c b"},
+        {"echo theirs >new", "mkdir new; echo mine >new/f"},
+        {"mkdir new; echo theirs >new/f", "echo mine >new"},
+        {"echo theirs >d/new", "mv d ../outside; ln -s ../outside d"},
+        {"echo theirs >>d/f", "mv d ../outside; ln -s ../outside d"},
+        {"echo theirs >>f", "mv f ../outside; ln -s ../outside f"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        sh(fixture, "rm -rf ./* ../outside; mkdir d; echo 1 >f; echo 1 >d/f; (seq 9; printf '\\0') >b");
+        const char *dir = unit(fixture, held(fixture, g_strconcat("echo >a; echo >z; ", cases[i][0], NULL)), NULL);
+        sh(fixture, cases[i][1]);
+        refuse(fixture, dir, UCX_TREE_CONFLICT);
+        sh(fixture, "! grep -rs theirs ../outside");
+    }
+}
+
+TEST(settings_of_other_programs_never_land)
+{
+    refuse(fixture, unit(fixture, "echo >f; mkdir -p a/.Claude; echo >a/.Claude/x", NULL), UCX_TREE_PROTECTED);
+    refuse(fixture, unit(fixture, "echo {} >.mcp.json", ".mcp.json"), UCX_TREE_PROTECTED);
+    const char *const paths[] = {".git/config", "a/.GIT/hooks/x", "../x", "/x", "a//b", ""};
+    for (gsize i = 0; i < G_N_ELEMENTS(paths); i++)
+        g_assert_true(ucx_land_forbids(paths[i]));
+    g_assert_false(ucx_land_forbids(".github/.gitignore"));
+}
+
+TEST(undo_leaves_what_the_user_had_also_done)
+{
+    sh(fixture, "echo 1 >f");
+    const char *dir = unit(fixture, "echo 2 >f; echo >g", "f g");
+    sh(fixture, "echo 2 >f");
+    land(fixture, dir);
+    undo(fixture, dir);
+    SAYS("ls; cat f", "f\n2");
+}
+
+/* As if the process were killed after writing the first file. */
+static const char *land_half(Fixture *fixture)
+{
+    sh(fixture, "seq 5 >a; seq 5 >b");
+    const char *dir = unit(fixture, "sed -i s/1/one/ a b", "a b");
+    g_auto(UcxKept) kept = {0};
+    g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
+    g_assert_true(ucx_kept_load(&kept, dir) && ucx_write_plan(fixture->tree, kept.whole, NULL, &landing, NULL));
+    g_assert_true(ucx_landing_save(&landing, ucx_tree_state(fixture->tree), UCX_TREE_INTENT, NULL));
+    sh(fixture, "sed -i s/1/one/ a; echo torn >.ucx-landing");
+    close_tree(fixture);
+    return dir;
+}
+
+TEST(the_next_to_take_the_lock_finishes_a_landing)
+{
+    const char *dir = land_half(fixture);
+    sh(fixture, "sed -i s/5/five/ a b");
+    g_free(ucx_tree_snapshot(tree_of(fixture), NULL));
+    SAYS("ls -A | xargs; cat a b | xargs", "a b\none 2 3 4 five one 2 3 4 five");
+    g_assert_cmpint(ucx_file_size(dir, UCX_FILE_LANDED), >, 0);
+}
+
+TEST(a_cut_landing_that_now_conflicts_is_taken_back)
+{
+    const char *dir = land_half(fixture);
+    sh(fixture, "sed -i s/1/mine/ b");
+    g_free(ucx_tree_snapshot(tree_of(fixture), NULL));
+    SAYS("cat a b | xargs", "1 2 3 4 5 mine 2 3 4 5");
+    refuse(fixture, dir, UCX_TREE_CONFLICT);
+}
+
+static const char *after(Fixture *fixture, const char *dir, const char *script, const char *files)
+{
+    return unit_with(fixture, (UcxWorkspaceSpec){.isolated = TRUE, .after_dir = dir}, script, files);
+}
+
+TEST(a_chain_lands_as_one_change)
+{
+    sh(fixture, "echo 0 >f");
+    const char *first = unit(fixture, "echo 1 >f; echo >one", "f one");
+    sh(fixture, "echo >later");
+    const char *reader = after(fixture, first, "test ! -e later", "f one");
+    const char *last = after(fixture, reader, "grep -q 1 f; echo 2 >f", "f one");
+    git_apply(fixture, "--check", last);
+    land(fixture, last);
+    land(fixture, first);
+    SAYS("ls | xargs; cat f", "f later one\n2");
+    undo(fixture, last);
+    SAYS("ls | xargs; cat f", "f later\n0");
+    land(fixture, first);
+    SAYS("cat f", "1");
+}
+
+TEST(a_chain_merges_from_the_ancestor_that_landed)
+{
+    sh(fixture, "echo 0 >f");
+    const char *first = unit(fixture, "echo 1 >f", "f"), *second = after(fixture, first, "echo 2 >f", "f");
+    const char *third = after(fixture, second, "echo 3 >f", "f"), *sibling = after(fixture, second, "echo >g", "f g");
+    land(fixture, first);
+    land(fixture, third);
+    land(fixture, sibling);
+    SAYS("ls | xargs; cat f", "f g\n3");
+    undo(fixture, sibling);
+    undo(fixture, third);
+    SAYS("ls; cat f", "f\n1");
+}
+
+TEST(a_rebase_starts_from_today_and_the_unlanded_change)
+{
+    sh(fixture, "seq 5 >f");
+    UcxWorkspaceSpec spec = {.isolated = TRUE, .rebase = TRUE, .after_dir = unit(fixture, "sed -i s/1/one/ f", "f")};
+    sh(fixture, "sed -i s/5/five/ f");
+    const char *dir = unit_with(fixture, spec, "xargs <f >g", "f g");
+    sh(fixture, "sed -i s/1/mine/ f");
+    g_autoptr(GError) error = NULL;
+    g_assert_null(try_open(fixture, &spec, NULL, &error));
+    g_assert_error(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT);
+    sh(fixture, "sed -i s/mine/1/ f");
+    land(fixture, dir);
+    SAYS("xargs <f; cat g", "one 2 3 4 five\none 2 3 4 five");
+}
+
+TEST(kept_changes_outlast_the_state_of_the_tree)
+{
+    sh(fixture, "seq 5 >f");
+    const char *first = unit(fixture, "sed -i s/1/one/ f", "f");
+    close_tree(fixture);
+    sh(fixture, "rm -r \"$ULTRACODEX_HOME/trees\"");
+    const char *second = after(fixture, first, "sed -i s/one/ONE/ f", "f");
+    close_tree(fixture);
+    sh(fixture, "rm -r \"$ULTRACODEX_HOME/trees\"");
+    land(fixture, second);
+    SAYS("xargs <f", "ONE 2 3 4 5");
+    undo(fixture, second);
+    SAYS("xargs <f", "1 2 3 4 5");
+}
+
+TEST(an_in_place_change_is_undone_and_redone)
+{
+    sh(fixture, "echo 1 >f; mkdir .claude");
+    const char *dir = unit_with(fixture, (UcxWorkspaceSpec){0}, "echo 2 >f; echo >.claude/x", ".claude/x f");
+    land(fixture, dir);
+    undo(fixture, dir);
+    SAYS("cat f; ls .claude", "1\nx");
+    g_assert_cmpint(ucx_file_size(dir, UCX_FILE_REDO), >, 0);
+    land(fixture, dir);
+    SAYS("cat f", "2");
+}
+
+TEST(a_dry_run_takes_its_earlier_steps_as_done)
+{
+    sh(fixture, "echo 1 >f");
+    const char *one = unit(fixture, "echo 2 >f", "f"), *other = unit(fixture, "echo 3 >f", "f");
+    g_auto(UcxLander) lander = {.dry_run = TRUE};
+    g_assert_true(ucx_lander_land(&lander, fixture->tree, one, NULL));
+    g_assert_cmpstr(lander.files[0], ==, "f");
+    g_assert_false(ucx_lander_land(&lander, fixture->tree, other, NULL));
+    SAYS("cat f", "1");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD(every_kind_of_change_lands_and_is_undone);
+    ADD(git_and_the_importer_take_every_kind_of_patch);
+    ADD(edits_to_different_lines_merge_and_are_undone_apart);
+    ADD(a_conflict_lands_nothing);
+    ADD(settings_of_other_programs_never_land);
+    ADD(undo_leaves_what_the_user_had_also_done);
+    ADD(the_next_to_take_the_lock_finishes_a_landing);
+    ADD(a_cut_landing_that_now_conflicts_is_taken_back);
+    ADD(a_chain_lands_as_one_change);
+    ADD(a_chain_merges_from_the_ancestor_that_landed);
+    ADD(a_rebase_starts_from_today_and_the_unlanded_change);
+    ADD(kept_changes_outlast_the_state_of_the_tree);
+    ADD(an_in_place_change_is_undone_and_redone);
+    ADD(a_dry_run_takes_its_earlier_steps_as_done);
+    return g_test_run();
+}
