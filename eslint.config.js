@@ -8,4 +8,11 @@ module.exports = [
   { files: ['config/route/bridge.js'], languageOptions: { sourceType: 'script' },
     rules: { 'no-unused-vars': ['error', { vars: 'local' }] } },
   { files: ['config/dash/*.js', 'tests/browser.js'], languageOptions: { globals: globals.browser } },
+  { files: ['config/workflow/*.js'], languageOptions: { sourceType: 'commonjs', globals: { native: 'readonly' } } },
+  // A workflow is a module that may also return.
+  { files: ['skill/workflows/*.js', 'tests/workflows/*.js'], languageOptions: {
+    sourceType: 'module',
+    parser: { parse: (text, options) => require('./.tools/node_modules/espree').parse(text, { ...options, ecmaFeatures: { globalReturn: true } }) },
+    globals: Object.fromEntries(['args', 'agent', 'parallel', 'pipeline', 'phase', 'log', 'budget', 'workflow', 'announcePlan',
+      'workspaceContext', 'loopUntilDry', 'adversarialVerify'].map((name) => [name, 'readonly'])) } },
 ];

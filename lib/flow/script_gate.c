@@ -1,0 +1,211 @@
+#include "flow/script_gate.h"
+
+#include "base/error.h"
+#include "flow/script_agent.h"
+
+#include <string.h>
+
+struct UcxGate {
+    UcxFront *front;
+    const UcxSettings *run;
+    UcxDispatch *dispatch;
+    gint64 budget, spent, sent, named;
+    gboolean counts_input, closed;
+    GHashTable *ids;      /* those that agents have */
+    GHashTable *queued;   /* the ids of units that were sent and have not started */
+    GHashTable *contents; /* the digest of a unit -> how many like it were sent */
+    char *last_edit;      /* the latest unit that changed the tree in this attempt */
+    GQueue refusals;      /* of UcxResult */
+    guint refusing;
+};
+
+static void free_refusal(gpointer result)
+{
+    ucx_result_clear(result);
+    g_free(result);
+}
+
+static gboolean deliver_refusal(gpointer data)
+{
+    UcxGate *gate = data;
+    UcxResult *result = g_queue_pop_head(&gate->refusals);
+    if (!result) {
+        gate->refusing = 0;
+        return G_SOURCE_REMOVE;
+    }
+    ucx_gate_result(gate, result);
+    free_refusal(result);
+    return G_SOURCE_CONTINUE;
+}
+
+static void refuse(UcxGate *gate, const cJSON *fields, UcxReason reason, const GError *error)
+{
+    UcxResult *result = g_new0(UcxResult, 1);
+    result->id = g_strdup(ucx_json_string(fields, "id"));
+    ucx_result_fail(result, UCX_STATUS_SKIPPED, reason, error->message);
+    g_queue_push_tail(&gate->refusals, result);
+    if (!gate->refusing)
+        gate->refusing = g_idle_add_full(G_PRIORITY_DEFAULT, deliver_refusal, gate, NULL);
+}
+
+static gboolean is_spent(const UcxGate *gate)
+{
+    return gate->budget && gate->spent >= gate->budget;
+}
+
+static gboolean check_room(const UcxGate *gate, GError **error)
+{
+    if (is_spent(gate))
+        return ucx_fail(error, UCX_EXIT_FAILED, "the budget of %" G_GINT64_FORMAT " tokens is spent; raise --%s",
+                        gate->budget, gate->counts_input ? "budget-tokens" : "budget");
+    if (gate->run->max_units && gate->sent >= gate->run->max_units)
+        return ucx_fail(error, UCX_EXIT_FAILED, "the run has had its %" G_GINT64_FORMAT " agents; raise --max-units",
+                        gate->run->max_units);
+    return TRUE;
+}
+
+/* Resume matches by content, so equal units are numbered: the third gets the answer that the third had. */
+static void number_repeat(UcxGate *gate, cJSON *fields, const UcxUnit *unit)
+{
+    g_autoptr(cJSON) content = ucx_settings_to_json(unit, UCX_USE_ANSWER, UCX_FROM_UNIT);
+    ucx_json_add_string(content, "after", unit->after);
+    g_autofree char *text = ucx_json_print(content);
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(gate->contents, digest));
+    g_hash_table_insert(gate->contents, digest, GUINT_TO_POINTER(earlier + 1));
+    g_autofree char *key = g_strdup_printf("%s#%u", unit->key ? unit->key : "", earlier + 1);
+    if (earlier)
+        ucx_json_set(fields, "key", cJSON_CreateString(key));
+}
+
+/* An answer from before an edit that has only now been made is about another tree, however equal the prompt. */
+static void follow_edit(const UcxGate *gate, cJSON *fields, const UcxUnit *unit)
+{
+    if (!gate->run->resume || !gate->last_edit)
+        return;
+    cJSON *needs = ucx_json_from_list(unit->needs);
+    cJSON_AddItemToArray(needs, cJSON_CreateString(gate->last_edit));
+    ucx_json_set(fields, "needs", needs);
+}
+
+static void admit(const cJSON *asked, gpointer data)
+{
+    UcxGate *gate = data;
+    if (gate->closed)
+        return;
+    g_autoptr(GError) error = NULL;
+    if (!check_room(gate, &error)) {
+        refuse(gate, asked, UCX_REASON_BUDGET, error);
+        return;
+    }
+    g_autoptr(cJSON) fields = cJSON_Duplicate(asked, TRUE);
+    g_autoptr(UcxUnit) unit = ucx_agent_confine(fields, gate->run, &error);
+    if (!unit) {
+        refuse(gate, asked, UCX_REASON_INVALID, error);
+        return;
+    }
+    number_repeat(gate, fields, unit);
+    follow_edit(gate, fields, unit);
+    gate->sent++;
+    g_hash_table_add(gate->queued, g_strdup(unit->id));
+    ucx_front_unit(gate->front, fields);
+}
+
+static GHashTable *new_table(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+UcxGate *ucx_gate_new(UcxFront *front, const UcxSettings *run, gint64 budget)
+{
+    UcxGate *gate = g_new(UcxGate, 1);
+    *gate = (UcxGate){.front = front,
+                      .run = run,
+                      .dispatch = ucx_dispatch_new(admit, gate),
+                      .budget = budget ? budget : run->budget_tokens,
+                      .counts_input = !budget && run->budget_tokens,
+                      .ids = new_table(),
+                      .queued = new_table(),
+                      .contents = new_table()};
+    return gate;
+}
+
+void ucx_gate_free(UcxGate *gate)
+{
+    g_clear_handle_id(&gate->refusing, g_source_remove);
+    g_queue_clear_full(&gate->refusals, free_refusal);
+    ucx_dispatch_free(gate->dispatch);
+    g_hash_table_unref(gate->ids);
+    g_hash_table_unref(gate->queued);
+    g_hash_table_unref(gate->contents);
+    g_free(gate->last_edit);
+    g_free(gate);
+}
+
+UcxDispatch *ucx_gate_dispatch(const UcxGate *gate)
+{
+    return gate->dispatch;
+}
+
+gboolean ucx_gate_name(UcxGate *gate, cJSON *fields, GError **error)
+{
+    if (!ucx_json_get(fields, "id")) {
+        char id[32];
+        do
+            g_snprintf(id, sizeof id, "u%" G_GINT64_FORMAT, ++gate->named);
+        while (g_hash_table_contains(gate->ids, id));
+        cJSON_AddStringToObject(fields, "id", id);
+    }
+    const char *id = ucx_json_string(fields, "id");
+    if (!id || !*id || strchr(id, '.'))
+        return ucx_fail(error, UCX_EXIT_USAGE, "an agent's id is a string of A-Z a-z 0-9 _ -");
+    return g_hash_table_add(gate->ids, g_strdup(id)) ||
+           ucx_fail(error, UCX_EXIT_USAGE, "another agent has the id \"%s\"", id);
+}
+
+static gboolean cancel_queued(gpointer id, gpointer value G_GNUC_UNUSED, gpointer front)
+{
+    ucx_front_cancel(front, id);
+    return TRUE;
+}
+
+void ucx_gate_result(UcxGate *gate, const UcxResult *result)
+{
+    if (gate->closed || !result->id)
+        return;
+    g_hash_table_remove(gate->queued, result->id);
+    gate->spent += result->usage.output + (gate->counts_input ? result->usage.input : 0);
+    if (is_spent(gate) && !gate->counts_input) /* the run minds its own budget */
+        g_hash_table_foreach_remove(gate->queued, cancel_queued, gate->front);
+    if (result->status == UCX_STATUS_OK && result->changed && !result->reused && !result->kept && !result->interim) {
+        g_free(gate->last_edit);
+        gate->last_edit = g_strdup(result->id);
+    }
+    ucx_dispatch_result(gate->dispatch, result);
+}
+
+void ucx_gate_event(UcxGate *gate, const UcxEvent *event)
+{
+    if (event->event == UCX_EVENT_UNIT_STARTED && event->id)
+        g_hash_table_remove(gate->queued, event->id);
+}
+
+void ucx_gate_close(UcxGate *gate)
+{
+    gate->closed = TRUE;
+}
+
+gint64 ucx_gate_budget(const UcxGate *gate)
+{
+    return gate->budget;
+}
+
+gint64 ucx_gate_spent(const UcxGate *gate)
+{
+    return gate->spent;
+}
+
+gint64 ucx_gate_sent(const UcxGate *gate)
+{
+    return gate->sent;
+}

@@ -1,0 +1,30 @@
+/* The one way from a script to the run. Every unit passes it, a graph's and a vote's too, and is held to the run's
+ * rights, its limit on units and the script's budget. A unit that is refused is answered as `invalid` or `budget`. */
+#pragma once
+#include "flow/dispatch.h"
+#include "run/front.h"
+
+typedef struct UcxGate UcxGate;
+
+/* `budget` is in output tokens; with 0, the run's `budget_tokens` is the script's too. `run` must outlive the gate. */
+UcxGate *ucx_gate_new(UcxFront *front, const UcxSettings *run, gint64 budget);
+void ucx_gate_free(UcxGate *gate);
+
+/* What units are sent through. It belongs to the gate. */
+UcxDispatch *ucx_gate_dispatch(const UcxGate *gate);
+
+/* Gives `fields` an id, or fails if the one that they have is taken or could clash with a graph's. */
+gboolean ucx_gate_name(UcxGate *gate, cJSON *fields, GError **error);
+
+/* What the front reports. */
+void ucx_gate_result(UcxGate *gate, const UcxResult *result);
+void ucx_gate_event(UcxGate *gate, const UcxEvent *event);
+
+/* Lets nothing more through, in either direction. */
+void ucx_gate_close(UcxGate *gate);
+
+/* The budget (0 is none), the tokens counted against it, and the units let through. A reused result counts as it did
+ * the first time, so that a script which looks at its budget takes the same path when it is replayed. */
+gint64 ucx_gate_budget(const UcxGate *gate);
+gint64 ucx_gate_spent(const UcxGate *gate);
+gint64 ucx_gate_sent(const UcxGate *gate);

@@ -1,0 +1,26 @@
+export const meta = {
+  name: 'migrate',
+  description: 'Make one edit in each file, and land those that pass a command. args: {goal, verify, files}',
+  phases: [{ title: 'Find' }, { title: 'Edit' }],
+};
+
+const { goal, verify } = args ?? {};
+if (!goal || !verify) throw new Error('give args as {"goal": "...", "verify": "COMMAND {file}"}, and "files" if you know them');
+
+const FILES = { type: 'object', properties: { files: { type: 'array', items: { type: 'string' } } }, required: ['files'] };
+const found = args.files ? args : await agent(`List each file that must change for this, by its path from here: ${goal}`,
+  { label: 'find', phase: 'Find', sandbox: 'read-only', schema: FILES });
+if (!found) throw new Error('the search for files failed');
+
+const files = [...new Set([found.files].flat().map((file) => file.replace(/^\.\//, '')))];
+const word = (file) => `'./${file.replaceAll("'", "'\\''")}'`;
+const answers = await pipeline(files, (file) => agent(`${goal}\n\nDo this in ${file}, and in no other file.`, {
+  label: file,
+  phase: 'Edit',
+  isolation: 'worktree',
+  reply: 'summary',
+  only: [file],
+  expectFiles: true,
+  verify: verify.replaceAll('{file}', () => word(file)),
+}));
+return { migrated: files.filter((_, index) => answers[index] !== null), failed: files.filter((_, index) => answers[index] === null) };
