@@ -14,6 +14,8 @@ const CHEAP = { model: 'gpt-6-luna', effort: 'high' };
 const STRONG = { model: 'gpt-6-sol', effort: 'xhigh' };
 const READER = { model: 'gpt-6-sol', effort: 'medium' };
 const MODULES = ['parser', 'router', 'cache', 'session', 'upload', 'billing', 'search', 'mailer', 'queue', 'audit'];
+const PROJECTS = [['shop', 'Map the callback APIs'], ['api', 'List the untyped routes'], ['shop', 'Find the slow queries'],
+  ['site', 'Collect the broken links'], ['api', 'Find the dead flags']];
 const SLOTS = 8;
 const sums = { units: 0, first_try: 0, after_repair: 0, after_escalation: 0, failed: 0, fresh: 0, cached: 0, output: 0 };
 
@@ -23,10 +25,10 @@ function random(below) {
   return seed % below;
 }
 
-function plan(count) {
+function plan(count, [, task]) {
   const edits = Math.ceil((count - 2) / 2);
   const name = (i) => MODULES[i % MODULES.length] + (i < MODULES.length ? '' : Math.floor(i / MODULES.length));
-  const units = [{ id: 'survey', phase: 'Survey', label: 'Map the callback APIs', lane: READER }];
+  const units = [{ id: 'survey', phase: 'Survey', label: task, lane: READER }];
   for (let i = 0; i < edits; i++) {
     const file = `src/${name(i)}.js`;
     units.push({ id: `port-${name(i)}`, phase: 'Port', label: `Port ${file} to async`, needs: ['survey'], file });
@@ -49,7 +51,7 @@ function writeFiles(dir, unit, result) {
   fs.writeFileSync(`${dir}/patch`, `diff --git a/${unit.file} b/${unit.file}
 --- a/${unit.file}
 +++ b/${unit.file}
-@@ -1,14 +1,12 @@
+@@ -1,11 +1,9 @@
 -const fs = require('fs');
 +const fs = require('fs/promises');
  const { check } = require('./schema');
@@ -105,11 +107,12 @@ function writeRun(index) {
   const add = (t, event, more) => events.push({ kind: 'event', v: 1, event, t, run, ...more });
   const free = Array(SLOTS).fill(0);
   const ends = new Map();
+  const project = PROJECTS[index % PROJECTS.length];
   let failures = 0;
   fs.mkdirSync(dir, { recursive: true });
   const args = ['--steps', 'async-port.json', '--model', 'cheap', '--escalate', 'strong', '--verify', 'npm test'];
-  add(0, 'run.started', { program: 'ucx-pipeline', args, cwd: '/home/me/shop', session: `session-${index % 3}` });
-  plan(Number(unitCount)).forEach((unit, i) => {
+  add(0, 'run.started', { program: 'ucx-pipeline', args, cwd: `/projects/${project[0]}`, session: `session-${index % 3}` });
+  plan(Number(unitCount), project).forEach((unit, i) => {
     const emit = (t, event, more) => add(t, event, { id: unit.id, n: i + 1, ...more });
     const slot = free.indexOf(Math.min(...free));
     const ready = Math.max(0, ...[unit.after, ...(unit.needs ?? [])].map((id) => ends.get(id) ?? 0));
