@@ -71,7 +71,7 @@ static void add_line(const char *line, gsize length, gpointer data)
 static gboolean add_dir(Reading *reading, const char *dir, const char *prefix, int depth)
 {
     gboolean found = FALSE;
-    g_autoptr(GDir) entries = depth < MAX_DEPTH ? g_dir_open(dir, 0, NULL) : NULL;
+    g_autoptr(GDir) entries = depth <= MAX_DEPTH ? g_dir_open(dir, 0, NULL) : NULL;
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         if (!g_str_has_prefix(name, prefix))
             continue;
