@@ -78,12 +78,14 @@ export function showGraph(run, selected, matches, select) {
   const edges = units.flatMap((unit) => unit.parents.filter((id) => boxes.has(id)).map((id) => [id, unit.id]));
   const chosen = edges.filter((edge) => edge.includes(selected?.id)).slice(0, MAX_EDGES);
   const near = new Set(chosen.flat());
-  const extent = (start, size) => [...boxes.values()].reduce((most, box) => Math.max(most, box[start] + box[size]), 0) + PAD;
+  const extent = (start, size) => [...boxes.values()]
+    .reduce((most, box) => Math.max(most, box[start] + box[size]), 0) + PAD;
   const path = (some) => ({ d: some.map(([from, to]) => curve(boxes.get(from), boxes.get(to))).join('') });
   const node = (unit) => {
     const { x, y, width, height } = boxes.get(unit.id);
     const faint = !matches(unit) || (!labelled && near.size > 0 && !near.has(unit.id));
-    return el(`div.${labelled ? 'node' : 'square'}.${toneOf(unit)}.${unit === selected ? 'chosen' : ''}.${faint ? 'faint' : ''}`, {
+    const classes = [labelled ? 'node' : 'square', toneOf(unit), unit === selected && 'chosen', faint && 'faint'];
+    return el(`div.${classes.filter(Boolean).join('.')}`, {
       title: `${unit.id}: ${nameOf(unit)} (${outcomeOf(unit)})`,
       style: { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` },
       onclick: () => select(unit.id),

@@ -5,6 +5,7 @@ import { toneOf } from './run.js';
 const TONES = ['ok', 'repair', 'escalation', 'failed', 'idle', 'running'];
 
 const folderOf = (tally) => tally.cwd?.split('/').at(-1) || tally.run;
+const dateOf = (time) => new Date(time).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
 const quoted = (word) => (/^[\w./:,+@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 export function showRuns({ runs, total }, current, showMore) {
@@ -29,7 +30,8 @@ function showPhases(run, units) {
   fill($('phases'), [...phases].map(([title, members]) => {
     const tones = tonesOf(members);
     const whole = Math.max(members.length, run.phases.get(title) ?? 0);
-    return el('div', el('span', el('strong', title), el('small', `${members.length - tones.running - tones.queued}/${whole}`)),
+    const ended = members.length - tones.running - tones.queued;
+    return el('div', el('span', el('strong', title), el('small', `${ended}/${whole}`)),
       stack(TONES.map((tone) => [tone, tones[tone]]), whole));
   }));
 }
@@ -40,23 +42,24 @@ export function showHead(run, now) {
   const tones = tonesOf(units);
   const passed = tones.ok + tones.repair + tones.escalation;
   const command = [tally.program, ...run.args.map(quoted)].join(' ');
-  const resets = tally.resets_at ? ` It resets at ${new Date(tally.resets_at * 1000).toLocaleString()}.` : '';
+  const resets = tally.resets_at ? ` It resets at ${dateOf(tally.resets_at * 1000)}.` : '';
   const trouble = tally.status === 'lost' ? `Its process is gone. To go on, run: ucx-job resume ${run.id}` : tally.error;
   document.title = `${passed}/${units.length} ${tally.status} · ${folderOf(tally)} · ultracodex`;
   fill($('run-head'),
     el('div.title', el('h1', { title: tally.cwd }, folderOf(tally)),
       el(`span.pill.${toneOf(tally)}`, { id: 'status', role: 'status' }, tally.status), el('code', run.id),
-      el('small', tally.started && new Date(tally.started).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' }))),
+      el('small', tally.started && dateOf(tally.started))),
     el('code.command', { title: command }, command),
     trouble && el(`p.note.${toneOf(tally)}`, trouble, resets),
     el('div.tiles',
       tile('Passed', `${passed} / ${units.length}`, `${tones.ok} at first try`),
       tile('Rescued', tones.repair + tones.escalation, `${tones.escalation} by escalation`),
-      tile('Failed', tones.failed, tones.idle ? `${tones.idle} not finished` : `${percent(tones.failed, units.length)} of the units`,
+      tile('Failed', tones.failed,
+        tones.idle ? `${tones.idle} not finished` : `${percent(tones.failed, units.length)} of the units`,
         tones.failed ? 'failed' : ''),
       tile('Tokens', count(tokensOf(tally.usage)), `${percent(tally.usage?.cached ?? 0, tokensOf(tally.usage))} cached`),
       tile('Time', duration(now), tally.status === 'running'
-        ? `${tones.running} running, ${tones.queued} queued` : `up to ${run.slots.length} at once`)));
+        ? `${tones.running} running now` : `up to ${run.slots.length} at once`)));
   showPhases(run, units);
 }
 

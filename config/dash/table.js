@@ -6,7 +6,8 @@ const ROW_HEIGHT = 34;
 const SPARE_ROWS = 6;
 
 export function changeOf(result) {
-  return result?.changed && [el('span.added', `+${result.added ?? 0}`), ' ', el('span.removed', `−${result.removed ?? 0}`)];
+  return result?.changed
+    && [el('span.added', `+${result.added ?? 0}`), ' ', el('span.removed', `−${result.removed ?? 0}`)];
 }
 
 export function showTable(units, now, selected, select) {

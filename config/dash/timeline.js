@@ -206,6 +206,7 @@ export class Timeline {
     const start = Math.max(x, 0) + 7;
     const fits = (x + width - start - 5) / pen.measureText(label).width;
     pen.fillStyle = colour('on-fill');
-    pen.fillText(fits >= 1 ? label : `${label.slice(0, Math.max(label.length * fits - 2, 0))}…`, start, y + height / 2 + 0.5);
+    const shown = fits >= 1 ? label : `${label.slice(0, Math.max(label.length * fits - 2, 0))}…`;
+    pen.fillText(shown, start, y + height / 2 + 0.5);
   }
 }

@@ -78,6 +78,7 @@ static char *printed(cJSON *json)
     return taken ? ucx_json_print(taken) : NULL;
 }
 
+/* NULL with no error if `path` names nothing. */
 static char *data_at(struct MHD_Connection *request, const char *path, GError **error)
 {
     const char *run = argument(request, "run");
@@ -86,10 +87,8 @@ static char *data_at(struct MHD_Connection *request, const char *path, GError **
     if (g_str_equal(path, "/api/report"))
         return printed(ucx_dash_report(run, number(request, "since"), error));
     gboolean of_unit = g_str_equal(path, "/api/unit");
-    if (!run || (!of_unit && !g_str_equal(path, "/api/run"))) {
-        ucx_fail(error, UCX_EXIT_USAGE, "there is no such page");
+    if (!run || (!of_unit && !g_str_equal(path, "/api/run")))
         return NULL;
-    }
     g_autofree char *dir = ucx_store_find(run, error);
     if (!dir)
         return NULL;
@@ -120,7 +119,7 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *request, co
     g_autoptr(GError) error = NULL;
     g_autofree char *json = data_at(request, path, &error);
     return json ? reply(request, MHD_HTTP_OK, "application/json", json)
-                : reply(request, MHD_HTTP_NOT_FOUND, TEXT_TYPE, error->message);
+                : reply(request, MHD_HTTP_NOT_FOUND, TEXT_TYPE, error ? error->message : "there is no such page");
 }
 
 static gboolean make_token(UcxHttp *http, GError **error)
