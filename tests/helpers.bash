@@ -38,6 +38,12 @@ start_model() {
     rm "$SCRATCH/port"
 }
 
+# rules [REGEX SCRIPT]...: how the model answers the prompts that a test does not write itself. The first match wins.
+rules() {
+    jq -n '[$ARGS.positional as $all | range(0; $all | length; 2) | {match: $all[.], script: $all[. + 1]}]' \
+        --args "$@" >"$HOME/.codex/rules.json"
+}
+
 # setup_codex: the usual start of a test.
 setup_codex() {
     scratch_home

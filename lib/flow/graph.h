@@ -27,7 +27,7 @@ gboolean ucx_graph_check(const UcxGraph *graph, const UcxSettings *run, const Uc
 /* All of it lives until the callback returns. */
 typedef struct {
     const cJSON *value; /* each step's id -> its output, in the order given; null if it failed or was skipped */
-    const cJSON *steps; /* [{id, label, status, error}], in the same order */
+    const cJSON *steps; /* [{id, label, status, error, final}], in the same order; no step depends on a final one */
     const char *error;  /* the first thing that went wrong, in a step or in one of its units; NULL if nothing did */
 } UcxGraphOutcome;
 typedef void (*UcxGraphFunc)(const UcxGraphOutcome *outcome, gpointer data);

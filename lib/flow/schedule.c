@@ -378,6 +378,7 @@ static void conclude(Schedule *schedule)
         ucx_json_add_string(step, "label", progress->step->label);
         ucx_json_add_string(step, "status", ucx_status_names[progress->status]);
         ucx_json_add_string(step, "error", progress->error);
+        ucx_json_add_bool(step, "final", progress->step->dependents->len == 0);
         cJSON_AddItemToArray(steps, step);
         cJSON_AddItemToObject(value, progress->step->id, g_steal_pointer(&progress->output));
     }

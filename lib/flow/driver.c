@@ -1,0 +1,29 @@
+#include "flow/driver.h"
+
+#include "base/error.h"
+
+static void send_unit(const cJSON *fields, gpointer data)
+{
+    ucx_front_unit(((UcxDriver *)data)->front, fields);
+}
+
+static void on_result(const UcxResult *result, gpointer data)
+{
+    ucx_dispatch_result(((UcxDriver *)data)->dispatch, result);
+}
+
+int ucx_driver_run(const UcxCli *cli, const UcxSettings *settings, const UcxDriverSpec *spec, GError **error)
+{
+    UcxDriver driver = {.data = spec->data};
+    g_autoptr(UcxDispatch) dispatch = ucx_dispatch_new(send_unit, &driver);
+    UcxFrontSpec front = {
+        .input = spec->input, .prints_results = spec->prints_results, .on_result = on_result, .data = &driver};
+    driver.dispatch = dispatch;
+    driver.front = ucx_front_start(cli, settings, &front, error);
+    if (!driver.front)
+        return UCX_EXIT_USAGE;
+    spec->begin(&driver);
+    if (settings->dry_run)
+        ucx_front_end(driver.front, &(UcxEnding){0});
+    return ucx_front_wait(driver.front, error);
+}

@@ -1,0 +1,22 @@
+/* Joins a dispatch to a run, for a front end whose units all go through that dispatch. */
+#pragma once
+#include "flow/dispatch.h"
+#include "run/front.h"
+
+typedef struct {
+    UcxFront *front;
+    UcxDispatch *dispatch;
+    gpointer data;
+} UcxDriver;
+
+typedef struct {
+    const cJSON *input; /* these two as in UcxFrontSpec */
+    gboolean prints_results;
+
+    /* Sends the first units, and sees to it that ucx_front_end is called after the last result. */
+    void (*begin)(UcxDriver *driver);
+    gpointer data;
+} UcxDriverSpec;
+
+/* Runs to the end and returns the exit code. A dry run ends when `begin` returns. */
+int ucx_driver_run(const UcxCli *cli, const UcxSettings *settings, const UcxDriverSpec *spec, GError **error);
