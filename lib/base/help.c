@@ -1,5 +1,6 @@
 #include "base/help.h"
 
+#include "base/config.h"
 #include "base/flags.h"
 #include "base/text.h"
 
@@ -89,13 +90,17 @@ static void add_man(GString *out, const UcxProgram *program, GArray *flags)
     g_autofree char *title = g_ascii_strup(program->name, -1), *command = g_strconcat(program->name, " ", NULL);
     g_autoptr(GString) usage = g_string_new(NULL);
     add_lines(usage, command, program->usage);
-    g_string_append_printf(out, ".TH %s 1 \"\" \"ultracodex %s\" \"ultracodex manual\"\n.SH NAME\n%s \\- %s\n", title,
-                           UCX_VERSION, program->name, program->summary);
+    g_string_append_printf(out,
+                           ".TH %s 1 \"\" \"ultracodex %s\" \"ultracodex manual\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s\n",
+                           title, UCX_VERSION, program->name, program->summary);
     add_roff(out, ".SH SYNOPSIS\n.nf\n", g_strchomp(usage->str));
     g_string_append(out, ".fi\n");
-    if (program->description) {
-        add_roff(out, ".SH DESCRIPTION\n.nf\n", program->description);
-        g_string_append(out, ".fi\n");
+    g_auto(GStrv) paragraphs = g_strsplit(program->description ? program->description : "", "\n\n", -1);
+    UCX_EACH_STRING (paragraph, paragraphs) {
+        gboolean aligned = strstr(paragraph, "  ") != NULL; /* a table keeps its lines; prose is filled anew */
+        g_string_append(out, paragraph == *paragraphs ? ".SH DESCRIPTION\n" : ".PP\n");
+        add_roff(out, aligned ? ".nf\n" : "", paragraph);
+        g_string_append(out, aligned ? ".fi\n" : "");
     }
     g_string_append(out, ".SH OPTIONS\n");
     for (guint i = 0; i < flags->len; i++) {
@@ -105,7 +110,7 @@ static void add_man(GString *out, const UcxProgram *program, GArray *flags)
         add_roff(out, "", right);
     }
     add_roff(out, ".SH EXAMPLES\n.nf\n", program->example);
-    g_string_append(out, ".fi\n");
+    g_string_append_printf(out, ".fi\n%s", ucx_config_text("manual.roff"));
 }
 
 static char *words_of(const char *choices)
@@ -141,10 +146,11 @@ static void add_zsh(GString *out, const UcxProgram *program, GArray *flags)
         g_autofree char *help = g_strdelimit(explanation(flag), "[]", ' '), *choices = words_of(flag->argument);
         g_autofree char *values = ucx_flag_has_choices(flag) ? g_strdup_printf(":value:(%s)", choices)
                                                              : g_strdup(flag->argument ? ":value:_files" : "");
-        g_autofree char *spec =
-            g_strdup_printf("--%s%s[%s]%s", on_by_default(flag) ? "no-" : "", flag->name, help, values);
-        g_autofree char *quoted = g_shell_quote(spec);
-        g_string_append_printf(out, " \\\n  %s", quoted);
+        g_autofree char *spec = g_strdup_printf("[%s]%s", help, values), *quoted = g_shell_quote(spec);
+        g_string_append_printf(out, " \\\n  --%s%s%s%s", on_by_default(flag) ? "no-" : "", flag->name,
+                               flag->argument ? "=" : "", quoted);
+        if (flag->letter)
+            g_string_append_printf(out, " -%c%s%s", flag->letter, flag->argument ? "+" : "", quoted);
     }
     g_autofree char *verbs = words_of(program->verbs);
     if (*verbs)
