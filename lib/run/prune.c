@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define LOCK "lock" /* of a run and of a tree alike */
 #define TREE_INTENT "intent"
@@ -102,13 +103,16 @@ static gboolean empty_trash(GError **error)
     return ucx_dir_remove(trash, error);
 }
 
-/* The lock stays, so that whoever is waiting for it gets the one that all others see. */
+/* The lock goes last, and for good: whoever is waiting for it then sees that it is gone, and starts anew. */
 static gboolean discard_tree(const char *dir, GError **error)
 {
     g_auto(GStrv) entries = entries_of(dir);
     UCX_EACH_STRING (entry, entries)
         if (!g_str_has_suffix(entry, "/" LOCK) && !discard(entry, error))
             return FALSE;
+    g_autofree char *lock = g_build_filename(dir, LOCK, NULL);
+    unlink(lock);
+    rmdir(dir);
     return TRUE;
 }
 
@@ -148,9 +152,8 @@ static gboolean may_go(Pruning *pruning, Kind kind, const char *path, gint64 use
 {
     if (kind == KIND_FILE)
         return is_old(pruning->settings, used);
-    g_auto(GStrv) entries = kind == KIND_TREE ? entries_of(path) : NULL;
     if (kind == KIND_TREE)
-        return written(path, LOCK) && g_strv_length(entries) > 1 && !written(path, TREE_INTENT);
+        return written(path, LOCK) && !written(path, TREE_INTENT);
     /* Without a journal it may be only just starting. */
     if (ucx_store_alive(path) || (!written(path, UCX_RUN_JOURNAL) && is_recent(used)))
         return FALSE;
