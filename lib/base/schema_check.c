@@ -198,7 +198,7 @@ static Fault *check_number(const cJSON *node, const Place *at)
     double times = step ? number / step->valuedouble : 0;
     if (!isfinite(number))
         return fault(at, "is too large a number");
-    if (!isfinite(times) || fabs(times - round(times)) > fabs(times) * 4 * DBL_EPSILON)
+    if (step && (!isfinite(times) || fabs(times - round(times)) > fabs(times) * 4 * DBL_EPSILON))
         return breaks(at, step);
     if (touches(node, "exclusiveMinimum", "minimum", number, 1))
         return breaks(at, ucx_json_get(node, "exclusiveMinimum"));

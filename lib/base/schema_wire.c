@@ -31,7 +31,7 @@ static const cJSON *delegate_of(const UcxSchema *schema, const cJSON *node)
     const cJSON *parts = ucx_json_get(node, "allOf"), *target = g_hash_table_lookup(schema->targets, node);
     if (has_shape(node) || (target && parts))
         return NULL;
-    return cJSON_GetArraySize(parts) == 1 ? parts->child : target;
+    return parts && !parts->child->next ? parts->child : target;
 }
 
 /* The alternatives that give `node` its shape, or NULL. */

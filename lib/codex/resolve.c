@@ -138,7 +138,7 @@ GPtrArray *ucx_resolve_all(const UcxMachine *machine, gboolean refresh, GError *
     else if (best->problem)
         ucx_fail(error, UCX_EXIT_UNAVAILABLE, "no Codex here works (%s: %s); run `npm install -g @openai/codex`",
                  best->path, best->problem);
-    for (guint i = 1; i < installs->len; i++) {
+    for (guint i = 1; best && i < installs->len; i++) {
         UcxInstall *other = installs->pdata[i];
         if (!other->problem)
             other->problem = compare_versions(other->version, best->version) < 0

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "run/store.h"
 #include "run/totals.h"
+#include "tree/tree.h"
 
 #include <stdio.h>
 #include <sys/file.h>
@@ -14,7 +15,6 @@
 #include <unistd.h>
 
 #define LOCK "lock" /* of a run and of a tree alike */
-#define TREE_INTENT "intent"
 
 /* What was used as lately as this is not removed to make room: its results may not have been read yet. */
 enum { RECENT_MS = 3600 * 1000, BLOCK_BYTES = 512 };
@@ -134,7 +134,7 @@ static void try_remove(Pruning *pruning, const Item *item)
     g_autofree char *lock_path = g_build_filename(item->path, LOCK, NULL);
     g_auto(UcxFd) lock = item->kind == KIND_FILE ? -1 : ucx_file_lock(lock_path, LOCK_EX | LOCK_NB);
     if (item->kind == KIND_FILE ||
-        (lock >= 0 && marked_use(item->kind, item->path) <= item->used && !written(item->path, TREE_INTENT)))
+        (lock >= 0 && marked_use(item->kind, item->path) <= item->used && !written(item->path, UCX_TREE_INTENT)))
         remove_item(item, pruning->settings, pruning->pruned, pruning->error ? NULL : &pruning->error);
 }
 
@@ -153,7 +153,7 @@ static gboolean may_go(Pruning *pruning, Kind kind, const char *path, gint64 use
     if (kind == KIND_FILE)
         return is_old(pruning->settings, used);
     if (kind == KIND_TREE)
-        return written(path, LOCK) && !written(path, TREE_INTENT);
+        return written(path, LOCK) && !written(path, UCX_TREE_INTENT);
     /* Without a journal it may be only just starting. */
     if (ucx_store_alive(path) || (!written(path, UCX_RUN_JOURNAL) && is_recent(used)))
         return FALSE;
