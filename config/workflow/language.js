@@ -54,6 +54,17 @@ const refusable = (action) => {
   });
 };
 
+// Looking a name up reads every saved workflow, so it is done once. A path is read anew: an agent may have written it.
+const named = new Map();
+
+function load(reference) {
+  if (typeof reference !== 'string') return host.ask('load', { ...reference });
+  if (reference.includes('\n')) return host.ask('load', { source: reference });
+  if (/\/|\.m?js$/.test(reference)) return host.ask('load', { scriptPath: reference });
+  if (!named.has(reference)) named.set(reference, host.ask('load', { name: reference }));
+  return named.get(reference);
+}
+
 function scopeOf(order, args, child) {
   let title = child;
   const titled = (name) => (child ? `${child}: ${name}` : String(name));
@@ -90,8 +101,7 @@ function scopeOf(order, args, child) {
     }),
     workflow: located(async (reference, values) => {
       if (child) throw new Error('workflow() nests one level only');
-      const script = await host.ask('load', typeof reference === 'string' ? { name: reference } : { ...reference });
-      return start(order, script, values === undefined ? reference.args : values, true);
+      return start(order, await load(reference), values === undefined ? reference.args : values, true);
     }),
   };
   return peers.extend(scope, { spawn, placed, titled, refusable, cwd: order.cwd });

@@ -22,9 +22,10 @@ const unrepeatable = (what) => `${what} would differ when the run is resumed; pa
 const blank = (text) => text.replace(/./g, ' ');
 const splice = (text, at, length, insert) => text.slice(0, at) + insert + text.slice(at + length);
 
-// The script is the body of an inner function, so it may declare any of `names` for itself.
+// The script is the body of an inner function, so it may declare any of `names` for itself. That stands in square
+// brackets, so that one `})` too many is an error where it is.
 const wrap = (text, names = [], last = '') => (
-  `'use strict'; (function ({${names}}, $exports) { return (async function () { ${text}\n;${last}})(); })`
+  `'use strict'; (function ({${names}}, $exports) { return [async function () { ${text}\n;${last}}][0](); })`
 );
 const faultIn = (text) => native.check(wrap(text));
 

@@ -9,8 +9,6 @@
 #include "flow/script_library.h"
 #include "flow/vote.h"
 
-#include <string.h>
-
 enum { DEFAULT_WORKERS = 3 };
 
 typedef struct {
@@ -183,6 +181,9 @@ static gboolean serve_vote(const Call *call, const cJSON *data, GError **error)
     if (!cJSON_IsArray(spec.findings) ||
         (descriptions && (int)g_strv_length(descriptions) != cJSON_GetArraySize(spec.findings)))
         return ucx_fail(error, UCX_EXIT_USAGE, "expected an array of findings, and a description for each");
+    gint64 units = spec.skeptics * cJSON_GetArraySize(spec.findings), most = host->settings->max_units;
+    if (most && units > most)
+        return ucx_fail(error, UCX_EXIT_USAGE, "the vote needs %" G_GINT64_FORMAT " agents; raise --max-units", units);
     ucx_vote_run(&spec, ucx_gate_dispatch(host->gate), on_vote, put_off(call));
     return TRUE;
 }
@@ -240,10 +241,6 @@ static UcxScript *find_script(const char *cwd, const cJSON *data, GError **error
 {
     const char *name = ucx_json_string(data, "name"), *source = ucx_json_string(data, "source");
     const char *path = ucx_json_string(data, ucx_json_get(data, "scriptPath") ? "scriptPath" : "path");
-    if (name && strchr(name, '\n'))
-        source = name;
-    else if (name && !path && (strchr(name, '/') || g_str_has_suffix(name, ".js")))
-        path = name;
     if (path)
         return ucx_library_open(cwd, path, error);
     if (source)
