@@ -114,7 +114,7 @@ await() {
 leftovers() {
     local environ
     grep -lszxF "HOME=$HOME" /proc/[0-9]*/environ | while read -r environ; do
-        tr '\0' ' ' <"${environ%environ}cmdline" 2>/dev/null && echo
+        tr '\0' ' ' 2>/dev/null <"${environ%environ}cmdline" && echo
     done | grep -E '^[^ ]*(ucx-|codex|bwrap)|^sleep [0-9]{3}' || true
 }
 

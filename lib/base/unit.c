@@ -16,9 +16,14 @@ enum {
     OUR_PART_OF_A_PROMPT = 2048,
 };
 
+gboolean ucx_unit_id_is_valid(const char *id)
+{
+    return strlen(id) <= MAX_ID && !id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-")];
+}
+
 static gboolean check_id(const char *id, GError **error)
 {
-    if (!id || (strlen(id) <= MAX_ID && !id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-")]))
+    if (!id || ucx_unit_id_is_valid(id))
         return TRUE;
     return ucx_fail(error, UCX_EXIT_USAGE, "field \"id\": use up to %d of A-Z a-z 0-9 _ . -", MAX_ID);
 }
@@ -82,6 +87,16 @@ static gboolean check_directory(const UcxUnit *unit, const char *run_dir, GError
     return !ucx_unit_writes(unit) || check_writable(unit->cwd, error);
 }
 
+/* A unit that makes itself read-only is not bound by the run's expect_files. */
+static gboolean check_expectation(UcxUnit *unit, GError **error)
+{
+    if (!unit->expect_files || ucx_unit_writes(unit))
+        return TRUE;
+    if (unit->origin[UCX_SET_EXPECT_FILES] < unit->origin[UCX_SET_SANDBOX])
+        return ucx_settings_set(unit, UCX_SET_EXPECT_FILES, NULL, UCX_FROM_UNIT, error);
+    return ucx_fail(error, UCX_EXIT_USAGE, "expect_files cannot be met by a read-only unit");
+}
+
 UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const cJSON *fields, GError **error)
 {
     g_autoptr(UcxUnit) unit = ucx_settings_copy(run);
@@ -90,7 +105,8 @@ UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const 
     if (!unit->cwd)
         unit->cwd = g_strdup(run->cwd);
     if (!check_id(unit->id, error) || !check_prompt(unit, error) || !check_schema(unit->schema, error) ||
-        !ucx_defaults_check_rights(unit, granted, error) || !check_directory(unit, run->cwd, error))
+        !check_expectation(unit, error) || !ucx_defaults_check_rights(unit, granted, error) ||
+        !check_directory(unit, run->cwd, error))
         return NULL;
     return g_steal_pointer(&unit);
 }

@@ -12,6 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxUnit, ucx_settings_free)
  * rights stay within `granted`. `run->cwd` must be set. Errors are UCX_EXIT_USAGE and name the field. */
 UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const cJSON *fields, GError **error);
 
+gboolean ucx_unit_id_is_valid(const char *id);
 gboolean ucx_unit_writes(const UcxUnit *unit);
 
 /* Its label, else the opening words of its prompt, on one short line. The caller frees it. */

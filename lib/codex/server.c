@@ -111,6 +111,11 @@ void ucx_server_stop(UcxServer *server)
     g_free(server);
 }
 
+gboolean ucx_server_alive(const UcxServer *server)
+{
+    return server->exit_code < 0;
+}
+
 void ucx_server_call(UcxServer *server, const char *method, cJSON *params, UcxReplyFunc on_reply, gpointer data)
 {
     g_autoptr(cJSON) request = ucx_params("method", method);
@@ -146,7 +151,7 @@ cJSON *ucx_server_ask(UcxServer *server, const char *method, cJSON *params, GErr
     g_source_set_callback(timer, give_up, &answer, NULL);
     g_source_attach(timer, context);
     ucx_server_call(server, method, params, keep_answer, &answer);
-    while (!answer.result && !answer.refusal && server->exit_code < 0)
+    while (!answer.result && !answer.refusal && ucx_server_alive(server))
         g_main_context_iteration(context, TRUE);
     g_source_destroy(timer);
     ucx_server_forget(server, &answer);

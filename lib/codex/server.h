@@ -16,6 +16,8 @@ UcxServer *ucx_server_start(const UcxSpawn *spawn, UcxExitFunc on_exit, gpointer
 void ucx_server_stop(UcxServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxServer, ucx_server_stop)
 
+gboolean ucx_server_alive(const UcxServer *server);
+
 /* Takes `params`, which may be NULL, as may `on_reply`. */
 void ucx_server_call(UcxServer *server, const char *method, cJSON *params, UcxReplyFunc on_reply, gpointer data);
 

@@ -1,0 +1,109 @@
+#include "codex/command.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+
+enum { KEPT_IN_MEMORY = 64 << 10, KEPT_ON_DISK = 8 << 20, STOP_RETRY_MS = 100 };
+
+struct UcxCommand {
+    UcxServer *server;
+    char *id;
+    int log;
+    GString *head, *tail;
+    gsize size, logged;
+    guint timer;
+    gboolean timed_out;
+    UcxCommandFunc on_end;
+    gpointer data;
+};
+
+static void on_output(const char *method G_GNUC_UNUSED, const cJSON *params, gpointer data)
+{
+    UcxCommand *command = data;
+    const char *encoded = ucx_json_string(params, "deltaBase64");
+    gsize length = 0;
+    g_autofree char *bytes = encoded ? (char *)g_base64_decode(encoded, &length) : NULL;
+    if (!length)
+        return;
+    command->size += length;
+    if (command->logged < KEPT_ON_DISK && ucx_file_write_all(command->log, bytes, length))
+        command->logged += length;
+    if (command->head->len < KEPT_IN_MEMORY)
+        g_string_append_len(command->head, bytes, length);
+    g_string_append_len(command->tail, bytes, length);
+    if (command->tail->len > 2 * KEPT_IN_MEMORY)
+        g_string_erase(command->tail, 0, command->tail->len - KEPT_IN_MEMORY);
+}
+
+static void finish_log(UcxCommand *command)
+{
+    gsize rest = command->size - command->logged, kept = MIN(rest, command->tail->len);
+    g_autoptr(GString) end = g_string_new(NULL);
+    if (rest > kept)
+        g_string_printf(end, "\n[%zu bytes left out]\n", rest - kept);
+    g_string_append_len(end, command->tail->str + command->tail->len - kept, kept);
+    ucx_file_write_all(command->log, end->str, end->len);
+    ucx_fd_clear(&command->log);
+}
+
+static void on_done(const cJSON *result, const char *refusal, gpointer data)
+{
+    g_autofree UcxCommand *command = data;
+    ucx_server_forget(command->server, command);
+    g_clear_handle_id(&command->timer, g_source_remove);
+    finish_log(command);
+    g_autofree char *head = g_utf8_make_valid(command->head->str, command->head->len);
+    g_autofree char *tail = g_utf8_make_valid(command->tail->str, command->tail->len);
+    g_string_free(command->head, TRUE);
+    g_string_free(command->tail, TRUE);
+    g_free(command->id);
+    int code = cJSON_IsNumber(ucx_json_get(result, "exitCode")) ? (int)ucx_json_int(result, "exitCode") : -1;
+    command->on_end(&(UcxCommandEnd){code, command->timed_out, refusal, head, tail}, command->data);
+}
+
+/* Asks until it is done: the server knows no process that it is still starting. */
+static gboolean terminate(gpointer data)
+{
+    UcxCommand *command = data;
+    ucx_server_call(command->server, "command/exec/terminate", ucx_params("processId", command->id), NULL, NULL);
+    return G_SOURCE_CONTINUE;
+}
+
+void ucx_command_stop(UcxCommand *command)
+{
+    g_clear_handle_id(&command->timer, g_source_remove);
+    command->timer = g_timeout_add(STOP_RETRY_MS, terminate, command);
+    terminate(command);
+}
+
+static gboolean on_timeout(gpointer data)
+{
+    ((UcxCommand *)data)->timed_out = TRUE;
+    ucx_command_stop(data);
+    return G_SOURCE_REMOVE;
+}
+
+UcxCommand *ucx_command_run(const UcxPlace *place, const char *text, gint64 timeout_ms, const char *log,
+                            UcxCommandFunc on_end, gpointer data)
+{
+    UcxCommand *command = g_new(UcxCommand, 1);
+    *command = (UcxCommand){
+        .server = place->session->server,
+        .id = g_uuid_string_random(),
+        .log = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
+        .head = g_string_new(NULL),
+        .tail = g_string_new(NULL),
+        .timer = timeout_ms ? g_timeout_add(MIN(timeout_ms, G_MAXINT), on_timeout, command) : 0,
+        .on_end = on_end,
+        .data = data,
+    };
+    cJSON *params = ucx_params_command(place, text);
+    ucx_json_add_string(params, "processId", command->id);
+    ucx_json_add_bool(params, "streamStdoutStderr", TRUE);
+    ucx_json_add_bool(params, "disableOutputCap", TRUE);
+    ucx_json_add_bool(params, "disableTimeout", TRUE);
+    ucx_server_listen(command->server, command->id, on_output, command);
+    ucx_server_call(command->server, "command/exec", params, on_done, command);
+    return command;
+}
