@@ -1,0 +1,17 @@
+/* The right to write in the user's tree itself, alone or beside others, across all runs. While anyone holds it, the
+ * sandbox's mount points stand in their folders (see codex/sandbox.h); the last to leave removes them. */
+#pragma once
+#include <glib.h>
+
+typedef struct UcxLease UcxLease;
+
+/* `state` is the tree's state folder. NULL with no error means not yet. */
+UcxLease *ucx_lease_try(const char *state, const char *cwd, gboolean alone, GError **error);
+
+/* Whether another has held it at any time since this one was taken. */
+gboolean ucx_lease_was_shared(const UcxLease *lease);
+
+void ucx_lease_free(UcxLease *lease);
+
+/* If no one holds it, removes the mount points that are left. */
+void ucx_lease_sweep(const char *state);

@@ -1,0 +1,130 @@
+#include "work/prompt.h"
+
+#include "base/config.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    MAX_DOCS_BYTES = 32 << 10, /* as in Codex */
+    MAX_OUTPUT_BYTES = 4000,
+};
+
+static char *sentence(const char *group, const char *key)
+{
+    g_autoptr(GKeyFile) table = ucx_config_table("prompts/unit.ini");
+    return g_key_file_get_string(table, group, key, NULL);
+}
+
+static void add_docs(GString *docs, const char *root, const char *dir)
+{
+    static const char *const names[] = {"AGENTS.override.md", "AGENTS.md", "CLAUDE.md", NULL};
+    if (!g_str_equal(dir, root)) {
+        g_autofree char *parent = g_path_get_dirname(dir);
+        add_docs(docs, root, parent);
+    }
+    UCX_EACH_STRING (name, names) {
+        g_autofree char *path = g_build_filename(dir, name, NULL);
+        g_autofree char *bytes = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_file_get(dir, name, NULL) : NULL;
+        if (bytes && *g_strstrip(bytes)) {
+            g_autofree char *pattern = sentence("turns", "docs"), *text = ucx_text_cut(bytes, MAX_DOCS_BYTES);
+            g_autofree char *part = ucx_text_fill(pattern, "name", ucx_path_below(path, root), "text", text, NULL);
+            g_string_append(docs, part);
+            return;
+        }
+    }
+}
+
+char *ucx_prompt_docs(const char *root, const char *cwd)
+{
+    g_autoptr(GString) docs = g_string_new(NULL);
+    add_docs(docs, ucx_path_below(cwd, root) ? root : cwd, cwd);
+    return docs->len ? g_strchomp(ucx_text_cut(docs->str, MAX_DOCS_BYTES)) : NULL;
+}
+
+/* Adds nothing if `value` is NULL. */
+static void add_rule(GString *rules, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    g_autofree char *pattern = sentence("rules", key), *rule = ucx_text_fill(pattern, "value", value, NULL);
+    g_string_append_printf(rules, "\n%s", rule);
+}
+
+static void add_list_rule(GString *rules, const char *key, GStrv globs)
+{
+    g_autofree char *list = globs ? g_strjoinv(", ", globs) : NULL;
+    add_rule(rules, key, list);
+}
+
+char *ucx_prompt_task(const UcxUnit *unit, const UcxSchema *schema)
+{
+    g_autofree char *context = unit->context ? ucx_file_read_text(unit->context, NULL) : NULL;
+    g_autoptr(GString) rules = g_string_new(NULL);
+    gboolean full = unit->reply ? g_str_equal(unit->reply, "full") : !ucx_unit_writes(unit);
+    if (!unit->no_preamble) {
+        add_rule(rules, "read_only", ucx_unit_writes(unit) ? NULL : "");
+        add_rule(rules, "full", full && !schema ? "" : NULL);
+    }
+    add_list_rule(rules, "only", unit->only);
+    add_list_rule(rules, "protect", unit->protect);
+    add_list_rule(rules, "expect_files", ucx_unit_expects_any(unit) ? NULL : unit->expect_files);
+    add_rule(rules, "verify", unit->verify);
+    add_rule(rules, "schema", schema && !ucx_schema_wire(schema) ? unit->schema : NULL);
+    return g_strconcat(context ? g_strchomp(context) : "", context ? "\n\n" : "", unit->prompt,
+                       unit->note ? "\n\n" : "", unit->note ? unit->note : "", rules->len ? "\n" : "", rules->str,
+                       NULL);
+}
+
+/* The turn `key`, with the last lines of `output`. */
+static char *about_failure(const char *key, const char *name, const char *value, const char *output)
+{
+    gsize length = output ? strlen(output) : 0;
+    const char *start = length > MAX_OUTPUT_BYTES ? output + length - MAX_OUTPUT_BYTES : output;
+    const char *line = start != output ? memchr(start, '\n', MAX_OUTPUT_BYTES / 2) : NULL;
+    g_autofree char *tail = start ? g_strchomp(g_utf8_make_valid(line ? line + 1 : start, -1)) : NULL;
+    g_autofree char *pattern = sentence("turns", key);
+    return g_strchomp(ucx_text_fill(pattern, name, value, "output", tail, NULL));
+}
+
+char *ucx_prompt_repair(const char *error, const char *output)
+{
+    return about_failure("repair", "error", error, output);
+}
+
+char *ucx_prompt_escalate(const char *task, const char *error, const char *output, gboolean in_place)
+{
+    g_autofree char *history = about_failure("escalate", "error", error, output);
+    g_autofree char *edits = in_place ? sentence("turns", "escalate_in_place") : NULL;
+    return g_strconcat(task, "\n\n", history, edits ? "\n" : NULL, edits, NULL);
+}
+
+char *ucx_prompt_continue(void)
+{
+    return sentence("turns", "continue");
+}
+
+char *ucx_prompt_fix_check(const char *command, const char *output)
+{
+    return about_failure("fix_check", "command", command, output);
+}
+
+static gboolean continues_name(const char *p)
+{
+    return g_ascii_isalnum(*p) || *p == '_' || *p == '-' || (*p == '.' && g_ascii_isalnum(p[1]));
+}
+
+char *ucx_prompt_move_paths(const char *text, const char *from, const char *to)
+{
+    GString *moved = g_string_new(NULL);
+    const char *rest = text;
+    for (const char *hit; !g_str_equal(from, to) && (hit = strstr(rest, from)); rest = hit + strlen(from)) {
+        gboolean whole = !continues_name(hit + strlen(from)) && (hit == text || !continues_name(hit - 1));
+        g_string_append_len(moved, rest, hit - rest);
+        g_string_append(moved, whole ? to : from);
+    }
+    g_string_append(moved, rest);
+    return g_string_free(moved, FALSE);
+}

@@ -1,0 +1,25 @@
+/* What a worker is told, from the sentences of config/prompts/unit.ini. Returned text belongs to the caller. */
+#pragma once
+#include "base/schema.h"
+#include "base/unit.h"
+
+/* The project's instructions for work in `cwd`: of each folder from `root` down, its AGENTS.md, or else its
+ * CLAUDE.md. NULL if there are none. We load them, and not Codex, because it looks for the root by a .git that the
+ * sandbox also makes in subfolders, and because a worktree lacks the ones that are ignored. */
+char *ucx_prompt_docs(const char *root, const char *cwd);
+
+/* The first turn: the context, the task, and the rules that it will be checked by. `schema` may be NULL. */
+char *ucx_prompt_task(const UcxUnit *unit, const UcxSchema *schema);
+
+/* The turn after a failed check; and the first turn of the next model, from the `task` of the first. */
+char *ucx_prompt_repair(const char *error, const char *output);
+char *ucx_prompt_escalate(const char *task, const char *error, const char *output, gboolean in_place);
+
+/* The turn after a wait for a rate limit or a quota. */
+char *ucx_prompt_continue(void);
+
+/* The task of mending a run's failed check. */
+char *ucx_prompt_fix_check(const char *command, const char *output);
+
+/* `text` with each mention of the folder `from`, or of a path in it, moved to `to`. */
+char *ucx_prompt_move_paths(const char *text, const char *from, const char *to);

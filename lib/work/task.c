@@ -1,0 +1,523 @@
+/* A unit's life, as one state machine:
+ *
+ *   LEASE -> PREPARE -> [SETUP -> SEAL] -> TURN <-> PARKED
+ *                                           |  ^
+ *                                           v  +-- RESET <-- (repair, or escalate)
+ *                                        CAPTURE -> [QUEUED -> CHECK] -> FINISH (save, land, report)
+ *
+ * Each state starts one thing, and that thing's callback picks the next. PREPARE, SEAL, CAPTURE, RESET and FINISH
+ * block, so they run on another thread, while the main loop touches nothing of the task but `cancel`. */
+#include "work/task.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "codex/thread.h"
+#include "tree/land.h"
+#include "work/judge.h"
+#include "work/lease.h"
+#include "work/prompt.h"
+#include "work/site.h"
+#include "work/traces.h"
+
+enum { LEASE_RETRY_MS = 20 };
+
+typedef enum { LEASE, PREPARE, SETUP, SEAL, TURN, PARKED, CAPTURE, QUEUED, CHECK, RESET, FINISH } State;
+
+struct UcxTask {
+    UcxCrew *crew;
+    UcxOrder order, cancel;
+    UcxUnit *unit;
+    UcxPlan plan;
+    UcxSchema *schema;
+    UcxTaskFunc on_end;
+    gpointer data;
+
+    State state;
+    UcxLease *lease;
+    UcxSite *site;
+    UcxThread *thread; /* NULL in RESET means that the next model starts afresh */
+    UcxCommand *command;
+    guint timer;
+    guint choice;   /* of the plan */
+    gint64 repairs; /* spent on that choice */
+    gint64 began;
+    gint landings; /* the crew's count when it took its base */
+
+    char *answer;
+    UcxChanges changes;
+    UcxFailure failure;
+    GError *error; /* of a blocking state */
+    gboolean retry;
+    UcxResult result;
+};
+
+static void enter(UcxTask *task, State state);
+
+static const UcxChoice *choice_of(const UcxTask *task)
+{
+    return &g_array_index(task->plan.choices, UcxChoice, task->choice);
+}
+
+static void tell(UcxTask *task, UcxEvent event)
+{
+    event.id = task->order.id;
+    event.model = choice_of(task)->model;
+    event.effort = choice_of(task)->effort;
+    ucx_crew_tell(task->crew, &event);
+}
+
+static void set_failure(UcxTask *task, UcxReason reason, const char *message)
+{
+    ucx_failure_clear(&task->failure);
+    task->failure = (UcxFailure){.reason = reason, .error = g_strdup(message)};
+}
+
+static void fail(UcxTask *task, UcxReason reason, const char *message)
+{
+    set_failure(task, reason, message);
+    enter(task, FINISH);
+}
+
+static void take_error(UcxTask *task)
+{
+    g_autoptr(GError) error = g_steal_pointer(&task->error);
+    set_failure(task,
+                g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT)    ? UCX_REASON_CONFLICT
+                : g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED) ? UCX_REASON_PROTECTED
+                : g_error_matches(error, UCX_ERROR, UCX_EXIT_USAGE)          ? UCX_REASON_INVALID
+                                                                             : UCX_REASON_CODEX,
+                error->message);
+}
+
+/* Finishes the task if the last step failed or it is cancelled. A gentle cancel spares one that has its answer. */
+static gboolean ends_here(UcxTask *task, gboolean has_answer)
+{
+    if (task->error)
+        take_error(task);
+    else if (task->cancel.kind && !(task->cancel.gentle && has_answer))
+        ucx_result_fail(&task->result, task->result.attempts ? task->cancel.status : UCX_STATUS_SKIPPED,
+                        task->cancel.reason, task->cancel.error);
+    else
+        return FALSE;
+    enter(task, FINISH);
+    return TRUE;
+}
+
+/* ---- Before the first turn ---- */
+
+static gboolean try_lease(gpointer data)
+{
+    UcxTask *task = data;
+    const UcxUnit *unit = task->unit;
+    gboolean needed = ucx_unit_writes(unit) && !ucx_unit_isolated(unit);
+    if (needed && !task->cancel.kind)
+        task->lease =
+            ucx_lease_try(ucx_tree_state(task->crew->tree), unit->cwd, ucx_unit_runs_alone(unit), &task->error);
+    if (ends_here(task, FALSE))
+        return G_SOURCE_REMOVE;
+    if (needed && !task->lease)
+        g_timeout_add(LEASE_RETRY_MS, try_lease, task);
+    else
+        enter(task, PREPARE);
+    return G_SOURCE_REMOVE;
+}
+
+static void capture(gpointer data)
+{
+    UcxTask *task = data;
+    if (task->site->workspace)
+        ucx_workspace_capture(task->site->workspace, &task->changes, &task->error);
+}
+
+static void prepare(gpointer data)
+{
+    UcxTask *task = data;
+    task->landings = g_atomic_int_get(&task->crew->landings);
+    task->site = ucx_site_open(task->crew, task->unit, task->plan.profile, &task->order, &task->error);
+    if (task->site && task->order.again && task->lease)
+        capture(task);
+}
+
+static void on_prepared(gpointer data)
+{
+    UcxTask *task = data;
+    /* A tree that cannot be isolated is no fault of this unit's. */
+    if (!task->site && g_error_matches(task->error, UCX_ERROR, UCX_EXIT_USAGE))
+        ucx_result_fail(&task->result, UCX_STATUS_SKIPPED, UCX_REASON_INVALID, task->error->message);
+    if (ends_here(task, FALSE))
+        return;
+    if (task->changes.own)
+        fail(task, UCX_REASON_CODEX,
+             "Codex or the worker died after it had changed files in place; look at them, then resume");
+    else if (task->state == PREPARE && task->site->workspace && ucx_workspace_needs_setup(task->site->workspace))
+        enter(task, SETUP);
+    else
+        enter(task, task->order.kind == UCX_ORDER_CHECK ? QUEUED : TURN);
+}
+
+static void seal(gpointer data)
+{
+    UcxTask *task = data;
+    if (ucx_workspace_did_setup(task->site->workspace, &task->error))
+        ucx_site_refresh(task->site);
+}
+
+/* ---- Turns ---- */
+
+static void on_usage(const UcxUsage *usage, gpointer data)
+{
+    UcxTask *task = data;
+    ucx_usage_add(&task->result.usage, usage);
+    tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_USAGE, .usage = *usage});
+}
+
+static void on_item(const cJSON *item, gpointer data)
+{
+    ucx_traces_item(((UcxTask *)data)->order.dir, item);
+}
+
+static void on_fault(UcxTask *task, const UcxFault *fault)
+{
+    gboolean waits =
+        fault->reason == UCX_REASON_RATE_LIMIT || fault->reason == UCX_REASON_QUOTA || fault->reason == UCX_REASON_AUTH;
+    if (waits && !task->cancel.kind) {
+        enter(task, PARKED);
+        tell(task, (UcxEvent){.event = fault->reason == UCX_REASON_RATE_LIMIT ? UCX_EVENT_RATE_LIMIT : UCX_EVENT_QUOTA,
+                              .reason = fault->reason,
+                              .text = fault->message,
+                              .resets_at = fault->resets_at});
+        return;
+    }
+    if (fault->reason == UCX_REASON_MODEL)
+        g_hash_table_insert(task->crew->refused, g_strdup(choice_of(task)->model), g_strdup(fault->message));
+    task->retry = fault->passing;
+    set_failure(task, fault->reason, fault->message);
+    enter(task, CAPTURE);
+}
+
+static void on_turn_end(const UcxTurnEnd *end, gpointer data)
+{
+    UcxTask *task = data;
+    g_clear_handle_id(&task->timer, g_source_remove);
+    if (end->fault) {
+        on_fault(task, end->fault);
+        return;
+    }
+    if (end->answer) {
+        ucx_failure_clear(&task->failure);
+        g_free(task->answer);
+        task->answer = ucx_site_outward(task->site, end->answer);
+    } else if (!task->failure.reason) {
+        set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
+    }
+    enter(task, CAPTURE);
+}
+
+static gboolean on_timeout(gpointer data)
+{
+    UcxTask *task = data;
+    g_autofree char *limit = ucx_text_duration(task->unit->timeout);
+    g_autofree char *message = g_strdup_printf("no answer within %s; raise timeout, or split the task", limit);
+    task->timer = 0;
+    set_failure(task, UCX_REASON_TIMEOUT, message);
+    ucx_thread_interrupt(task->thread);
+    return G_SOURCE_REMOVE;
+}
+
+static void say(UcxTask *task, const char *text)
+{
+    task->state = TURN;
+    ucx_failure_clear(&task->failure);
+    if (task->unit->timeout)
+        task->timer = g_timeout_add(MIN(task->unit->timeout, G_MAXINT), on_timeout, task);
+    ucx_thread_turn(task->thread, text, task->schema ? ucx_schema_wire(task->schema) : NULL);
+}
+
+/* Opens a thread for the present choice, and returns what to say first. */
+static char *open_thread(UcxTask *task)
+{
+    const UcxUnit *unit = task->unit;
+    gboolean forks = !task->order.lone && !unit->keep_thread && !unit->thread && !unit->review;
+    task->thread =
+        ucx_thread_new(&(UcxThreadSpec){&task->site->place, choice_of(task), forks ? task->crew->parents : NULL,
+                                        unit->thread, on_usage, on_item, on_turn_end, task});
+    g_autofree char *asked = ucx_prompt_task(unit, task->schema), *text = ucx_site_inward(task->site, asked);
+    if (task->choice > 0)
+        return ucx_prompt_escalate(text, task->failure.error, task->failure.output, task->lease != NULL);
+    ucx_file_put(task->order.dir, UCX_FILE_PROMPT, asked, -1, UCX_WRITE_ATOMIC, NULL);
+    tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_STARTED, .source = task->plan.source});
+    return g_steal_pointer(&text);
+}
+
+static void start_turn(UcxTask *task)
+{
+    const char *refusal = g_hash_table_lookup(task->crew->refused, choice_of(task)->model);
+    if (refusal) {
+        ucx_result_fail(&task->result, task->result.attempts ? UCX_STATUS_FAILED : UCX_STATUS_SKIPPED, UCX_REASON_MODEL,
+                        refusal);
+        enter(task, FINISH);
+        return;
+    }
+    g_autofree char *text =
+        task->thread ? ucx_prompt_repair(task->failure.error, task->failure.output) : open_thread(task);
+    task->result.attempts++;
+    g_clear_pointer(&task->result.verify, g_free);
+    say(task, text);
+}
+
+/* ---- Checks ---- */
+
+/* Repairs, escalates or gives up. */
+static void mend(UcxTask *task)
+{
+    UcxFailure *failure = &task->failure;
+    UcxEvent event = {.reason = failure->reason, .text = failure->error};
+    UcxCure cure = task->order.kind == UCX_ORDER_UNIT && !task->cancel.kind ? failure->cure : UCX_CURE_NONE;
+    if (cure == UCX_CURE_REPAIR && task->repairs < task->unit->repair) {
+        task->repairs++;
+        event.event = UCX_EVENT_UNIT_REPAIRING;
+    } else if (cure != UCX_CURE_NONE && task->choice + 1 < task->plan.choices->len) {
+        task->choice++;
+        task->repairs = 0;
+        g_clear_pointer(&task->thread, ucx_thread_free);
+        event.event = UCX_EVENT_UNIT_ESCALATED;
+    } else {
+        enter(task, FINISH);
+        return;
+    }
+    tell(task, event);
+    enter(task, RESET);
+}
+
+static void reset(gpointer data)
+{
+    UcxTask *task = data;
+    UcxWorkspace *workspace = task->site->workspace;
+    if (workspace && ucx_workspace_forget(workspace, &task->error) && !task->thread)
+        ucx_workspace_rewind(workspace, &task->error);
+    ucx_site_refresh(task->site);
+}
+
+static void on_reset(gpointer data)
+{
+    if (!ends_here(data, FALSE))
+        enter(data, TURN);
+}
+
+static void on_captured(gpointer data)
+{
+    UcxTask *task = data;
+    task->result.shared =
+        task->lease && (ucx_lease_was_shared(task->lease) || task->landings != g_atomic_int_get(&task->crew->landings));
+    if (ends_here(task, !task->failure.reason))
+        return;
+    if (task->failure.reason) {
+        enter(task, FINISH);
+        return;
+    }
+    g_clear_pointer(&task->result.value, cJSON_Delete);
+    if (!ucx_judge_answer(task->unit, task->schema, task->answer, &task->result.value, &task->failure) ||
+        !ucx_judge_files(task->unit, ucx_tree_root(task->crew->tree), task->changes.own, &task->failure))
+        mend(task);
+    else
+        enter(task, task->unit->verify ? QUEUED : FINISH);
+}
+
+static void on_command_end(const UcxCommandEnd *end, gpointer data)
+{
+    UcxTask *task = data;
+    gboolean is_setup = task->state == SETUP;
+    task->command = NULL;
+    if (!is_setup)
+        ucx_crew_checked(task->crew);
+    if (ends_here(task, TRUE))
+        return;
+    gboolean passed = ucx_judge_command(task->unit, is_setup ? "setup" : "verify", end, &task->failure);
+    if (!is_setup)
+        task->result.verify = g_strdup(passed ? "pass" : "fail");
+    if (passed) {
+        enter(task, is_setup ? SEAL : FINISH);
+    } else if (is_setup) {
+        g_autofree char *message = g_strconcat("setup failed: ", task->failure.error, NULL);
+        fail(task, UCX_REASON_INVALID, message);
+    } else {
+        mend(task);
+    }
+}
+
+static void run_command(UcxTask *task, const char *command)
+{
+    g_autofree char *log = g_build_filename(task->order.dir, UCX_FILE_VERIFY, NULL);
+    g_autofree char *text = ucx_site_inward(task->site, command);
+    task->command = ucx_command_run(&task->site->place, text, task->unit->verify_timeout, log, on_command_end, task);
+}
+
+static void on_turn_to_check(gpointer data)
+{
+    enter(data, CHECK);
+}
+
+/* ---- The end ---- */
+
+static void describe(UcxTask *task)
+{
+    UcxResult *result = &task->result;
+    if (!result->status && task->failure.reason) {
+        g_autofree char *error = task->site ? ucx_site_outward(task->site, task->failure.error) : NULL;
+        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, error ? error : task->failure.error);
+    }
+    result->status = result->status ? result->status : UCX_STATUS_OK;
+    result->ms = (g_get_monotonic_time() - task->began) / G_TIME_SPAN_MILLISECOND;
+    if (task->order.kind == UCX_ORDER_CHECK)
+        return;
+    result->model = g_strdup(choice_of(task)->model);
+    result->effort = g_strdup(choice_of(task)->effort);
+    result->kept = task->changes.files && ucx_unit_isolated(task->unit);
+    if (task->thread && (task->unit->keep_thread || task->unit->thread))
+        result->thread = g_strdup(ucx_thread_id(task->thread));
+    ucx_traces_summary(result, task->answer ? task->answer : "");
+    ucx_traces_files(result, &task->changes, ucx_tree_root(task->crew->tree), task->crew->run->cwd);
+    task->retry &= !(task->lease && task->changes.own);
+}
+
+static void land(UcxTask *task)
+{
+    g_autoptr(GMutexLocker) landing = g_mutex_locker_new(&task->crew->landing);
+    g_atomic_int_inc(&task->crew->landings);
+    task->result.applied = ucx_land(task->crew->tree, task->order.dir, &task->error);
+    task->result.kept = !task->result.applied;
+}
+
+/* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
+static void finish(gpointer data)
+{
+    UcxTask *task = data;
+    UcxResult *result = &task->result;
+    g_clear_pointer(&task->site, ucx_site_close);
+    gboolean saved =
+        !task->unit || (ucx_dir_make(result->dir, &task->error) && ucx_traces_save(result, task->answer, &task->error));
+    if (saved && result->status == UCX_STATUS_OK && result->kept &&
+        (!task->unit || (task->unit->apply && !task->unit->interim)))
+        land(task);
+    if (task->error) {
+        take_error(task);
+        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, task->failure.error);
+        if (result->reason != UCX_REASON_CODEX)
+            ucx_traces_save(result, NULL, NULL);
+    }
+}
+
+static void on_finished(gpointer data)
+{
+    g_autofree UcxTask *task = data;
+    ucx_task_abandon(task);
+    task->on_end(&task->result, task->retry, task->data);
+    ucx_order_clear(&task->order);
+    ucx_order_clear(&task->cancel);
+    g_clear_pointer(&task->unit, ucx_settings_free);
+    g_clear_pointer(&task->schema, ucx_schema_free);
+    ucx_plan_clear(&task->plan);
+    ucx_changes_clear(&task->changes);
+    ucx_failure_clear(&task->failure);
+    ucx_result_clear(&task->result);
+    g_free(task->answer);
+}
+
+static void enter(UcxTask *task, State state)
+{
+    task->state = state;
+    switch (state) {
+    case LEASE:
+        try_lease(task);
+        break;
+    case PREPARE:
+        ucx_crew_offload(task->crew, prepare, on_prepared, task);
+        break;
+    case SETUP:
+        run_command(task, task->unit->setup);
+        break;
+    case SEAL:
+        ucx_crew_offload(task->crew, seal, on_prepared, task);
+        break;
+    case TURN:
+        start_turn(task);
+        break;
+    case PARKED:
+        break;
+    case CAPTURE:
+        ucx_crew_offload(task->crew, capture, on_captured, task);
+        break;
+    case QUEUED:
+        ucx_crew_queue_check(task->crew, on_turn_to_check, task);
+        break;
+    case CHECK:
+        run_command(task, task->unit->verify);
+        break;
+    case RESET:
+        ucx_crew_offload(task->crew, reset, on_reset, task);
+        break;
+    case FINISH:
+        if (task->unit)
+            describe(task);
+        g_clear_pointer(&task->thread, ucx_thread_free);
+        ucx_crew_offload(task->crew, finish, on_finished, task);
+    }
+}
+
+UcxTask *ucx_task_start(UcxCrew *crew, UcxOrder *order, UcxUnit *unit, UcxPlan *plan, UcxTaskFunc on_end, gpointer data)
+{
+    UcxTask *task = g_new(UcxTask, 1);
+    *task = (UcxTask){.crew = crew, .order = *order, .unit = unit, .plan = *plan, .on_end = on_end, .data = data};
+    *order = (UcxOrder){0};
+    *plan = (UcxPlan){0};
+    task->began = g_get_monotonic_time();
+    task->schema = unit && unit->schema ? ucx_schema_new(unit->schema, NULL) : NULL;
+    if (!unit) {
+        g_autoptr(cJSON) saved = ucx_json_load(task->order.dir, UCX_FILE_RESULT);
+        if (!ucx_result_read(&task->result, saved))
+            ucx_result_fail(&task->result, UCX_STATUS_FAILED, UCX_REASON_INVALID, "its saved result is gone");
+        g_free(task->result.id);
+        g_free(task->result.dir);
+    }
+    task->result.id = g_strdup(task->order.id);
+    task->result.dir = g_strdup(task->order.dir);
+    enter(task, unit ? LEASE : FINISH);
+    return task;
+}
+
+void ucx_task_continue(UcxTask *task)
+{
+    if (task->state != PARKED)
+        return;
+    g_autofree char *text = ucx_prompt_continue();
+    say(task, text);
+}
+
+void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
+{
+    if (task->cancel.kind && !task->cancel.gentle)
+        return;
+    ucx_order_clear(&task->cancel);
+    task->cancel = (UcxOrder){.kind = UCX_ORDER_CANCEL,
+                              .status = cancel->status ? cancel->status : UCX_STATUS_CANCELLED,
+                              .reason = cancel->reason,
+                              .error = g_strdup(cancel->error ? cancel->error : "cancelled"),
+                              .gentle = cancel->gentle};
+    if (task->state == TURN) {
+        ucx_thread_interrupt(task->thread);
+    } else if (task->state == PARKED) {
+        set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
+        enter(task, CAPTURE);
+    } else if (task->state == QUEUED && !cancel->gentle) {
+        ucx_crew_unqueue_check(task->crew, task);
+        ends_here(task, FALSE);
+    } else if (task->command && !cancel->gentle) {
+        ucx_command_stop(task->command);
+    }
+}
+
+void ucx_task_abandon(UcxTask *task)
+{
+    g_clear_pointer(&task->lease, ucx_lease_free);
+}

@@ -1,0 +1,25 @@
+/* The life of one order in a serving worker: a unit, a bare check, or the landing of a unit that had passed. */
+#pragma once
+#include "work/crew.h"
+#include "work/order.h"
+#include "work/plan.h"
+
+typedef struct UcxTask UcxTask;
+
+/* `result` is on disk by now, and uncut. `retry` says that the same order could well succeed. The task is freed when
+ * this returns. */
+typedef void (*UcxTaskFunc)(const UcxResult *result, gboolean retry, gpointer data);
+
+/* Takes `unit`, and what `order` and `plan` own; a landing has no unit and an empty plan. It never calls `on_end`
+ * before it returns. */
+UcxTask *ucx_task_start(UcxCrew *crew, UcxOrder *order, UcxUnit *unit, UcxPlan *plan, UcxTaskFunc on_end,
+                        gpointer data);
+
+/* Lets a task that reported a rate limit or a spent quota go on in the same thread. */
+void ucx_task_continue(UcxTask *task);
+
+/* Ends it as a cancel order says, keeping its patch. A task that is already landing finishes. */
+void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel);
+
+/* Gives up its hold on the user's tree, for a worker that is about to exit without it. */
+void ucx_task_abandon(UcxTask *task);
