@@ -12,7 +12,7 @@ UcxOutput *ucx_output_new(const UcxSettings *settings, UcxEndFunc on_broken, gpo
 /* Prints a result now, or holds what --brief and --answers need of it. A passing interim result is not printed. */
 void ucx_output_result(UcxOutput *output, const UcxResult *result);
 
-/* Prints what was held and frees `output`. FALSE if stdout did not take it all. */
+/* Prints what was held, unless `tally` is NULL, and frees `output`. FALSE if stdout did not take it all. */
 gboolean ucx_output_finish(UcxOutput *output, const UcxTally *tally);
 
 /* Prints what the run in `dir` printed, or has so far: its results, or a front end's run record. With --answers it
@@ -21,3 +21,6 @@ int ucx_output_replay(const char *dir, const UcxSettings *settings, GError **err
 
 /* Whether it would print text rather than JSON: --brief, or a terminal and no other choice. */
 gboolean ucx_output_is_brief(const UcxSettings *settings);
+
+/* Prints a {"kind":"plan"} record of --dry-run, as it is or as text. */
+void ucx_output_plan(UcxOutput *output, const cJSON *plan);

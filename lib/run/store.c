@@ -108,6 +108,16 @@ char *ucx_store_unit_dir(const char *dir, gint64 n)
     return g_strdup_printf("%s/units/%" G_GINT64_FORMAT, dir, n);
 }
 
+char *ucx_store_keep(const char *dir, const char *path, GError **error)
+{
+    g_autofree char *text = ucx_file_read_text(path, error), *inputs = g_build_filename(dir, "inputs", NULL);
+    g_autofree char *name = text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1) : NULL;
+    if (!text || !ucx_dir_make(inputs, error) ||
+        (!ucx_file_size(inputs, name) && !ucx_file_put(inputs, name, text, -1, UCX_WRITE_DURABLE, error)))
+        return NULL;
+    return g_build_filename(inputs, name, NULL);
+}
+
 int ucx_store_claim(const char *dir, GError **error)
 {
     g_autofree char *path = g_build_filename(dir, UCX_RUN_LOCK, NULL);

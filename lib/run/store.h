@@ -27,6 +27,9 @@ const char *ucx_store_id(const char *dir);
 
 char *ucx_store_unit_dir(const char *dir, gint64 n);
 
+/* Copies a text file into the run, named by its content, and returns the copy's path. */
+char *ucx_store_keep(const char *dir, const char *path, GError **error);
+
 /* Takes the run's lock and returns its descriptor, or fails with UCX_EXIT_USAGE if the run is alive. */
 int ucx_store_claim(const char *dir, GError **error);
 

@@ -26,6 +26,7 @@ const UcxMember ucx_tally_members[] = {
     UCX_MEMBER(UcxTally, cancelled, INT),
     UCX_MEMBER(UcxTally, reused, INT),
     UCX_MEMBER(UcxTally, kept, INT),
+    UCX_MEMBER(UcxTally, tree_changed, BOOL),
     UCX_MEMBER_OF(UcxTally, usage, STRUCT, ucx_usage_members),
     UCX_MEMBER(UcxTally, model, TEXT),
     UCX_MEMBER(UcxTally, source, TEXT),
@@ -90,6 +91,9 @@ void ucx_tally_add(UcxTally *tally, const UcxEvent *event, gint64 offset)
         break;
     case UCX_EVENT_PHASE_STARTED:
         replace(&tally->phase, event->phase);
+        break;
+    case UCX_EVENT_TREE_CHANGED:
+        tally->tree_changed = TRUE;
         break;
     case UCX_EVENT_UNIT_QUEUED:
         tally->units++;

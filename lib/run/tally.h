@@ -11,7 +11,8 @@ typedef struct {
     gint64 exit, resets_at, pid;
     gint64 started, ms; /* when it first started, in ms since the epoch; how long it has run in all */
     gint64 units, running, ok, failed, skipped, cancelled, reused;
-    gint64 kept; /* passing units whose change was not landed */
+    gint64 kept;           /* passing units whose change was not landed */
+    gboolean tree_changed; /* between the last attempt and this one */
     UcxUsage usage;
     char *model, *source; /* of the first unit that started, and where that choice came from */
     gint64 latest;        /* the time of the last event */

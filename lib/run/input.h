@@ -1,0 +1,19 @@
+/* A task list as people write it, read a line at a time: plain prompts, and JSON objects or strings on one line, on
+ * several, or in an array. Blank lines and # comments are skipped. */
+#pragma once
+#include "base/json.h"
+
+/* Exactly one of `fields` and `problem` is set; both live until the callback returns. `line` is where it began. */
+typedef void (*UcxInputFunc)(const cJSON *fields, const char *problem, guint line, gpointer data);
+
+typedef struct UcxInput UcxInput;
+
+/* A plain line that is only the path of a file, from `dir`, is a problem. */
+UcxInput *ucx_input_new(const char *dir, UcxInputFunc func, gpointer data);
+void ucx_input_line(UcxInput *input, const char *line, gsize length);
+
+/* Every line of `bytes`. */
+void ucx_input_text(UcxInput *input, const char *bytes, gsize length);
+
+/* Reports what is left unfinished, and frees `input`. */
+void ucx_input_end(UcxInput *input);

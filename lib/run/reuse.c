@@ -1,0 +1,156 @@
+#include "run/reuse.h"
+
+#include "run/journal.h"
+#include "run/store.h"
+
+enum { HASH_DIGITS = 32 };
+
+typedef struct {
+    gint64 n;
+    char *result; /* the journal's passing one, as text; NULL if it has none */
+    gboolean spent;
+} Execution;
+
+struct UcxReuse {
+    char *dir;
+    GHashTable *by_n;    /* N -> Execution, which it owns */
+    GHashTable *by_hash; /* hash -> GQueue of Execution */
+    GHashTable *by_name; /* "HASH ID" -> the latest Execution */
+    GHashTable *pins;
+    gint64 last;
+};
+
+char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
+{
+    g_autoptr(cJSON) content = cJSON_CreateObject();
+    g_autoptr(UcxSettings) plain = ucx_settings_new();
+    ucx_json_add_string(content, "follows", follows);
+    for (UcxSettingId id = 0; id < UCX_SETTING_COUNT; id++) {
+        UcxUse uses = ucx_settings_table[id].uses;
+        if (!(uses & UCX_USE_ANSWER) || (uses & UCX_USE_LATE && unit->origin[id] != UCX_FROM_UNIT))
+            continue;
+        /* Built-in values are left out, so that a later release can add settings and still match. */
+        g_autofree char *value = ucx_settings_text(unit, id), *built_in = ucx_settings_text(plain, id);
+        if (!g_str_equal(value, built_in))
+            cJSON_AddStringToObject(content, ucx_settings_table[id].name,
+                                    id == UCX_SET_CONTEXT ? ucx_store_id(value) : value);
+    }
+    g_autofree char *text = ucx_json_print(content);
+    char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    hash[HASH_DIGITS] = '\0';
+    return hash;
+}
+
+static void execution_free(gpointer data)
+{
+    Execution *execution = data;
+    g_free(execution->result);
+    g_free(execution);
+}
+
+static void add_execution(UcxReuse *reuse, const UcxEvent *event)
+{
+    Execution *execution = g_memdup2(&(Execution){.n = event->n}, sizeof(Execution));
+    g_hash_table_insert(reuse->by_n, &execution->n, execution);
+    g_hash_table_insert(reuse->by_name, g_strconcat(event->hash, " ", event->id, NULL), execution);
+    if (!g_hash_table_contains(reuse->by_hash, event->hash))
+        g_hash_table_insert(reuse->by_hash, g_strdup(event->hash), g_queue_new());
+    g_queue_push_tail(g_hash_table_lookup(reuse->by_hash, event->hash), execution);
+}
+
+static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, gpointer data)
+{
+    UcxReuse *reuse = data;
+    if (!event)
+        return TRUE;
+    Execution *execution = g_hash_table_lookup(reuse->by_n, &event->n);
+    reuse->last = MAX(reuse->last, event->n);
+    if (event->event == UCX_EVENT_MODEL_RESOLVED && event->text && event->model) {
+        g_hash_table_insert(reuse->pins, g_strdup(event->text), g_strdup(event->model));
+    } else if (event->event == UCX_EVENT_UNIT_QUEUED && event->hash && event->id && !execution) {
+        add_execution(reuse, event);
+    } else if (event->event == UCX_EVENT_UNIT_FORCED && execution) {
+        execution->spent = TRUE;
+    } else if (event->event == UCX_EVENT_UNIT_ENDED && execution && event->result.status == UCX_STATUS_OK) {
+        g_autoptr(cJSON) json = ucx_result_to_json(&event->result);
+        g_free(execution->result);
+        execution->result = ucx_json_print(json);
+    }
+    return TRUE;
+}
+
+/* A directory may be there that a lost end of the journal no longer tells of. */
+static void count_directories(UcxReuse *reuse)
+{
+    g_autofree char *units = g_build_filename(reuse->dir, "units", NULL);
+    g_autoptr(GDir) dir = g_dir_open(units, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        reuse->last = MAX(reuse->last, g_ascii_strtoll(name, NULL, 10));
+}
+
+UcxReuse *ucx_reuse_load(const char *dir, GError **error)
+{
+    UcxReuse *reuse = g_new(UcxReuse, 1);
+    *reuse = (UcxReuse){
+        .dir = g_strdup(dir),
+        .by_n = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, execution_free),
+        .by_hash = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free),
+        .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .pins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    if (dir && !ucx_journal_read(dir, &(gint64){0}, remember, reuse, error))
+        g_clear_pointer(&reuse, ucx_reuse_free);
+    else if (dir)
+        count_directories(reuse);
+    return reuse;
+}
+
+void ucx_reuse_free(UcxReuse *reuse)
+{
+    g_hash_table_unref(reuse->by_n);
+    g_hash_table_unref(reuse->by_hash);
+    g_hash_table_unref(reuse->by_name);
+    g_hash_table_unref(reuse->pins);
+    g_free(reuse->dir);
+    g_free(reuse);
+}
+
+gint64 ucx_reuse_last(const UcxReuse *reuse)
+{
+    return reuse->last;
+}
+
+GHashTable *ucx_reuse_pins(UcxReuse *reuse)
+{
+    return reuse->pins;
+}
+
+gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result)
+{
+    g_autoptr(cJSON) saved = ucx_json_load(unit_dir, UCX_FILE_RESULT);
+    if (ucx_result_read(result, saved) && result->status == UCX_STATUS_OK)
+        return TRUE;
+    ucx_result_clear(result);
+    return FALSE;
+}
+
+static gboolean spend(const UcxReuse *reuse, Execution *execution, UcxResult *result)
+{
+    if (execution->spent)
+        return FALSE;
+    execution->spent = TRUE;
+    g_autoptr(cJSON) json = execution->result ? ucx_json_parse(execution->result, -1, NULL) : NULL;
+    g_autofree char *dir = ucx_store_unit_dir(reuse->dir, execution->n);
+    return json ? ucx_result_read(result, json) : ucx_reuse_passed(dir, result);
+}
+
+gint64 ucx_reuse_take(UcxReuse *reuse, const char *hash, const char *id, UcxResult *result)
+{
+    g_autofree char *name = g_strconcat(hash, " ", id, NULL);
+    GQueue *others = g_hash_table_lookup(reuse->by_hash, hash);
+    Execution *execution = g_hash_table_lookup(reuse->by_name, name);
+    while (!(execution && spend(reuse, execution, result)))
+        if (!others || !(execution = g_queue_pop_head(others)))
+            return 0;
+    return execution->n;
+}
