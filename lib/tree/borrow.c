@@ -96,10 +96,9 @@ static gboolean borrow_item(const Job *job, int from, int to, const char *name, 
 
 static gboolean borrow_folder(const Job *job, int from_above, int to_above, const char *name, const char *path)
 {
-    const char *rest;
-    g_autofree char *inside = g_strconcat(name, "/", NULL);
+
     g_auto(UcxFd) from = ucx_disk_folder(from_above, name);
-    g_auto(UcxFd) to = ucx_disk_parent(to_above, inside, UCX_PARENTS_FORCE, &rest);
+    g_auto(UcxFd) to = ucx_disk_enter(to_above, name, UCX_PARENTS_FORCE);
     if (to < 0)
         return ucx_fail_errno(job->error, "cannot create %s/%s", job->borrow->to, path);
     g_auto(GStrv) wanted = ucx_disk_names(from), present = job->borrow->copy ? NULL : ucx_disk_names(to);

@@ -152,6 +152,19 @@ int ucx_disk_parent(int root, const char *path, UcxParents parents, const char *
     return dir;
 }
 
+int ucx_disk_enter(int root, const char *path, UcxParents parents)
+{
+    const char *name;
+    g_auto(UcxFd) dir = ucx_disk_parent(root, path, parents, &name);
+    return dir < 0 ? -1 : enter(dir, *name ? name : ".", parents);
+}
+
+gboolean ucx_disk_make(int root, const char *path, UcxParents parents)
+{
+    g_auto(UcxFd) dir = ucx_disk_enter(root, path, parents);
+    return dir >= 0;
+}
+
 GStrv ucx_disk_names(int dir)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -195,10 +208,10 @@ gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, G
            ucx_fail_errno(error, "cannot write %s in a worktree", path);
 }
 
-void ucx_disk_prune(int root, const char *path, GStrv spared)
+void ucx_disk_prune(int root, const char *path, GStrv spared, gboolean spare_private)
 {
     g_autofree char *above = g_strdup(path);
-    struct stat here = {0}, info;
+    struct stat here = {0}, info, outer;
     stat(".", &here);
     for (char *slash; (slash = strrchr(above, '/'));) {
         *slash = '\0';
@@ -207,7 +220,9 @@ void ucx_disk_prune(int root, const char *path, GStrv spared)
         if (dir < 0 || fstatat(dir, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         gboolean is_here = info.st_ino == here.st_ino && info.st_dev == here.st_dev;
-        if (is_here || ucx_list_has(spared, above) || unlinkat(dir, name, AT_REMOVEDIR) != 0)
+        gboolean is_private = !(info.st_mode & S_IROTH) && fstat(dir, &outer) == 0 && outer.st_mode & S_IROTH;
+        if (is_here || (spare_private && is_private) || ucx_list_has(spared, above) ||
+            unlinkat(dir, name, AT_REMOVEDIR) != 0)
             return;
     }
 }

@@ -40,6 +40,10 @@ typedef enum {
 /* Opens the folder that holds `path`, and points `name` at the rest. -1 leaves the cause in errno. */
 int ucx_disk_parent(int root, const char *path, UcxParents parents, const char **name);
 
+/* The same for the folder `path` itself, which may end in a slash; and that, closed again. */
+int ucx_disk_enter(int root, const char *path, UcxParents parents);
+gboolean ucx_disk_make(int root, const char *path, UcxParents parents);
+
 /* Opens the folder `name`, never a link to one. -1 leaves the cause in errno. */
 int ucx_disk_folder(int dir, const char *name);
 
@@ -49,8 +53,9 @@ GStrv ucx_disk_names(int dir);
 /* Removes `name` and all in it, whatever its permissions. It is fine if there is none. */
 gboolean ucx_disk_remove_at(int dir, const char *name);
 
-/* Removes the empty folders above `path`, but for those in `spared`, which may be NULL, and the one that we run in. */
-void ucx_disk_prune(int root, const char *path, GStrv spared);
+/* Removes the empty folders above `path`, but for those in `spared`, which may be NULL, and the one that we run in.
+ * With `spare_private`, one that others may not read stays too: it would not come back so. */
+void ucx_disk_prune(int root, const char *path, GStrv spared, gboolean spare_private);
 
 /* Makes a worktree's `path` be `version`, whatever stands in the way. A file that is right already is not touched. */
 gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, GError **error);

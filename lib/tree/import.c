@@ -8,12 +8,20 @@
 #include <fcntl.h>
 #include <string.h>
 
+/* What a patch says that one file was. */
+typedef struct {
+    gboolean known; /* it was no file, or we have its bytes */
+    gboolean moved;
+    guint32 mode;
+    git_oid id;
+} Origin;
+
 typedef struct {
     UcxTree *tree;
     const GString *patch;
     const UcxChange *pretend;
     char *gitdir, *work;
-    GTree *paths; /* each path that the patch touches, to the hash that it names for the old bytes, or NULL */
+    GTree *paths; /* each path that the patch touches, to its Origin or NULL */
 } Import;
 
 static gboolean git_apply(const Import *import, gboolean reverse, gboolean only_list, UcxCapture *git, GError **error)
@@ -27,22 +35,54 @@ static gboolean git_apply(const Import *import, gboolean reverse, gboolean only_
     return ucx_repo_git(import->gitdir, import->work, args, import->patch, git, error);
 }
 
-/* The old hash of each file's part of the patch, in order; NULL where it gives none. */
-static GPtrArray *old_hashes(const GString *patch)
+/* What follows `lead` at the start of `line`, or NULL. */
+static const char *after_lead(const char *line, const char *lead)
 {
-    GPtrArray *hashes = g_ptr_array_new_with_free_func(g_free);
-    for (const char *line = patch->str; line; line = strchr(line, '\n'), line = line ? line + 1 : NULL) {
-        if (strncmp(line, "diff --git ", strlen("diff --git ")) == 0)
-            g_ptr_array_add(hashes, NULL);
-        else if (strncmp(line, "index ", strlen("index ")) == 0 && hashes->len && !hashes->pdata[hashes->len - 1])
-            hashes->pdata[hashes->len - 1] =
-                g_strndup(line + strlen("index "), strcspn(line + strlen("index "), ".\n"));
+    return strncmp(line, lead, strlen(lead)) == 0 ? line + strlen(lead) : NULL;
+}
+
+static void read_header(Origin *origin, UcxObjects *objects, const char *line)
+{
+    const char *changed = after_lead(line, "old mode "), *deleted = after_lead(line, "deleted file mode ");
+    const char *hash = after_lead(line, "index ");
+    origin->moved |= after_lead(line, "rename from ") || after_lead(line, "copy from ");
+    origin->known |= after_lead(line, "new file mode ") != NULL;
+    if (changed || deleted)
+        origin->mode = strtoul(changed ? changed : deleted, NULL, 8);
+    if (!hash || origin->moved || origin->known)
+        return;
+    const char *mode = hash + strcspn(hash, " \n");
+    if (*mode == ' ')
+        origin->mode = strtoul(mode, NULL, 8);
+    origin->known =
+        (origin->mode == UCX_MODE_FILE || origin->mode == UCX_MODE_PROGRAM || origin->mode == UCX_MODE_LINK) &&
+        strcspn(hash, ".") == GIT_OID_HEXSZ && !git_oid_fromstr(&origin->id, hash) &&
+        ucx_objects_has(objects, &origin->id);
+}
+
+/* One for each file's part of the patch, in order. */
+static GArray *read_origins(UcxObjects *objects, const GString *patch)
+{
+    GArray *origins = g_array_new(FALSE, TRUE, sizeof(Origin));
+    for (const char *line = patch->str; *line; line += strcspn(line, "\n"), line += *line != '\0') {
+        if (after_lead(line, "diff --git "))
+            g_array_set_size(origins, origins->len + 1);
+        else if (origins->len)
+            read_header(&g_array_index(origins, Origin, origins->len - 1), objects, line);
     }
-    return hashes;
+    return origins;
+}
+
+static gboolean all_known(const GArray *origins)
+{
+    for (guint i = 0; i < origins->len; i++)
+        if (!g_array_index(origins, Origin, i).known)
+            return FALSE;
+    return origins->len > 0;
 }
 
 /* Git lists a moved file by its new name alone, so the other direction gives the old ones. */
-static gboolean list_paths(Import *import, gboolean reverse, const GPtrArray *hashes, GError **error)
+static gboolean list_paths(Import *import, gboolean reverse, const GArray *origins, GError **error)
 {
     g_auto(UcxCapture) git = {0};
     if (!git_apply(import, reverse, TRUE, &git, error))
@@ -58,27 +98,24 @@ static gboolean list_paths(Import *import, gboolean reverse, const GPtrArray *ha
             return FALSE;
         }
         if (!g_tree_lookup_extended(import->paths, path, NULL, NULL))
-            g_tree_insert(import->paths, g_strdup(path), hashes && n < hashes->len ? hashes->pdata[n] : NULL);
+            g_tree_insert(import->paths, g_strdup(path),
+                          origins && n < origins->len ? &g_array_index(origins, Origin, n) : NULL);
     }
     return TRUE;
 }
 
-/* What to apply the patch to at one path. `hash` may be NULL. */
-static UcxVersion starting_version(const Import *import, int root, const char *path, const char *hash)
+/* What to apply the patch to at one path. `origin` may be NULL. */
+static UcxVersion starting_version(const Import *import, int root, const char *path, const Origin *origin)
 {
+    if (origin && origin->known) {
+        GBytes *bytes = origin->mode ? ucx_objects_get(import->tree->objects, &origin->id, NULL) : NULL;
+        return (UcxVersion){.mode = bytes ? origin->mode : 0, .bytes = bytes};
+    }
     const UcxEdit *pretended = ucx_change_find(import->pretend, path);
     UcxVersion version = pretended ? ucx_version_copy(&pretended->after) : ucx_disk_read(root, path);
-    git_oid id;
     version.permissions = 0;
-    if (version.mode == UCX_MODE_OPAQUE || (hash && !hash[strspn(hash, "0")]))
-        ucx_version_clear(&version);
-    if (!hash || strlen(hash) != GIT_OID_HEXSZ || git_oid_fromstr(&id, hash) || git_oid_is_zero(&id))
-        return version;
-    GBytes *bytes = ucx_objects_get(import->tree->objects, &id, NULL);
-    if (bytes) {
-        g_bytes_unref(version.bytes);
-        version = (UcxVersion){.mode = version.mode ? version.mode : UCX_MODE_FILE, .bytes = bytes};
-    }
+    if (version.mode == UCX_MODE_OPAQUE)
+        version.mode = 0;
     return version;
 }
 
@@ -126,15 +163,16 @@ UcxChange *ucx_import(UcxTree *tree, const GString *patch, gboolean reverse, con
 {
     g_autofree char *scratch = g_build_filename(tree->state, "import", NULL);
     g_autofree char *gitdir = g_build_filename(scratch, "git", NULL), *work = g_build_filename(scratch, "work", NULL);
-    g_autoptr(GPtrArray) hashes = old_hashes(patch);
+    g_autoptr(GArray) origins = read_origins(tree->objects, patch);
+    gboolean backwards = reverse && !all_known(origins);
     g_autoptr(GTree) paths = g_tree_new_full(compare_paths, NULL, g_free, NULL);
     Import import = {tree, patch, pretend, gitdir, work, paths};
     gboolean ready =
         ucx_dir_remove(scratch, error) && ucx_dir_make(work, error) && ucx_repo_create(gitdir, tree->sha256, error) &&
         ucx_file_put(gitdir, "info/attributes", "* -text -filter -ident !working-tree-encoding\n", -1, UCX_WRITE_ATOMIC,
                      error) &&
-        list_paths(&import, FALSE, reverse ? NULL : hashes, error) && list_paths(&import, TRUE, NULL, error);
-    UcxChange *change = ready ? apply_to_copies(&import, reverse, error) : NULL;
+        list_paths(&import, FALSE, backwards ? NULL : origins, error) && list_paths(&import, TRUE, NULL, error);
+    g_autoptr(UcxChange) change = ready ? apply_to_copies(&import, backwards, error) : NULL;
     ucx_dir_remove(scratch, NULL);
-    return change;
+    return change && reverse && !backwards ? ucx_change_reverse(change) : g_steal_pointer(&change);
 }

@@ -73,11 +73,16 @@ gboolean ucx_kept_save(const UcxKept *kept, const char *dir, GError **error)
     return save(value, dir, UCX_FILE_CHANGE, kept->whole->len ? UCX_WRITE_DURABLE : UCX_WRITE_ATOMIC, error);
 }
 
-UcxChange *ucx_kept_pending(const UcxKept *kept, GStrv *carried)
+static gboolean has_landed(const char *dir, GHashTable *pretended)
+{
+    return ucx_file_size(dir, UCX_FILE_LANDED) || (pretended && g_hash_table_contains(pretended, dir));
+}
+
+UcxChange *ucx_kept_pending(const UcxKept *kept, GHashTable *pretended, GStrv *carried)
 {
     g_autoptr(GStrvBuilder) unlanded = g_strv_builder_new();
     guint count = 0;
-    while (kept->ancestors[count] && !ucx_file_size(kept->ancestors[count], UCX_FILE_LANDED))
+    while (kept->ancestors[count] && !has_landed(kept->ancestors[count], pretended))
         g_strv_builder_add(unlanded, kept->ancestors[count++]);
     *carried = g_strv_builder_end(unlanded);
     if (!kept->ancestors[count])

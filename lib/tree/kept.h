@@ -4,7 +4,6 @@
 #include "tree/change.h"
 
 #define UCX_FILE_CHANGE "change"
-#define UCX_FILE_REDO "redo.patch" /* what an undo took out; exists until it is landed again */
 
 /* DIR/change. `g_auto(UcxKept) kept = {0}` frees one that was loaded. */
 typedef struct {
@@ -24,8 +23,8 @@ gboolean ucx_kept_load(UcxKept *kept, const char *dir);
 gboolean ucx_kept_save(const UcxKept *kept, const char *dir, GError **error);
 
 /* What landing the unit of `dir` would add: its change from the nearest ancestor that has landed. `carried` gets the
- * ancestors in between. The caller frees both. */
-UcxChange *ucx_kept_pending(const UcxKept *kept, GStrv *carried);
+ * ancestors in between. The caller frees both. The directories in `pretended`, which may be NULL, count as landed. */
+UcxChange *ucx_kept_pending(const UcxKept *kept, GHashTable *pretended, GStrv *carried);
 
 /* One landing or undo: the tree's intent while it is under way, then DIR/landed. */
 typedef struct {
@@ -33,7 +32,7 @@ typedef struct {
     gboolean undo;
     gint64 time;
     GStrv carried;
-    GStrv empty;     /* the empty folders that it filled, which undoing leaves */
+    GStrv empty;     /* the empty folders that it filled or replaced, which undoing restores */
     UcxChange *done; /* from the user's files as they were to the merged ones */
 } UcxLanding;
 

@@ -23,8 +23,15 @@ gboolean ucx_land_forbids(const char *path)
     return !*path;
 }
 
+gboolean ucx_land_recover(UcxTree *tree)
+{
+    g_auto(UcxFd) lock = ucx_file_size(tree->state, UCX_TREE_INTENT) ? ucx_tree_hold(tree, LOCK_EX, NULL) : -1;
+    return lock >= 0;
+}
+
 void ucx_lander_clear(UcxLander *lander)
 {
+    g_clear_pointer(&lander->pretended_dirs, g_hash_table_unref);
     g_clear_pointer(&lander->files, g_strfreev);
     g_clear_pointer(&lander->pretended, g_ptr_array_unref);
 }
@@ -33,8 +40,10 @@ void ucx_lander_clear(UcxLander *lander)
 static int begin(UcxLander *lander, UcxTree *tree, GError **error)
 {
     g_clear_pointer(&lander->files, g_strfreev);
-    if (!lander->pretended)
+    if (!lander->pretended) {
         lander->pretended = ucx_change_new();
+        lander->pretended_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
     return ucx_tree_hold(tree, LOCK_EX, error);
 }
 
@@ -47,6 +56,9 @@ static gboolean step(UcxLander *lander, UcxTree *tree, const UcxChange *change, 
     if (lander->dry_run) {
         g_autoptr(UcxChange) earlier = lander->pretended;
         lander->pretended = ucx_change_compose(earlier, landing->done);
+        g_hash_table_add(lander->pretended_dirs, g_strdup(landing->dir));
+        UCX_EACH_STRING (dir, landing->carried)
+            g_hash_table_add(lander->pretended_dirs, g_strdup(dir));
     }
     lander->files = landing->done->len ? g_new0(char *, landing->done->len + 1) : NULL;
     for (guint i = 0; i < landing->done->len; i++)
@@ -86,7 +98,7 @@ gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GErr
         return TRUE;
     g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
     g_autoptr(UcxChange) change =
-        kept.in_place ? without_forbidden(kept.own) : ucx_kept_pending(&kept, &landing.carried);
+        kept.in_place ? without_forbidden(kept.own) : ucx_kept_pending(&kept, lander->pretended_dirs, &landing.carried);
     return step(lander, tree, change, &landing, error);
 }
 

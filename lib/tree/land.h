@@ -2,6 +2,8 @@
 #pragma once
 #include "tree/workspace.h"
 
+#define UCX_FILE_REDO "redo.patch" /* in a unit's directory: what an undo took out, until it lands again */
+
 #define UCX_TREE_ERROR ucx_tree_error_quark()
 GQuark ucx_tree_error_quark(void);
 
@@ -16,12 +18,16 @@ gboolean ucx_land_forbids(const char *path);
 /* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. Landing it again does nothing. */
 gboolean ucx_land(UcxTree *tree, const char *dir, GError **error);
 
+/* Finishes a landing that was cut short, as any landing or snapshot would. Returns whether there was one. */
+gboolean ucx_land_recover(UcxTree *tree);
+
 /* A series of landings by hand. Zero it, and set `dry_run` to write nothing and have each step take the earlier ones as
  * done. `g_auto(UcxLander) lander = {0}` frees it. */
 typedef struct {
     gboolean dry_run;
-    GStrv files; /* those that the latest step changed; NULL if it had nothing to do */
-    GPtrArray *pretended;
+    GStrv files;                /* those that the latest step changed; NULL if it had nothing to do */
+    GPtrArray *pretended;       /* the sum of a dry run's steps */
+    GHashTable *pretended_dirs; /* and the units that they landed */
 } UcxLander;
 
 void ucx_lander_clear(UcxLander *lander);

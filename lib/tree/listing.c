@@ -69,6 +69,16 @@ static int compare_path(const void *path, const void *slot)
     return strcmp(path, (*(const UcxEntry *const *)slot)->path);
 }
 
+static int compare_entries(gconstpointer a, gconstpointer b)
+{
+    return compare_path((*(const UcxEntry *const *)a)->path, b);
+}
+
+void ucx_listing_sort(UcxListing *listing)
+{
+    g_ptr_array_sort(listing, compare_entries);
+}
+
 const UcxEntry *ucx_listing_find(const UcxListing *listing, const char *path)
 {
     UcxEntry **found = listing->len ? bsearch(path, listing->pdata, listing->len, sizeof *found, compare_path) : NULL;

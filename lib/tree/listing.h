@@ -44,6 +44,9 @@ void ucx_listing_clear(UcxListing **listing);
 /* Appends a further reference to `entry`, unless it is NULL. */
 void ucx_listing_share(UcxListing *listing, const UcxEntry *entry);
 
+/* Puts in order one that was not built so. */
+void ucx_listing_sort(UcxListing *listing);
+
 /* NULL if there is no such path. */
 const UcxEntry *ucx_listing_find(const UcxListing *listing, const char *path);
 

@@ -8,6 +8,8 @@
 #include <fcntl.h>
 #include <string.h>
 
+#define SUBMODULE_MODE "160000 "
+
 enum { GIT_TIMEOUT_MS = 120000 };
 
 GStrv ucx_repo_unpoint(GStrv environment)
@@ -111,6 +113,7 @@ static void read_tracked(UcxRepo *repo, const GString *records, const char *pref
 {
     g_autoptr(GString) path = g_string_new(prefix);
     gsize depth = path->len;
+    gboolean has_submodules = FALSE;
     g_ptr_array_set_size(repo->tracked, 0);
     for (const char *at = records->str; at < records->str + records->len; at += strlen(at) + 1) {
         const char *hash = strchr(at, ' '), *name = strchr(at, '\t');
@@ -120,8 +123,14 @@ static void read_tracked(UcxRepo *repo, const GString *records, const char *pref
         if (!repo->sha256)
             git_oid_fromstr(&id, hash + 1);
         g_string_append(g_string_truncate(path, depth), name + 1);
-        g_ptr_array_add(repo->tracked, ucx_entry_new(path->str, strtoul(at, NULL, 8), &id));
+        if (g_str_has_prefix(at, SUBMODULE_MODE)) {
+            g_string_append_c(path, '/');
+            has_submodules = TRUE;
+        }
+        g_ptr_array_add(repo->tracked, ucx_entry_new(path->str, UCX_MODE_FILE, &id));
     }
+    if (has_submodules)
+        ucx_listing_sort(repo->tracked);
 }
 
 gboolean ucx_repo_refresh(UcxRepo *repo, const char *prefix, GError **error)

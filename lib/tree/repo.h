@@ -18,7 +18,7 @@ void ucx_repo_unref(gpointer repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxRepo, ucx_repo_unref)
 
 /* Brings `tracked` up to date with the index, with `prefix` before each path. One thread at a time may call it and
- * use `tracked`. Hashes are zero unless they are SHA-1. */
+ * use `tracked`. Hashes are zero unless they are SHA-1. A submodule's path ends in a slash. */
 gboolean ucx_repo_refresh(UcxRepo *repo, const char *prefix, GError **error);
 
 /* Makes `gitdir`, which must not exist, a repository that shows the HEAD, references, index and settings of `repo` and

@@ -45,8 +45,15 @@ GHashTable *ucx_scan_repos_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ucx_repo_unref);
 }
 
+UcxLayout ucx_layout_share(const UcxLayout *layout)
+{
+    return (UcxLayout){g_hash_table_ref(layout->repos), g_ptr_array_ref(layout->ignored),
+                       g_ptr_array_ref(layout->hollow)};
+}
+
 void ucx_layout_clear(UcxLayout *layout)
 {
+    g_clear_pointer(&layout->hollow, g_ptr_array_unref);
     g_clear_pointer(&layout->repos, g_hash_table_unref);
     g_clear_pointer(&layout->ignored, g_ptr_array_unref);
 }
@@ -167,6 +174,8 @@ static gboolean add_folder(Walk *walk, const Folder *folder, const Item *item, g
         return FALSE;
     if (walk->scan->kind == UCX_SCAN_TIDY && walk->listing->len == count)
         unlinkat(folder->fd, item->name, AT_REMOVEDIR);
+    if (walk->scan->layout && walk->listing->len == count)
+        g_ptr_array_add(walk->scan->layout->hollow, g_strdup(walk->path->str));
     return TRUE;
 }
 
@@ -273,7 +282,8 @@ UcxListing *ucx_scan(const UcxScan *scan, GError **error)
     g_autoptr(GString) path = g_string_new(NULL);
     g_autofree char *state = ucx_path_state("", NULL);
     if (scan->layout)
-        *scan->layout = (UcxLayout){ucx_scan_repos_new(), g_ptr_array_new_with_free_func(g_free)};
+        *scan->layout = (UcxLayout){ucx_scan_repos_new(), g_ptr_array_new_with_free_func(g_free),
+                                    g_ptr_array_new_with_free_func(g_free)};
     Walk walk = {.scan = scan,
                  .listing = listing,
                  .path = path,

@@ -11,8 +11,10 @@
 typedef struct {
     GHashTable *repos;  /* a folder's path with its slash ("" for the root) to its UcxRepo */
     GPtrArray *ignored; /* the topmost paths that do not count; a folder's ends in a slash */
+    GPtrArray *hollow;  /* the folders that count but hold no file that does */
 } UcxLayout;
 
+UcxLayout ucx_layout_share(const UcxLayout *layout);
 void ucx_layout_clear(UcxLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxLayout, ucx_layout_clear)
 

@@ -130,7 +130,7 @@ static UcxEntry *check_out(const UcxSlot *slot, Place *place, const UcxEntry *wa
 static void remove_file(int root, const char *path)
 {
     ucx_disk_force(root, path, &(UcxVersion){0}, NULL);
-    ucx_disk_prune(root, path, NULL);
+    ucx_disk_prune(root, path, NULL, FALSE);
 }
 
 /* Takes the worktree from its cache, which must be fresh, to `target`. */
@@ -196,10 +196,9 @@ gboolean ucx_slot_mirror(UcxSlot *slot, GHashTable *repos, GError **error)
 
 gboolean ucx_slot_reset(UcxSlot *slot, const UcxScan *wanted, GError **error)
 {
-    const char *name;
-    g_autofree char *inside = g_strconcat(slot->root + strlen(slot->dir) + 1, "/", NULL);
+
     g_auto(UcxFd) dir = ucx_disk_folder(AT_FDCWD, slot->dir);
-    g_auto(UcxFd) root = ucx_disk_parent(dir, inside, UCX_PARENTS_FORCE, &name);
+    g_auto(UcxFd) root = ucx_disk_enter(dir, slot->root + strlen(slot->dir) + 1, UCX_PARENTS_FORCE);
     if (root < 0)
         return ucx_fail_errno(error, "cannot create %s", slot->root);
     /* Putting a .gitignore right can uncover files that it hid. */

@@ -81,7 +81,7 @@ gboolean ucx_start_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *
         return TRUE;
     }
     g_auto(GStrv) carried = NULL;
-    g_autoptr(UcxChange) pending = ucx_kept_pending(&kept, &carried);
+    g_autoptr(UcxChange) pending = ucx_kept_pending(&kept, NULL, &carried);
     start->ancestors = chain(spec->after_dir, carried);
     start->files = merge_into(tree->objects, today, pending, error);
     return start->files != NULL;

@@ -13,9 +13,12 @@
 #include <fcntl.h>
 #include <string.h>
 
+#define TABLE "tree/dependencies.ini"
+
 struct UcxSupply {
     const UcxSlot *slot;
     GKeyFile *table;
+    GStrv groups;
     GHashTable *links; /* a path to its group in the table, or to "" */
     GPtrArray *copies; /* paths */
     GStrv python_path; /* from the root */
@@ -24,15 +27,36 @@ struct UcxSupply {
 /* The group of the table that an ignored folder belongs to, or NULL. The caller frees it. */
 static char *kind_of(const UcxSupply *supply, const char *path)
 {
-    g_autofree char *name = g_path_get_basename(path), *whole = g_build_filename(supply->slot->tree->root, path, NULL);
-    g_auto(GStrv) groups = g_key_file_get_groups(supply->table, NULL);
-    UCX_EACH_STRING (group, groups) {
+    g_autofree char *whole = g_build_filename(supply->slot->tree->root, path, NULL);
+    UCX_EACH_STRING (group, supply->groups) {
         g_auto(GStrv) names = g_key_file_get_string_list(supply->table, group, "names", NULL, NULL);
         g_autofree char *holds = g_key_file_get_string(supply->table, group, "holds", NULL);
-        if (holds ? ucx_file_size(whole, holds) > 0 : ucx_list_has(names, name))
+        if (holds && ucx_file_size(whole, holds))
             return g_strdup(group);
+        UCX_EACH_STRING (name, names)
+            if (g_str_has_suffix(whole, name) && whole[strlen(whole) - strlen(name) - 1] == '/')
+                return g_strdup(group);
     }
     return NULL;
+}
+
+GStrv ucx_supply_leave_out(char *const *globs)
+{
+    g_autoptr(GKeyFile) table = ucx_config_table(TABLE);
+    g_auto(GStrv) groups = g_key_file_get_groups(table, NULL);
+    g_autoptr(GStrvBuilder) others = g_strv_builder_new();
+    UCX_EACH_STRING (glob, globs) {
+        g_auto(GStrv) parts = g_strsplit(glob, "/", -1);
+        gboolean borrowed = FALSE;
+        UCX_EACH_STRING (group, groups) {
+            g_auto(GStrv) names = g_key_file_get_string_list(table, group, "names", NULL, NULL);
+            UCX_EACH_STRING (part, parts)
+                borrowed |= ucx_list_has(names, part);
+        }
+        if (!borrowed)
+            g_strv_builder_add(others, glob);
+    }
+    return g_strv_builder_end(others);
 }
 
 /* Globs are read from the root, and from the unit's cwd. */
@@ -69,6 +93,12 @@ static gboolean mentions(const char *command, const char *path)
     return ucx_list_has(words, name);
 }
 
+static gboolean may_be_folder(const char *root, const char *ignored)
+{
+    g_autofree char *whole = g_build_filename(root, ignored, NULL);
+    return g_str_has_suffix(ignored, "/") || g_file_test(whole, G_FILE_TEST_IS_DIR);
+}
+
 static void choose(UcxSupply *supply, const UcxLayout *layout, const UcxWorkspaceSpec *spec, const char *setup)
 {
     const char *root = supply->slot->tree->root, *cwd = ucx_path_below(spec->cwd, root);
@@ -81,7 +111,7 @@ static void choose(UcxSupply *supply, const UcxLayout *layout, const UcxWorkspac
             search(&(Search){root, cwd ? cwd : "", spec->copy, supply->copies}, path, FALSE);
         if (supply->copies->len > copies && g_str_equal(supply->copies->pdata[copies], path))
             continue;
-        g_autofree char *kind = kind_of(supply, path);
+        g_autofree char *kind = may_be_folder(root, ignored) ? kind_of(supply, path) : NULL;
         gboolean left_to_setup = kind && g_str_equal(kind, "python") && mentions(setup, path);
         if (kind && !left_to_setup)
             g_hash_table_insert(supply->links, g_steal_pointer(&path), g_steal_pointer(&kind));
@@ -99,7 +129,8 @@ UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const Uc
 {
     UcxSupply *supply = g_new0(UcxSupply, 1);
     supply->slot = slot;
-    supply->table = ucx_config_table("tree/dependencies.ini");
+    supply->table = ucx_config_table(TABLE);
+    supply->groups = g_key_file_get_groups(supply->table, NULL);
     supply->links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     supply->copies = g_ptr_array_new_with_free_func(g_free);
     choose(supply, layout, spec, setup);
@@ -118,6 +149,7 @@ UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const Uc
 void ucx_supply_free(UcxSupply *supply)
 {
     g_key_file_unref(supply->table);
+    g_strfreev(supply->groups);
     g_hash_table_unref(supply->links);
     g_ptr_array_unref(supply->copies);
     g_strfreev(supply->python_path);
@@ -125,11 +157,6 @@ void ucx_supply_free(UcxSupply *supply)
 }
 
 /* The slot's `supplied` is a listing of the paths that were last delivered. */
-static int compare_entries(gconstpointer a, gconstpointer b)
-{
-    return strcmp((*(UcxEntry *const *)a)->path, (*(UcxEntry *const *)b)->path);
-}
-
 static void withdraw_the_rest(const UcxSupply *supply, int root)
 {
     g_autoptr(UcxListing) earlier = ucx_listing_load(supply->slot->dir, "supplied"), wanted = ucx_listing_new();
@@ -140,7 +167,7 @@ static void withdraw_the_rest(const UcxSupply *supply, int root)
     for (guint i = 0; i < supply->copies->len; i++)
         if (!g_hash_table_contains(supply->links, supply->copies->pdata[i]))
             g_ptr_array_add(wanted, ucx_entry_new(supply->copies->pdata[i], UCX_MODE_FILE, NULL));
-    g_ptr_array_sort(wanted, compare_entries);
+    ucx_listing_sort(wanted);
     gboolean changed = FALSE;
     for (UcxPair pair = UCX_PAIR(earlier, wanted); ucx_pair_next_change(&pair); changed = TRUE) {
         g_autofree char *folder = g_strconcat(pair.path, "/", NULL);

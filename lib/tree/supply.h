@@ -15,5 +15,9 @@ void ucx_supply_free(UcxSupply *supply);
  * the dependency folders that it has are left as they are. */
 gboolean ucx_supply_deliver(const UcxSupply *supply, gboolean set_up, GError **error);
 
+/* Those of `globs`, which may be NULL, that name no dependency folder: in a worktree these are borrowed, and cannot
+ * change. The caller frees them. */
+GStrv ucx_supply_leave_out(char *const *globs);
+
 /* As ucx_workspace_environment. */
 GStrv ucx_supply_environment(const UcxSupply *supply, GStrv environment);

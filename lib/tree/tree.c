@@ -11,16 +11,20 @@
 
 enum { HASH_DIGITS = 16, SWEEP_EVERY_SECONDS = 3600, KEEP_OBJECTS_SECONDS = 24 * 3600 };
 
-/* Whether the repository at `top` ignores all of `dir`, as one of dotfiles does with the rest of a home folder. */
+/* Whether `dir` has nothing to do with the repository at `top`: it ignores all of it, or it holds the dotfiles of the
+ * home folder and tracks nothing there. */
 static gboolean is_left_out(const UcxRepo *repo, const char *top, const char *dir)
 {
     const char *below = ucx_path_below(dir, top);
     if (!*below)
         return FALSE;
-    g_autofree char *path = g_strconcat("./", below, NULL);
+    g_autofree char *path = g_strconcat("./", below, NULL), *home = ucx_path_real("~", NULL);
+    const char *const ignored[] = {"check-ignore", "-q", path, NULL};
+    const char *const tracked[] = {"--literal-pathspecs", "ls-files", path, NULL};
+    gboolean dotfiles = ucx_path_below(home, top) != NULL;
     g_auto(UcxCapture) git = {0};
-    return ucx_repo_git(repo->gitdir, top, (const char *const[]){"check-ignore", "-q", path, NULL}, NULL, &git, NULL) &&
-           git.code == 0;
+    return ucx_repo_git(repo->gitdir, top, dotfiles ? tracked : ignored, NULL, &git, NULL) && git.code == 0 &&
+           !git.out->len;
 }
 
 /* Sets the root, and returns its repository if it has one. */
@@ -181,7 +185,7 @@ UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error)
     if (!fresh && !walk(tree, wanted, error))
         return NULL;
     if (wanted->layout)
-        *wanted->layout = (UcxLayout){g_hash_table_ref(tree->layout.repos), g_ptr_array_ref(tree->layout.ignored)};
+        *wanted->layout = ucx_layout_share(&tree->layout);
     return g_ptr_array_ref(tree->cache);
 }
 

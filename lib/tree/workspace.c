@@ -98,17 +98,18 @@ static gboolean keep(const UcxWorkspace *workspace, const UcxListing *files, Ucx
     return TRUE;
 }
 
-/* Brings the worktree to `files`, with the unit's cwd and with what it borrows from the user's tree. */
+/* Brings the worktree to `files`, with the unit's cwd and the user's empty folders. */
 static gboolean reset(UcxWorkspace *workspace, UcxListing *files, GError **error)
 {
     UcxScan scan = scan_of(workspace, files);
     if (!ucx_slot_reset(workspace->slot, &scan, error))
         return FALSE;
     replace(&workspace->seen, files);
-    const char *name;
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, workspace->slot->root);
-    g_auto(UcxFd) cwd = ucx_disk_parent(root, workspace->folder, UCX_PARENTS_FORCE, &name);
-    return cwd >= 0 || ucx_fail_errno(error, "cannot create %s", workspace->cwd);
+    for (guint i = 0; i < workspace->layout.hollow->len; i++)
+        ucx_disk_make(root, workspace->layout.hollow->pdata[i], UCX_PARENTS_MAKE);
+    return ucx_disk_make(root, workspace->folder, UCX_PARENTS_MAKE) ||
+           ucx_fail_errno(error, "cannot create %s", workspace->cwd);
 }
 
 gboolean ucx_workspace_rewind(UcxWorkspace *workspace, GError **error)
@@ -194,7 +195,9 @@ UcxWorkspace *ucx_workspace_open(UcxTree *tree, const UcxWorkspaceSpec *spec, co
     workspace->dir = g_strdup(spec->dir);
     workspace->cwd = ucx_path_real(spec->cwd, NULL);
     workspace->setup = g_strdup(setup);
-    workspace->named = spec->named && spec->named[0] ? g_strdupv(spec->named) : NULL;
+    workspace->named = spec->isolated ? ucx_supply_leave_out(spec->named) : g_strdupv(spec->named);
+    if (workspace->named && !workspace->named[0])
+        g_clear_pointer(&workspace->named, g_strfreev);
     if (!prepare(workspace, spec, error))
         g_clear_pointer(&workspace, ucx_workspace_free);
     return workspace;

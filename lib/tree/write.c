@@ -59,6 +59,8 @@ static gboolean is_emptied(const Plan *plan, int dir, const char *name, const ch
                                      : !deletes(plan->change, below) && !deletes(plan->pretend, below))
             return FALSE;
     }
+    if (folder >= 0 && !names[0])
+        g_strv_builder_add(plan->empty, path);
     return folder >= 0;
 }
 
@@ -205,11 +207,12 @@ static gboolean write_edit(int root, const UcxEdit *edit, GStrv spared, GError *
     if (outcome != WRITTEN)
         unlinkat(dir, DRAFT, 0);
     else if (!edit->after.mode)
-        ucx_disk_prune(root, edit->path, spared);
+        ucx_disk_prune(root, edit->path, spared, TRUE);
     return outcome == WRITTEN;
 }
 
-/* Deletions go first, to make room. With no `error` it does what it can. */
+/* Deletions go first, to make room. The folders in `spared` are there afterwards. With no `error` it does what it can.
+ */
 static gboolean write_change(int root, const UcxChange *change, GStrv spared, GError **error)
 {
     for (int deleting = TRUE; deleting >= FALSE; deleting--)
@@ -218,6 +221,8 @@ static gboolean write_change(int root, const UcxChange *change, GStrv spared, GE
             if ((edit->after.mode == 0) == deleting && !write_edit(root, edit, spared, error) && error)
                 return FALSE;
         }
+    UCX_EACH_STRING (folder, spared)
+        ucx_disk_make(root, folder, UCX_PARENTS_MAKE);
     return TRUE;
 }
 

@@ -1,0 +1,215 @@
+/* Seeded properties of lib/tree. UCX_SEED is the first seed, and UCX_ROUNDS how many to try. */
+#include "tree.h"
+
+#include "tree/disk.h"
+
+#include <fcntl.h>
+
+enum { USUAL_ROUNDS = 30, UNITS = 3 };
+
+/* Some are folders of others, so that files and folders take each other's places. */
+static const char *const paths[] = {"a", "b c", "d", "d/e", "d/f", "d/g/h", "d.i", "é\"\n", "j/k", "j/l", "m", "n"};
+
+#define PICK(rand, array) ((array)[g_rand_int_range(rand, 0, G_N_ELEMENTS(array))])
+
+typedef struct {
+    GRand *rand;
+    guint marks; /* each line that is ever written is unique */
+} Author;
+
+static gboolean one_in(Author *author, int n)
+{
+    return g_rand_int_range(author->rand, 0, n) == 0;
+}
+
+static void insert_line(Author *author, GString *text, gsize at, const char *who)
+{
+    g_autofree char *line = g_strdup_printf("<%s%u>%s", who, author->marks++, one_in(author, 5) ? "\r\n" : "\n");
+    g_string_insert(text, at, line);
+}
+
+static UcxVersion new_file(Author *author, const char *who)
+{
+    GString *text = g_string_new(NULL);
+    if (one_in(author, 8)) {
+        g_string_printf(text, "<%s%u>", who, author->marks++);
+        return (UcxVersion){.mode = UCX_MODE_LINK, .bytes = g_string_free_to_bytes(text)};
+    }
+    for (int lines = one_in(author, 10) ? 0 : 20; lines > 0; lines--)
+        insert_line(author, text, text->len, who);
+    if (one_in(author, 6))
+        g_string_append_c(text, one_in(author, 2) ? '\0' : '.');
+    return (UcxVersion){.mode = UCX_MODE_FILE, .bytes = g_string_free_to_bytes(text)};
+}
+
+/* Inserts a line, and may drop the one that was there. */
+static UcxVersion edited_file(Author *author, const UcxVersion *file, const char *who)
+{
+    gsize length;
+    const char *data = ucx_version_data(file, &length);
+    GString *text = g_string_new_len(data, length);
+    gsize at = g_rand_int_range(author->rand, 0, length + 1);
+    while (at > 0 && data[at - 1] != '\n')
+        at--;
+    const char *end = memchr(data + at, '\n', length - at);
+    if (end && one_in(author, 2))
+        g_string_erase(text, at, end + 1 - data - at);
+    insert_line(author, text, at, who);
+    return (UcxVersion){.mode = one_in(author, 8) ? file->mode ^ 0111 : file->mode,
+                        .bytes = g_string_free_to_bytes(text)};
+}
+
+static void edit(Author *author, const char *dir, const char *who, int count)
+{
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, dir);
+    while (count-- > 0) {
+        const char *path = PICK(author->rand, paths);
+        g_auto(UcxVersion) old = ucx_disk_read(root, path), new = {0};
+        if (S_ISREG(old.mode) && !one_in(author, 4))
+            new = edited_file(author, &old, who);
+        else if (!old.mode || one_in(author, 2))
+            new = new_file(author, who);
+        else if (old.bytes && one_in(author, 2))
+            g_assert_true(ucx_disk_force(root, PICK(author->rand, paths), &old, NULL)); /* a move */
+        g_assert_true(ucx_disk_force(root, path, &new, NULL));
+    }
+}
+
+/* The marks of `who` in a folder, one on each line. */
+static const char *marks(Fixture *fixture, const char *dir, const char *who)
+{
+    const char *script =
+        "(find . -type l -printf '%%l'; find . -type f -exec cat {} +) | grep -ao '<%s[0-9]*>' | sort -u";
+    return sh_in(fixture, dir, NULL, held(fixture, g_strdup_printf(script, who)));
+}
+
+static void play(Fixture *fixture, Author *author, guint *landings, guint *conflicts)
+{
+    const char *dirs[UNITS], *written[UNITS], *states[UNITS];
+    gboolean landed[UNITS];
+    sh(fixture, "rm -rf ./*");
+    edit(author, fixture->root, "base", 12);
+    for (int i = 0; i < UNITS; i++) {
+        UcxWorkspaceSpec spec = {.isolated = TRUE};
+        UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
+        const char *who = held(fixture, g_strdup_printf("unit%d.", i));
+        edit(author, ucx_workspace_root(workspace), who, g_rand_int_range(author->rand, 1, 4));
+        capture(fixture, workspace);
+        written[i] = marks(fixture, ucx_workspace_root(workspace), who);
+        dirs[i] = spec.dir;
+        ucx_workspace_free(workspace);
+    }
+    edit(author, fixture->root, "user", 3);
+    const char *users = marks(fixture, fixture->root, "user");
+    for (int i = 0; i < UNITS; i++) {
+        g_autoptr(GError) error = NULL;
+        states[i] = sh(fixture, FINGERPRINT);
+        landed[i] = ucx_land(fixture->tree, dirs[i], &error);
+        ++*(landed[i] ? landings : conflicts);
+        if (!landed[i]) {
+            g_assert_error(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT);
+            SAYS(FINGERPRINT, states[i]);
+        }
+    }
+    g_assert_cmpstr(marks(fixture, fixture->root, "user"), ==, users);
+    sh(fixture, "! grep -rqE '^(<<<<<<<|=======)' .");
+    for (int i = UNITS - 1; i >= 0; i--) {
+        const char *who = held(fixture, g_strdup_printf("unit%d.", i));
+        g_assert_cmpstr(marks(fixture, fixture->root, who), ==, landed[i] ? written[i] : "");
+        undo(fixture, dirs[i]);
+        SAYS(FINGERPRINT, states[i]);
+    }
+}
+
+static guint from_environment(const char *name, guint otherwise)
+{
+    return g_getenv(name) ? strtoul(g_getenv(name), NULL, 10) : otherwise;
+}
+
+#define EACH_SEED(seed)                                                                                                \
+    for (guint seed = from_environment("UCX_SEED", 1), end = seed + from_environment("UCX_ROUNDS", USUAL_ROUNDS);      \
+         seed < end; seed++)
+
+TEST(no_user_byte_is_lost_and_undo_is_the_identity)
+{
+    guint landings = 0, conflicts = 0;
+    EACH_SEED(seed)
+    {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+        g_test_message("seed %u", seed);
+        play(fixture, &(Author){rand, 0}, &landings, &conflicts);
+    }
+    g_test_message("%u landings, %u conflicts", landings, conflicts);
+    g_assert_cmpuint(landings, >, 0);
+}
+
+static void write_rules(GRand *rand, const char *dir)
+{
+    const char *const parts[] = {"a", "b", "*", "**", "*.x", "?", "[ab]", "[!a]*", "a.x", "\\a", "c d", "a*"};
+    const char *const leads[] = {"", "", "", "!", "!", "/", "!/", "#"}, *const ends[] = {"", "", "/", " ", "\r"};
+    g_autoptr(GString) rules = g_string_new(NULL);
+    for (int lines = g_rand_int_range(rand, 0, 4); lines > 0; lines--) {
+        g_string_append(rules, PICK(rand, leads));
+        for (int count = g_rand_int_range(rand, 1, 4); count > 0; count--) {
+            g_string_append(rules, PICK(rand, parts));
+            g_string_append(rules, count > 1 ? "/" : PICK(rand, ends));
+        }
+        g_string_append_c(rules, '\n');
+    }
+    g_assert_true(ucx_file_put(dir, ".gitignore", rules->str, -1, UCX_WRITE_ATOMIC, NULL));
+}
+
+TEST(a_worktree_has_the_files_that_git_does_not_ignore)
+{
+    sh(fixture, "git init -q; mkdir -p a/a/a a/b/a b/a 'c d'; "
+                "find . -name .git -prune -o -type d -exec sh -c 'touch \"$0/a.x\" \"$0/c\" \"$0/bb\"' {} \\;");
+    EACH_SEED(seed)
+    {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+        g_test_message("seed %u", seed);
+        write_rules(rand, fixture->root);
+        write_rules(rand, held(fixture, g_build_filename(fixture->root, "a", NULL)));
+        close_tree(fixture);
+        sh(fixture, "rm -rf \"$ULTRACODEX_HOME\"/trees/*/slots");
+        UcxWorkspace *workspace = open_with(fixture, &(UcxWorkspaceSpec){.isolated = TRUE}, NULL);
+        SAYS("git ls-files -o --exclude-standard | sort",
+             work(fixture, workspace, "find . -type f ! -name .git -printf '%P\\n' | sort"));
+        ucx_workspace_free(workspace);
+    }
+}
+
+static gpointer run_and_land(gpointer data)
+{
+    Fixture *shared = data;
+    g_autofree char *dir = g_strdup_printf("%s/units/%d", shared->scratch, g_atomic_int_add(&shared->units, 1));
+    g_autofree char *name = g_path_get_basename(dir);
+    UcxWorkspaceSpec spec = {.cwd = shared->root, .dir = dir, .isolated = TRUE};
+    UcxWorkspace *workspace = ucx_workspace_open(shared->tree, &spec, NULL, NULL);
+    g_auto(UcxChanges) changes = {0};
+    g_assert_true(workspace && ucx_file_put(ucx_workspace_root(workspace), name, "new", -1, UCX_WRITE_ATOMIC, NULL));
+    g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && ucx_land(shared->tree, dir, NULL));
+    g_assert_cmpstrv(changes.files, ((const char *[]){name, NULL}));
+    ucx_workspace_free(workspace);
+    return NULL;
+}
+
+TEST(threads_share_a_tree)
+{
+    GThread *threads[16];
+    sh(fixture, "git init -q; mkdir d; seq 50 | split -l1 - d/; " COMMIT);
+    tree_of(fixture);
+    for (gsize i = 0; i < G_N_ELEMENTS(threads); i++)
+        threads[i] = g_thread_new("unit", run_and_land, fixture);
+    for (gsize i = 0; i < G_N_ELEMENTS(threads); i++)
+        g_thread_join(threads[i]);
+    SAYS("git status --porcelain | wc -l", "16");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD(no_user_byte_is_lost_and_undo_is_the_identity);
+    ADD(a_worktree_has_the_files_that_git_does_not_ignore);
+    ADD(threads_share_a_tree);
+    return g_test_run();
+}
