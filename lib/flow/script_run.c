@@ -90,7 +90,8 @@ int ucx_script_run(const UcxCli *cli, const UcxSettings *settings, const UcxScri
     g_autoptr(GPtrArray) loops = g_ptr_array_new_with_free_func((GDestroyNotify)ucx_rounds_free);
     g_autoptr(GHashTable) ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     UcxHost host = {.settings = settings, .order = order, .loops = loops, .ignored = ignored};
-    UcxFrontSpec spec = {.input = input, .on_result = on_result, .on_event = on_event, .data = &host};
+    UcxFrontSpec spec = {
+        .input = input, .ends_dry_run = TRUE, .on_result = on_result, .on_event = on_event, .data = &host};
     if (!(host.front = ucx_front_start(cli, settings, &spec, error)))
         return UCX_EXIT_FAILED;
     host.gate = ucx_gate_new(host.front, settings, order->budget);

@@ -139,7 +139,7 @@ void ucx_front_end(UcxFront *front, const UcxEnding *ending)
 
 int ucx_front_wait(UcxFront *front, GError **error)
 {
-    if (front->settings->dry_run)
+    if (front->settings->dry_run && !front->spec.ends_dry_run)
         ucx_front_end(front, &(UcxEnding){0});
     while (front->code < 0)
         g_main_context_iteration(NULL, TRUE);

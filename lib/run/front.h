@@ -12,6 +12,9 @@ typedef struct {
     /* TRUE: stdout gets each result that is not a passing interim one. FALSE: it gets one run record at the end. */
     gboolean prints_results;
 
+    /* Under --dry-run its units come from the main loop, and it calls ucx_front_end itself after the last. */
+    gboolean ends_dry_run;
+
     /* Exactly one for each unit sent, a reused or an invalid one too, never from within a ucx_front call. It is cut
      * to size: the whole answer is UCX_FILE_ANSWER in its `dir`. */
     void (*on_result)(const UcxResult *result, gpointer data);
