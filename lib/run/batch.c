@@ -9,6 +9,7 @@
 #include "run/launch.h"
 #include "run/signals.h"
 #include "run/store.h"
+#include "run/totals.h"
 #include "run/upkeep.h"
 #include "work/serve.h"
 
@@ -212,8 +213,10 @@ static int see_through(Owner *owner)
                                    .resets_at = stop->resets_at,
                                    .usage = tally->usage,
                                    .ms = elapsed(run)});
-    if (run->journal)
+    if (run->journal) {
         ucx_tally_save(tally, run->dir);
+        ucx_totals_cache(run->dir);
+    }
     gboolean events_only = g_str_equal(run->settings->progress, "jsonl") && stop->exit != UCX_EXIT_USAGE;
     g_clear_pointer(&run->progress, ucx_progress_free);
     if (stop->exit == UCX_EXIT_USAGE || (stop->status && run->settings->dry_run))
