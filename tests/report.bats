@@ -32,6 +32,7 @@ result() {
 END
     run -1 ucx-batch --model gpt-6-luna --effort low "$HOME/tasks"
     first=$output
+    test -s "$STATE"/runs/*/totals.json
     run -0 ucx-report --json
     is "$(field '[.runs, .units.total, .passed, .failures, .false_claims]')" \
         '[1,4,{"first_try":1,"after_repair":1,"after_escalation":1},{"no_files":1},4]'
@@ -46,6 +47,18 @@ END
     is "$(field '.tokens | [.fresh, .cached, .output]')" "[$((replies * 800)),$((replies * 200)),$((replies * 50))]"
     is "$(field '.lanes[1] | [.tokens.output, .tokens_per_pass]')" "[$((on_sol * 50)),$((on_sol * 1050))]"
     is "$(field '[.runs, .units.ok, .units.failed, .units.reused]')" '[1,3,2,3]'
+}
+
+@test "a long answer counts as staying on disk, unless it was printed" {
+    make_repo
+    start_model
+    ucx-worker --sandbox read-only '@@pad 9000'
+    run -0 ucx-report --json
+    is "$(field '.bytes | [.on_disk > 9000, .returned < 1100]')" '[true,true]'
+    export ULTRACODEX_HOME=$HOME/other
+    ucx-worker --sandbox read-only --answers '@@pad 9000'
+    run -0 ucx-report --json
+    is "$(field '.bytes.returned > 9000')" true
 }
 
 @test "many runs add up, whether read from their journals or their caches, and a stale cache is not used" {

@@ -55,8 +55,10 @@ export class Run {
     this.phases = new Map();
   }
 
-  #unit({ id, n }) {
-    if (!this.units.has(id)) this.units.set(id, { id, n, status: 'queued', parents: [], stays: [], notes: [], usage: {} });
+  #unit({ event, id, n }) {
+    if (!this.units.has(id) || event === 'unit.queued') {
+      this.units.set(id, { id, n, status: 'queued', parents: [], stays: [], notes: [], usage: {} });
+    }
     return this.units.get(id);
   }
 

@@ -21,9 +21,10 @@ typedef struct {
     UcxSums *sums;
     UcxTally tally;
     GHashTable *flights; /* n -> Flight */
-    const char *path;
+    const char *dir, *path;
     gint64 line;
-    gboolean prints_all; /* --full or --answers: what the units wrote went back to the caller */
+    gboolean has_value;     /* a front end printed one value, not the results */
+    gboolean full, answers; /* those flags */
 } Summing;
 
 static Flight *flight_of(Summing *summing, const UcxEvent *event)
@@ -79,13 +80,23 @@ static gsize result_bytes(const char *line)
     return strlen(result ? result : line);
 }
 
+/* Of what the unit left on disk, the bytes that were printed too. */
+static gint64 printed_bytes(const Summing *summing, const UcxEvent *event)
+{
+    if (!summing->answers && (!summing->full || summing->has_value))
+        return 0;
+    g_autofree char *unit = ucx_store_unit_dir(summing->dir, event->n);
+    return ucx_file_size(unit, UCX_FILE_ANSWER) + (summing->answers ? 0 : ucx_file_size(unit, UCX_FILE_PATCH));
+}
+
 static void end_unit(Summing *summing, const UcxEvent *event, const char *line)
 {
     UcxSums *sums = summing->sums;
     const UcxResult *result = &event->result;
     gboolean ok = result->status == UCX_STATUS_OK;
-    if (!ok || !result->interim)
-        sums->returned += result_bytes(line);
+    gboolean shown = !ok || !result->interim;
+    gint64 printed = shown ? printed_bytes(summing, event) : 0;
+    sums->returned += printed + (shown && !summing->has_value && !summing->answers ? result_bytes(line) : 0);
     /* A reused result is news only if the run was killed between the unit's end and the journal's record of it. */
     if (result->reused && !g_hash_table_contains(summing->flights, &event->n)) {
         sums->reused++;
@@ -97,7 +108,7 @@ static void end_unit(Summing *summing, const UcxEvent *event, const char *line)
     sums->escalated += ok && flight->escalated;
     if (ok)
         ucx_usage_add(&sums->useful, &flight->usage);
-    *(summing->prints_all ? &sums->returned : &sums->stayed) += event->bytes;
+    sums->stayed += MAX(event->bytes - printed, 0);
     g_hash_table_remove(summing->flights, &event->n);
 }
 
@@ -108,7 +119,8 @@ static void start_run(Summing *summing, const UcxEvent *event)
     for (gpointer flight; g_hash_table_iter_next(&flights, NULL, &flight);)
         stop_clock(flight, summing->tally.latest);
     summing->sums->skipped = 0; /* they get their turn now */
-    summing->prints_all = ucx_list_has(event->args, "--full") || ucx_list_has(event->args, "--answers");
+    summing->full = ucx_list_has(event->args, "--full");
+    summing->answers = ucx_list_has(event->args, "--answers");
 }
 
 static gboolean add_line(const UcxEvent *event, const char *line, gpointer data)
@@ -153,7 +165,9 @@ gboolean ucx_summing_run(UcxTotals *totals, const char *dir, GError **error)
 {
     g_autofree char *path = g_build_filename(dir, UCX_RUN_JOURNAL, NULL);
     g_autoptr(GHashTable) flights = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    Summing summing = {.sums = &totals->sums, .flights = flights, .path = path};
+    g_autoptr(cJSON) front = ucx_json_load(dir, UCX_RUN_INPUT);
+    Summing summing = {.sums = &totals->sums, .flights = flights, .dir = dir, .path = path};
+    summing.has_value = front && !ucx_json_bool(front, "prints_results");
     gboolean read = ucx_journal_read(dir, &totals->offset, add_line, &summing, error);
     g_auto(UcxTally) tally = summing.tally;
     totals->run = g_strdup(ucx_store_id(dir));
@@ -163,7 +177,8 @@ gboolean ucx_summing_run(UcxTotals *totals, const char *dir, GError **error)
     totals->sums.runs = 1;
     totals->sums.ms = tally.ms;
     totals->sums.usage = tally.usage;
-    gint64 input = ucx_file_size(dir, UCX_RUN_INPUT);
-    totals->sums.sent = input ? input : ucx_file_size(dir, UCX_RUN_UNITS);
+    totals->sums.sent = ucx_file_size(dir, front ? UCX_RUN_INPUT : UCX_RUN_UNITS);
+    if (summing.has_value && !summing.answers)
+        totals->sums.returned += ucx_file_size(dir, UCX_RUN_VALUE);
     return read;
 }
