@@ -58,6 +58,7 @@ const scenes = {
     await press(page, 'j');
     await shows(page, '#file pre', 'first answer');
     await shows(page, '#unit-head', '800 fresh');
+    assert.match(await page.locator('#unit-head dl').textContent(), /^Model.*Tokens.*Time.*s$/);
   },
 
   async keyboard(page, failed) {

@@ -204,7 +204,7 @@ export class Timeline {
   #drawLabel(label, [x, y, width, height], colour) {
     const pen = this.#pen;
     const start = Math.max(x, 0) + 7;
-    const fits = (x + width - start - 5) / pen.measureText(label).width;
+    const fits = (x + width - start - 9) / pen.measureText(label).width;
     pen.fillStyle = colour('on-fill');
     const shown = fits >= 1 ? label : `${label.slice(0, Math.max(label.length * fits - 2, 0))}…`;
     pen.fillText(shown, start, y + height / 2 + 0.5);

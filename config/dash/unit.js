@@ -16,7 +16,7 @@ function noteOf({ event, reason, text, model }) {
 
 function showFacts(unit, now, select) {
   const { result, usage } = unit;
-  const fact = (name, ...value) => value[0] && [el('dt', name), el('dd', value)];
+  const fact = (name, ...value) => Boolean(value[0]) && [el('dt', name), el('dd', value)];
   const landing = result?.applied ? ', landed' : result?.kept ? ', not landed' : '';
   fill($('unit-head'),
     el('div.title', el('h2', nameOf(unit)),
@@ -36,7 +36,8 @@ function showFacts(unit, now, select) {
 
 // Counting a hunk's lines tells a removed line that starts with "--" from the header of the next file.
 function diffOf(text) {
-  const lines = text.replace(/\n$/, '').split('\n');
+  const lines = text.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n?)*/gm, 'binary file\n')
+    .replace(/\r?\n$/, '').split(/\r?\n/);
   const row = (kind, before, after, line) => el(`div.${kind}`, el('b', before), el('b', after), el('span', line));
   const hunk = { before: 0, after: 0, left: 0 };
   const rows = lines.slice(0, MAX_DIFF_LINES).map((line) => {
