@@ -35,7 +35,7 @@ void ucx_entry_move(UcxEntry *entry, UcxEntryState state)
         g_queue_push_tail(&run->parked, entry);
     else if (state == UCX_ENTRY_CONFLICTED)
         g_queue_push_tail(&run->conflicted, entry);
-    else if (state == UCX_ENTRY_READY && first_time && !entry->on_outcome)
+    else if (state == UCX_ENTRY_READY && first_time && !entry->on_outcome && entry->stage <= 1)
         g_queue_push_tail(&run->ready, entry);
     else if (state == UCX_ENTRY_READY) /* what is begun is finished first */
         g_queue_push_head(&run->ready, entry);
