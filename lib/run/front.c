@@ -87,6 +87,7 @@ static void introduce(UcxFront *front, const UcxCli *cli)
     g_autoptr(cJSON) json = ucx_event_to_json(&start);
     cJSON *saved = cJSON_AddObjectToObject(json, "saved");
     ucx_json_add_bool(saved, "prints_results", front->spec.prints_results);
+    ucx_json_add_bool(saved, "prints_text", front->spec.prints_text);
     ucx_json_set(saved, "input", cJSON_Duplicate(front->spec.input, TRUE));
     ucx_child_send(front->batch, json);
 }

@@ -12,6 +12,9 @@ typedef struct {
     /* TRUE: stdout gets each result that is not a passing interim one. FALSE: it gets one run record at the end. */
     gboolean prints_results;
 
+    /* The ending's `text` is a document in some other format: stdout gets it whole, in place of the run record. */
+    gboolean prints_text;
+
     /* Under --dry-run its units come from the main loop, and it calls ucx_front_end itself after the last. */
     gboolean ends_dry_run;
 

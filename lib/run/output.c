@@ -152,9 +152,13 @@ int ucx_output_replay(const char *dir, const UcxSettings *settings, GError **err
         return UCX_EXIT_FAILED;
     g_autoptr(cJSON) front = ucx_json_load(dir, UCX_RUN_INPUT);
     gboolean has_value = front && !ucx_json_bool(front, "prints_results") && !settings->answers;
+    g_autofree char *document =
+        ucx_json_bool(front, "prints_text") && !settings->full ? ucx_file_get(dir, UCX_RUN_TEXT, NULL) : NULL;
     UcxOutput *output = ucx_output_new(settings, NULL, NULL);
     if (!has_value)
         ucx_journal_read(dir, &(gint64){tally.attempt}, print_result, output, error);
+    else if (document)
+        ucx_writer_text(output->out, document);
     else if (output->brief)
         print_record_as_text(output->out, dir, &tally);
     else
