@@ -16,14 +16,15 @@ int ucx_driver_run(const UcxCli *cli, const UcxSettings *settings, const UcxDriv
 {
     UcxDriver driver = {.data = spec->data};
     g_autoptr(UcxDispatch) dispatch = ucx_dispatch_new(send_unit, &driver);
-    UcxFrontSpec front = {
-        .input = spec->input, .prints_results = spec->prints_results, .on_result = on_result, .data = &driver};
+    UcxFrontSpec front = {.input = spec->input,
+                          .prints_results = spec->prints_results,
+                          .prints_text = spec->prints_text,
+                          .on_result = on_result,
+                          .data = &driver};
     driver.dispatch = dispatch;
     driver.front = ucx_front_start(cli, settings, &front, error);
     if (!driver.front)
         return UCX_EXIT_USAGE;
     spec->begin(&driver);
-    if (settings->dry_run)
-        ucx_front_end(driver.front, &(UcxEnding){0});
     return ucx_front_wait(driver.front, error);
 }

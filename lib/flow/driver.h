@@ -10,8 +10,8 @@ typedef struct {
 } UcxDriver;
 
 typedef struct {
-    const cJSON *input; /* these two as in UcxFrontSpec */
-    gboolean prints_results;
+    const cJSON *input; /* these three as in UcxFrontSpec */
+    gboolean prints_results, prints_text;
 
     /* Sends the first units, and sees to it that ucx_front_end is called after the last result. */
     void (*begin)(UcxDriver *driver);

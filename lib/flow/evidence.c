@@ -368,7 +368,7 @@ void ucx_evidence_narrow(UcxEvidence *evidence, GStrv paths)
     narrow(evidence->dropped, evidence, paths);
 }
 
-static cJSON *list_changes(const GPtrArray *changes, GChecksum *hash)
+static cJSON *list_changes(const GPtrArray *changes)
 {
     cJSON *list = cJSON_CreateArray();
     for (guint i = 0; i < changes->len; i++) {
@@ -385,21 +385,29 @@ static cJSON *list_changes(const GPtrArray *changes, GChecksum *hash)
         ucx_json_add_int(entry, "added", change->added);
         ucx_json_add_int(entry, "removed", change->removed);
         ucx_json_add_int(entry, "lines", change->lines);
-        g_autofree char *line = ucx_json_print(entry);
-        g_checksum_update(hash, (const guchar *)line, -1);
-        g_checksum_update(hash, (const guchar *)change->diff, -1);
     }
     return list;
 }
 
-cJSON *ucx_evidence_report(const UcxEvidence *evidence)
+char *ucx_evidence_hash(const UcxEvidence *evidence)
 {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    cJSON *report = cJSON_CreateObject(), *files = list_changes(evidence->files, hash);
+    g_autoptr(cJSON) files = list_changes(evidence->files);
+    g_autofree char *names = ucx_json_print(files);
+    g_checksum_update(hash, (const guchar *)names, -1);
+    for (guint i = 0; i < evidence->files->len; i++)
+        g_checksum_update(hash, (const guchar *)((UcxChange *)evidence->files->pdata[i])->diff, -1);
+    return g_strdup(g_checksum_get_string(hash));
+}
+
+cJSON *ucx_evidence_report(const UcxEvidence *evidence)
+{
+    g_autofree char *hash = ucx_evidence_hash(evidence);
+    cJSON *report = cJSON_CreateObject();
     ucx_json_add_string(report, "from", evidence->from);
     ucx_json_add_string(report, "to", evidence->to);
-    ucx_json_add_string(report, "hash", g_checksum_get_string(hash));
-    cJSON_AddItemToObject(report, "files", files);
-    cJSON_AddItemToObject(report, "dropped", list_changes(evidence->dropped, hash));
+    ucx_json_add_string(report, "hash", hash);
+    cJSON_AddItemToObject(report, "files", list_changes(evidence->files));
+    cJSON_AddItemToObject(report, "dropped", list_changes(evidence->dropped));
     return report;
 }

@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxEvidence, ucx_evidence_free)
 /* Keeps only what is at or below one of `paths`, which are absolute. */
 void ucx_evidence_narrow(UcxEvidence *evidence, GStrv paths);
 
+/* Names the diff; equal diffs have equal names. The caller frees it. */
+char *ucx_evidence_hash(const UcxEvidence *evidence);
+
 /* {from, to, hash, files: [{path, status, added, removed, lines}], dropped: [{path, rule}]}. The caller frees it. */
 cJSON *ucx_evidence_report(const UcxEvidence *evidence);
 

@@ -65,12 +65,9 @@ static gboolean recall(UcxPipeline *pipeline, const UcxSettings *settings, GErro
     g_autoptr(cJSON) input = ucx_launch_saved_input(settings, error);
     if (!input)
         return FALSE;
-    if (!has_input(pipeline)) {
+    if (!has_input(pipeline))
         ucx_record_read(members, pipeline, input);
-        return has_input(pipeline) ||
-               ucx_fail(error, UCX_EXIT_USAGE, "%s is not a run of ucx-pipeline; use ucx-job resume", settings->resume);
-    }
-    if (!pipeline->items == !ucx_json_get(input, "items"))
+    else if (!pipeline->items == !ucx_json_get(input, "items"))
         pipeline->each = cJSON_Duplicate(ucx_json_get(input, "each"), TRUE);
     return TRUE;
 }

@@ -13,11 +13,11 @@ typedef struct Review Review;
 
 typedef struct {
     Review *review;
-    guint number;     /* from 1; 0 if it is the only one */
-    char *opening;    /* the diff, first in each of its prompts so that the model's cache can serve it */
-    guint finders;    /* still at work */
-    cJSON *answered;  /* the ids of those that passed */
-    GPtrArray *found; /* the findings that they raised */
+    guint number;        /* from 1; 0 if it is the only one */
+    char *opening;       /* the diff, first in each of its prompts so that the model's cache can serve it */
+    guint finders;       /* still at work */
+    GPtrArray *answered; /* the ids of those that passed */
+    GPtrArray *found;    /* the findings that they raised */
 } Part;
 
 typedef struct {
@@ -36,11 +36,11 @@ struct Review {
     UcxReviewFunc on_done;
     gpointer data;
     GKeyFile *levels, *lenses;
-    char *target;
+    char *target, *hash; /* of the evidence */
     GPtrArray *parts, *finders, *verifiers;
     GPtrArray *candidates; /* of UcxFinding */
     GHashTable *by_hash;   /* the same */
-    cJSON *verified;       /* the ids of the verifiers that passed */
+    GPtrArray *verified;   /* the ids of the verifiers that passed */
     GStrv summaries;       /* by part */
     GPtrArray *degraded;
     guint pending, dropped;
@@ -52,7 +52,7 @@ static void free_part(gpointer data)
 {
     Part *part = data;
     g_free(part->opening);
-    cJSON_Delete(part->answered);
+    g_ptr_array_unref(part->answered);
     g_ptr_array_unref(part->found);
     g_free(part);
 }
@@ -69,12 +69,13 @@ static void free_review(gpointer data)
     g_key_file_unref(review->levels);
     g_key_file_unref(review->lenses);
     g_free(review->target);
+    g_free(review->hash);
     g_ptr_array_unref(review->parts);
     g_ptr_array_unref(review->finders);
     g_ptr_array_unref(review->verifiers);
     g_ptr_array_unref(review->candidates);
     g_hash_table_unref(review->by_hash);
-    cJSON_Delete(review->verified);
+    g_ptr_array_unref(review->verified);
     g_strfreev(review->summaries);
     g_ptr_array_unref(review->degraded);
     g_free(review->error);
@@ -127,6 +128,13 @@ static GPtrArray *survivors_of(const Review *review)
 static int by_text(gconstpointer a, gconstpointer b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Sorted, since a resumed run must send the same whatever order the answers come in. */
+static cJSON *as_needs(GPtrArray *ids)
+{
+    g_ptr_array_sort(ids, by_text);
+    return cJSON_CreateStringArray((const char *const *)ids->pdata, (int)ids->len);
 }
 
 static GPtrArray *lenses_used(const Review *review)
@@ -183,7 +191,7 @@ static void settle(Review *review)
     g_autofree char *list = ucx_findings_list(survivors);
     g_autofree char *prompt = ucx_text_fill(ucx_config_text("review/merge.md"), "findings", list, NULL);
     g_autoptr(cJSON) unit = new_unit(review, "merge", "merge", "review/merge.json", prompt);
-    ucx_json_set(unit, "needs", cJSON_Duplicate(review->verified, TRUE));
+    ucx_json_set(unit, "needs", as_needs(review->verified));
     send_unit(review, unit, on_merged, review);
 }
 
@@ -200,7 +208,7 @@ static void on_verdict(const UcxResult *result, const cJSON *answer, gpointer da
         verifier->finding->severity = judged.severity;
         verifier->finding->evidence = g_steal_pointer(&judged.evidence);
         ucx_record_clear(ucx_finding_members, &judged);
-        cJSON_AddItemToArray(review->verified, cJSON_CreateString(result->id));
+        g_ptr_array_add(review->verified, g_strdup(result->id));
     } else {
         note_error(review, ucx_dispatch_failure(result));
     }
@@ -208,7 +216,7 @@ static void on_verdict(const UcxResult *result, const cJSON *answer, gpointer da
 }
 
 /* A candidate is known by its prompt, so one that two finders raise in the same words is verified once. */
-static UcxFinding *verify(const Finder *finder, const char *finder_id, const UcxChange *change, const cJSON *candidate)
+static UcxFinding *verify(const Finder *finder, const UcxChange *change, const cJSON *candidate)
 {
     Review *review = finder->part->review;
     gint64 line = ucx_json_int(candidate, "line");
@@ -220,6 +228,10 @@ static UcxFinding *verify(const Finder *finder, const char *finder_id, const Ucx
                                             "place", place, "summary", summary, "scenario", scenario, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, prompt, -1);
     UcxFinding *finding = g_hash_table_lookup(review->by_hash, hash);
+    if (finding && strcmp(finder->lens, finding->lens) < 0) {
+        g_free(finding->lens);
+        finding->lens = g_strdup(finder->lens);
+    }
     if (finding)
         return finding;
     finding = g_new(UcxFinding, 1);
@@ -237,7 +249,8 @@ static UcxFinding *verify(const Finder *finder, const char *finder_id, const Ucx
     g_ptr_array_add(review->verifiers, verifier);
     g_autoptr(cJSON) unit = new_unit(review, "verify", name, "review/verify.json", prompt);
     ucx_json_set(unit, "label", cJSON_CreateString(place));
-    ucx_json_add_string(unit, "needs", finder_id);
+    /* Which finder came first may differ on resume; the verdict holds for as long as the change is the same. */
+    ucx_json_set(unit, "key", cJSON_CreateString(review->hash));
     send_unit(review, unit, on_verdict, verifier);
     return finding;
 }
@@ -249,7 +262,7 @@ static void take_candidate(const Finder *finder, const char *finder_id, const cJ
     const UcxChange *change = ucx_excerpt_cited(review->spec.evidence, ucx_json_string(candidate, "file"),
                                                 ucx_json_int(candidate, "line"), &error);
     if (change) {
-        UcxFinding *finding = verify(finder, finder_id, change, candidate);
+        UcxFinding *finding = verify(finder, change, candidate);
         if (!g_ptr_array_find(finder->part->found, finding, NULL))
             g_ptr_array_add(finder->part->found, finding);
         return;
@@ -293,7 +306,7 @@ static void send_sweep(Part *part)
     g_autofree char *list = ucx_findings_list(part->found);
     g_autofree char *task =
         ucx_text_fill(ucx_config_text("review/sweep.md"), "findings", *list ? list : "(none)", NULL);
-    send_finder(part, "sweep", "sweep", task, cJSON_Duplicate(part->answered, TRUE));
+    send_finder(part, "sweep", "sweep", task, as_needs(part->answered));
 }
 
 static void on_found(const UcxResult *result, const cJSON *answer, gpointer data)
@@ -307,7 +320,7 @@ static void on_found(const UcxResult *result, const cJSON *answer, gpointer data
     if (review->over)
         return;
     if (answer)
-        cJSON_AddItemToArray(part->answered, cJSON_CreateString(result->id));
+        g_ptr_array_add(part->answered, g_strdup(result->id));
     else
         note_error(review, ucx_dispatch_failure(result));
     /* After a failure the review must be resumed, which would pay for the sweep again. */
@@ -382,7 +395,7 @@ static void start_part(Review *review, guint place, guint count)
                    .number = count > 1 ? place + 1 : 0,
                    .opening = ucx_text_fill(ucx_config_text("review/change.md"), "target", review->target, "part",
                                             which, "diff", spec->parts[place], "focus", focus, NULL),
-                   .answered = cJSON_CreateArray(),
+                   .answered = g_ptr_array_new_with_free_func(g_free),
                    .found = g_ptr_array_new()};
     g_ptr_array_add(review->parts, part);
     review->summaries[place] = g_strdup("");
@@ -418,12 +431,13 @@ void ucx_review_run(const UcxReviewSpec *spec, UcxDispatch *dispatch, UcxReviewF
                        .levels = ucx_config_table("review/levels.ini"),
                        .lenses = ucx_config_table("review/lenses.ini"),
                        .target = ucx_review_target(spec->evidence),
+                       .hash = ucx_evidence_hash(spec->evidence),
                        .parts = g_ptr_array_new_with_free_func(free_part),
                        .finders = g_ptr_array_new_with_free_func(free_finder),
                        .verifiers = g_ptr_array_new_with_free_func(g_free),
                        .candidates = g_ptr_array_new_with_free_func((GDestroyNotify)ucx_finding_free),
                        .by_hash = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .verified = cJSON_CreateArray(),
+                       .verified = g_ptr_array_new_with_free_func(g_free),
                        .summaries = g_new0(char *, count + 1),
                        .degraded = g_ptr_array_new_with_free_func(g_free)};
     /* Never dropped: units may still answer after a bad citation has ended it. */

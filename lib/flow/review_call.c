@@ -58,12 +58,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, clear_call)
 
 static gboolean read_request(Call *call, const cJSON *options, GError **error)
 {
-    const char *resumed = call->settings->resume;
-    g_autoptr(cJSON) merged = resumed ? ucx_launch_saved_input(call->settings, error) : cJSON_CreateObject();
+    g_autoptr(cJSON) merged =
+        call->settings->resume ? ucx_launch_saved_input(call->settings, error) : cJSON_CreateObject();
     if (!merged)
         return FALSE;
-    if (resumed && !ucx_json_get(merged, "level"))
-        return ucx_fail(error, UCX_EXIT_USAGE, "%s is not a run of ucx-review; use ucx-job resume", resumed);
+    if (call->settings->brief)
+        ucx_json_set(merged, "sarif", NULL);
     if (ucx_json_get(options, "base") || ucx_json_get(options, "commit")) {
         ucx_json_set(merged, "base", NULL);
         ucx_json_set(merged, "commit", NULL);
@@ -222,7 +222,8 @@ static char *sarif_of(const UcxReviewOutcome *outcome, const char *unreviewed)
     g_strv_builder_add_many(builder, unreviewed, NULL);
     g_auto(GStrv) notes = g_strv_builder_end(builder);
     g_autoptr(cJSON) log = ucx_findings_sarif(outcome->findings, outcome->error, notes);
-    return ucx_json_print(log);
+    g_autofree char *line = ucx_json_print(log);
+    return g_strconcat(line, "\n", NULL);
 }
 
 static char *unreviewed_of(const Call *call)
@@ -238,6 +239,8 @@ static void end_review(const UcxReviewOutcome *outcome, gpointer data)
     g_autoptr(cJSON) value = value_of(call, outcome);
     g_autofree char *unreviewed = unreviewed_of(call);
     g_autofree char *text = call->request.sarif ? sarif_of(outcome, unreviewed) : brief_of(outcome, unreviewed);
+    if (call->request.sarif && outcome->error)
+        ucx_warn("inconclusive: %s", outcome->error);
     ucx_front_end(driver->front, &(UcxEnding){.status = outcome->error ? UCX_STATUS_FAILED : UCX_STATUS_OK,
                                               .error = outcome->error,
                                               .value = value,
@@ -274,8 +277,9 @@ static void begin_quick(UcxDriver *driver)
                             : request->commit       ? g_strconcat("commit:", request->commit, NULL)
                             : request->base         ? g_strconcat("base:", request->base, NULL)
                                                     : g_strdup("uncommitted");
-    g_autoptr(cJSON) unit = ucx_dispatch_unit(NULL, "", "review", prompt), report = ucx_evidence_report(call->evidence);
-    ucx_json_set(unit, "key", cJSON_CreateString(ucx_json_string(report, "hash"))); /* as the prompt has no diff */
+    g_autoptr(cJSON) unit = ucx_dispatch_unit(NULL, "", "review", prompt);
+    g_autofree char *hash = ucx_evidence_hash(call->evidence);
+    ucx_json_set(unit, "key", cJSON_CreateString(hash)); /* as the prompt has no diff */
     ucx_json_add_string(unit, "label", "review");
     ucx_json_add_string(unit, "sandbox", "read-only");
     ucx_json_add_string(unit, "review", kind);
@@ -311,6 +315,9 @@ int ucx_review_call(const UcxCli *cli, const cJSON *options, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(unwanted); i++)
         ucx_settings_set(call.settings, unwanted[i], NULL, UCX_FROM_FLAG, NULL);
     g_autoptr(cJSON) input = ucx_record_write(request_members, &call.request, cJSON_CreateObject());
-    UcxDriverSpec spec = {.input = input, .begin = call.request.quick ? begin_quick : begin_review, .data = &call};
+    UcxDriverSpec spec = {.input = input,
+                          .prints_text = call.request.sarif,
+                          .begin = call.request.quick ? begin_quick : begin_review,
+                          .data = &call};
     return ucx_driver_run(cli, call.settings, &spec, error);
 }
