@@ -98,6 +98,7 @@ evidence() {
     refused 'every changed file was dropped: blob (binary)'
     refused '"nope" is not a commit' --base nope
     refused '"--all" is not a commit' --commit=--all
+    refused 'main: no such path' blob main
     refused 'not both' --base main --commit HEAD
     refused 'cannot read a git repository' -C ..
     seq 20000 >long

@@ -74,6 +74,9 @@ judges() {
     run -1 ucx-review
     is "$(field .value.outcome)" inconclusive
     has "$(field .error)" find.security-
+    rules "${SCOPE[@]}"
+    run -0 ucx-review --resume "$(field .run)"
+    is "$(field '[.value.outcome, .reused, .units]')" '["clean",2,4]'
 
     rules 'lens is' "$(raises 'invented.c:1:A')"
     run -1 --separate-stderr ucx-review --level high --ref-policy lenient --sarif

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/glob.h"
-#include "base/paths.h"
 #include "base/text.h"
 #include "flow/git.h"
 
@@ -342,72 +341,4 @@ UcxEvidence *ucx_evidence_gather(const char *dir, const char *base, const char *
         return NULL;
     }
     return find_ends(evidence, base, commit, error) && collect(evidence, error) ? g_steal_pointer(&evidence) : NULL;
-}
-
-static void narrow(GPtrArray *changes, UcxEvidence *evidence, GStrv paths)
-{
-    gsize count;
-    g_autofree UcxChange **all = (UcxChange **)g_ptr_array_steal(changes, &count);
-    for (gsize i = 0; i < count; i++) {
-        g_autofree char *whole = g_build_filename(evidence->root, all[i]->path, NULL);
-        gboolean wanted = FALSE;
-        UCX_EACH_STRING (path, paths)
-            wanted |= ucx_path_below(whole, path) != NULL;
-        if (wanted) {
-            g_ptr_array_add(changes, all[i]);
-        } else {
-            g_hash_table_remove(evidence->by_path, all[i]->path);
-            ucx_change_free(all[i]);
-        }
-    }
-}
-
-void ucx_evidence_narrow(UcxEvidence *evidence, GStrv paths)
-{
-    narrow(evidence->files, evidence, paths);
-    narrow(evidence->dropped, evidence, paths);
-}
-
-static cJSON *list_changes(const GPtrArray *changes)
-{
-    cJSON *list = cJSON_CreateArray();
-    for (guint i = 0; i < changes->len; i++) {
-        const UcxChange *change = changes->pdata[i];
-        cJSON *entry = cJSON_CreateObject();
-        cJSON_AddItemToArray(list, entry);
-        ucx_json_add_string(entry, "path", change->path);
-        ucx_json_add_string(entry, "rule", change->rule);
-        if (change->rule)
-            continue;
-        ucx_json_add_string(entry, "status", change->status);
-        ucx_json_add_string(entry, "old_path", change->old_path);
-        ucx_json_add_string(entry, "mode", change->mode);
-        ucx_json_add_int(entry, "added", change->added);
-        ucx_json_add_int(entry, "removed", change->removed);
-        ucx_json_add_int(entry, "lines", change->lines);
-    }
-    return list;
-}
-
-char *ucx_evidence_hash(const UcxEvidence *evidence)
-{
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autoptr(cJSON) files = list_changes(evidence->files);
-    g_autofree char *names = ucx_json_print(files);
-    g_checksum_update(hash, (const guchar *)names, -1);
-    for (guint i = 0; i < evidence->files->len; i++)
-        g_checksum_update(hash, (const guchar *)((UcxChange *)evidence->files->pdata[i])->diff, -1);
-    return g_strdup(g_checksum_get_string(hash));
-}
-
-cJSON *ucx_evidence_report(const UcxEvidence *evidence)
-{
-    g_autofree char *hash = ucx_evidence_hash(evidence);
-    cJSON *report = cJSON_CreateObject();
-    ucx_json_add_string(report, "from", evidence->from);
-    ucx_json_add_string(report, "to", evidence->to);
-    ucx_json_add_string(report, "hash", hash);
-    cJSON_AddItemToObject(report, "files", list_changes(evidence->files));
-    cJSON_AddItemToObject(report, "dropped", list_changes(evidence->dropped));
-    return report;
 }

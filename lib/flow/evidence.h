@@ -23,8 +23,9 @@ UcxEvidence *ucx_evidence_gather(const char *dir, const char *base, const char *
 void ucx_evidence_free(UcxEvidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxEvidence, ucx_evidence_free)
 
-/* Keeps only what is at or below one of `paths`, which are absolute. */
-void ucx_evidence_narrow(UcxEvidence *evidence, GStrv paths);
+/* Keeps only what is at or below one of `paths`, which are absolute. It fails on one that is neither there nor
+ * changed. */
+gboolean ucx_evidence_narrow(UcxEvidence *evidence, GStrv paths, GError **error);
 
 /* Names the diff; equal diffs have equal names. The caller frees it. */
 char *ucx_evidence_hash(const UcxEvidence *evidence);

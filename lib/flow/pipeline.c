@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { BRIEF_BYTES = 3000, BRIEF_LINE_BYTES = 200 };
+enum { BRIEF_FAILURES_BYTES = 1500, BRIEF_LINE_BYTES = 200 };
 
 static const UcxMember members[] = {
     UCX_MEMBER(UcxPipeline, items, JSON),  UCX_MEMBER(UcxPipeline, stages, JSON), UCX_MEMBER(UcxPipeline, steps, JSON),
@@ -141,12 +141,11 @@ static char *brief_of(const UcxGraphOutcome *outcome)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     UCX_EACH_JSON (step, outcome->steps) {
-        g_autofree char *error =
-            ucx_json_get(step, "error") ? ucx_text_line(ucx_json_string(step, "error"), BRIEF_LINE_BYTES) : NULL;
-        const char *status = ucx_json_string(step, "status");
-        if (error && text->len < BRIEF_BYTES / 2)
-            g_string_append_printf(text, "%s %s: %s\n", g_str_equal(status, "ok") ? "partial" : status,
-                                   ucx_json_string(step, "id"), error);
+        const char *error = ucx_json_string(step, "error"), *status = ucx_json_string(step, "status");
+        g_autofree char *line =
+            error && text->len < BRIEF_FAILURES_BYTES ? ucx_text_line(error, BRIEF_LINE_BYTES) : NULL;
+        if (line)
+            g_string_append_printf(text, "%s %s\n", g_str_equal(status, "ok") ? "partial" : status, line);
     }
     const cJSON *output = outcome->value->child;
     UCX_EACH_JSON (step, outcome->steps) {

@@ -92,10 +92,8 @@ static gboolean gather(Call *call, GError **error)
         return ucx_fail(error, UCX_EXIT_USAGE, "--part-bytes: expected a number from %d to %d", MIN_PART_BYTES,
                         MAX_PART_BYTES);
     call->evidence = ucx_evidence_gather(call->settings->cwd, request->base, request->commit, error);
-    if (!call->evidence)
+    if (!call->evidence || (request->paths && !ucx_evidence_narrow(call->evidence, request->paths, error)))
         return FALSE;
-    if (request->paths)
-        ucx_evidence_narrow(call->evidence, request->paths);
     /* HEAD may have moved by the time that the run is resumed. */
     g_free(request->commit);
     request->commit = g_strdup(call->evidence->to);

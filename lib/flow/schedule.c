@@ -355,7 +355,8 @@ static void start(Progress *progress)
     for (guint i = 0; i < dependencies->len; i++) {
         const Progress *source = progress_of(progress->schedule, dependencies->pdata[i]);
         if (source->status != UCX_STATUS_OK) {
-            progress->error = g_strdup_printf("it depends on \"%s\", which did not pass", source->step->id);
+            progress->error =
+                g_strdup_printf("%s: it depends on \"%s\", which did not pass", progress->step->id, source->step->id);
             settle(progress, UCX_STATUS_SKIPPED, NULL);
             return;
         }

@@ -166,7 +166,7 @@ static char *describe(const char *cwd, const cJSON *options, GError **error)
         return NULL;
     g_string_printf(text, "Workspace: %s\n", cwd);
     if (evidence) {
-        ucx_evidence_narrow(evidence, (char *[]){(char *)cwd, NULL});
+        ucx_evidence_narrow(evidence, (char *[]){(char *)cwd, NULL}, NULL);
         add_changes(&survey, evidence);
     }
     if (ucx_json_bool(options, "includeDiff"))
