@@ -20,6 +20,8 @@ PROGRAMS := $(PROGRAM_SOURCES:src/%.c=$(BIN)/%)
 EMBEDDED := $(sort $(shell find config $(wildcard skill/workflows) -type f))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(CI)$(WERROR),-Werror)
+# Older clangs take a variable that is there for its cleanup, such as a lock, for an unused one.
+WARNINGS += $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),-Wno-unused-variable)
 UCX_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DUCX_VERSION='"$(VERSION)"' -Ilib $(WARNINGS) \
 	-ffunction-sections -fdata-sections \
 	$(patsubst -I%,-isystem%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))

@@ -55,6 +55,9 @@ EOF
 
     is "$(ucx-job logs)" "$(<"$STATE/runs/$RUN/journal.jsonl")"
     is "$(ucx-job logs --event unit.ended,run --tail 2 | jq -r .event | xargs)" 'unit.ended run.ended'
+    lacks "$(ucx-job logs --plain)" '"kind"'
+    has "$(ucx-job logs --plain)" bad
+    run -2 ucx-job logs --event unit.done
     is "$(ucx-job logs --tail 0 --follow)" ''
 
     run -0 ucx-job export

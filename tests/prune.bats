@@ -46,7 +46,7 @@ left() {
     run -0 flock "$STATE/runs/ralive/lock" ucx-job gc
     is "$(left)" 'ralive rconflict rkept rnew'
     [[ -d $STATE/runs/rstarting && -f $STATE/pruned && ! -e $STATE/trash ]]
-    is "$(ucx-report --json | jq .usage.input)" 8000
+    is "$(ucx-report --json | jq .tokens.fresh)" 8000
 
     run -2 ucx-job gc rkept
     has "$output" 'add --force'
@@ -90,4 +90,13 @@ left() {
     touch "$STATE/totals"
     run -1 ucx-job gc
     is "$(left)" rold
+}
+
+@test "a run starts the pruning when the last was over a day ago" {
+    start_model
+    old_run rold '20 days'
+    touch -d '2 days ago' "$STATE/pruned"
+    run -0 ucx-worker hello
+    await test ! -e "$STATE/runs/rold"
+    await nothing_left
 }

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LIST_ROW "%-8s  %-9s  %9s  %7s  %7s  %-16s  %-8s  %s\n"
+#define LIST_ROW "%-8s  %-9s  %9s  %7s  %7s  %-21s  %-8s  %s\n"
 
 static gboolean load(UcxTally *tally, const char *dir, GError **error)
 {

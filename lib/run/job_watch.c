@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "run/job_files.h"
 #include "run/journal.h"
+#include "run/progress.h"
 #include "run/store.h"
 
 #include <errno.h>
@@ -101,7 +102,11 @@ static char *render(const UcxLogs *logs, const UcxEvent *event, const char *line
     gboolean wanted = event && !logs->events;
     UCX_EACH_STRING (name, event ? logs->events : NULL)
         wanted |= is_of_kind(ucx_event_names[event->event], name);
-    return wanted ? g_strdup(line) : NULL;
+    if (!wanted)
+        return NULL;
+    char *text = logs->brief ? ucx_progress_describe(event) : NULL;
+    /* An event that has no wording is still shown to whoever asked for it by name. */
+    return text || (logs->brief && !logs->events) ? text : g_strdup(line);
 }
 
 static gboolean hold(const UcxEvent *event, const char *line, gpointer data)

@@ -4,12 +4,11 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
+#include "run/prune.h"
 #include "run/store.h"
 
 #include <sys/stat.h>
 #include <time.h>
-
-#define STAMP "pruned"
 
 enum { DASHBOARD_START_MS = 10000, PRUNE_EVERY_SECONDS = 24 * 60 * 60 };
 
@@ -27,12 +26,12 @@ char *ucx_upkeep_dashboard(const char *dir)
 
 void ucx_upkeep_prune(void)
 {
-    g_autofree char *state = ucx_path_state(NULL), *stamp = g_build_filename(state, STAMP, NULL);
+    g_autofree char *state = ucx_path_state(NULL), *stamp = g_build_filename(state, UCX_PRUNE_STAMP, NULL);
     struct stat info;
     gboolean known = stat(stamp, &info) == 0;
     if (known && time(NULL) - info.st_mtime < PRUNE_EVERY_SECONDS)
         return;
     g_autofree char *job = ucx_path_sibling("ucx-job");
-    if (ucx_file_put(state, STAMP, "", 0, UCX_WRITE_ATOMIC, NULL) && known)
+    if (ucx_file_put(state, UCX_PRUNE_STAMP, "", 0, UCX_WRITE_ATOMIC, NULL) && known)
         ucx_child_launch(&(UcxSpawn){.argv = (const char *[]){job, "gc", NULL}, .cwd = "/"}, NULL);
 }
