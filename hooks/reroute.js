@@ -5,6 +5,7 @@
 // Bash tool's time limit therefore does not bound. The second step is the answer.
 
 const FAILED = 'ultracodex-failed:'; // config/route/bridge.js turns such an answer into null
+const CALL_ID = 'toolu_ucx_';
 const STILL_RUNNING = 124;
 const jobs = new Map(); // by agent id
 const starting = new Set();
@@ -80,7 +81,7 @@ async function finish($, job, launch, signal) {
 async function* reply(e, { name, input, text = '' }) {
   const stopReason = name ? 'tool_use' : 'end_turn';
   if (name) {
-    yield { kind: 'tool', index: 0, id: `toolu_ucx_${e.turnId.replaceAll('-', '')}_${e.index}`, name };
+    yield { kind: 'tool', index: 0, id: `${CALL_ID}${e.turnId.replaceAll('-', '')}_${e.index}`, name };
     yield { kind: 'input', index: 0, json: JSON.stringify(input) };
   } else {
     yield { kind: 'text', index: 0, text };
@@ -127,7 +128,7 @@ export function register(on) {
   on('tool.call', { tool: 'Bash' }, async ($, e, next) => {
     const job = jobs.get(e.agentId);
     const launch = await next(e);
-    if (job && e.command === job.command) job.outcome = await finish($, job, launch, next.signal);
+    if (job && e.tool_use_id?.startsWith(CALL_ID)) job.outcome = await finish($, job, launch, next.signal);
     return launch;
   });
 
