@@ -28,7 +28,7 @@ async function announce($) {
 async function spawn($, e, next) {
   const earlier = jobs.get(e.resume?.agentId);
   const history = earlier?.outcome && [...earlier.history, `Request:\n${earlier.prompt}`, `Result:\n${earlier.outcome.text}`];
-  const { deny, command, returns, prompt = e.prompt } = await ask($, 'ModuleSpawn', {
+  const { deny, prompt = e.prompt, ...job } = await ask($, 'ModuleSpawn', {
     tool_name: e.workflow ? 'Workflow' : 'Agent',
     tool_input: { prompt: e.prompt, description: e.description, subagent_type: e.subagentType, model: e.model },
     permission_mode: e.permissionMode,
@@ -39,7 +39,7 @@ async function spawn($, e, next) {
   if (deny) return { deny };
   jobs.delete(e.resume?.agentId);
   const started = await next({ ...e, prompt });
-  if (command && started.agentId) jobs.set(started.agentId, { command, returns, prompt, name: e.name, history: history ?? [] });
+  if (job.command && started.agentId) jobs.set(started.agentId, { ...job, prompt, name: e.name, history: history ?? [] });
   return started;
 }
 
@@ -53,7 +53,9 @@ async function collect($, job) {
   const result = JSON.parse(/^\{.*/.exec(await printed())?.[0] ?? '{}');
   if (result.status !== 'ok') return failure(await printed('--brief'));
   if (job.returns === 'report') {
-    return { text: result.changed ? await printed('--brief') : `${await printed('--answers')}(No file was changed.)` };
+    // In a shared tree the changes may be a neighbour's, and this agent's product its answer.
+    const answer = !result.changed || result.shared ? await printed('--answers') : '';
+    return { text: answer + (result.changed ? await printed('--brief') : '(No file was changed.)') };
   }
   const text = await $.fs.read(`${result.dir}/answer`);
   return { text, value: job.returns === 'value' ? JSON.parse(text) : undefined };
@@ -62,7 +64,7 @@ async function collect($, job) {
 async function finish($, job, launch, signal) {
   const said = launch.text ?? launch.deny ?? '';
   job.run = /"kind":"launch".*?"run":"(\w+)"/.exec(said)?.[1];
-  if (!job.run) return failure(`No Codex worker started, so nothing was done.\n${said}`);
+  if (!job.run) return failure(job.refused + said);
   const cancel = () => run($, ['ucx-job', 'cancel', job.run]).catch(() => {});
   signal.addEventListener('abort', cancel);
   try {
@@ -93,7 +95,7 @@ async function* reply(e, { name, input, text = '' }) {
 function nextReply(job) {
   const step = job.steps = (job.steps ?? 0) + 1;
   if (step === 1) return { name: 'Bash', input: { command: job.command, description: 'Hand this task to a Codex worker' } };
-  job.outcome ??= failure('No Codex worker started, so nothing was done: this agent may not use Bash.');
+  job.outcome ??= failure(job.refused);
   if (step === 2 && job.outcome.value) return { name: 'StructuredOutput', input: job.outcome.value };
   // In auto mode Claude Code wants a report through this tool, and asks again if it was only said.
   if (step === 3 && job.returns === 'report') return { name: 'SubagentHandback', input: { message: job.outcome.text } };

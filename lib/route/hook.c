@@ -47,12 +47,18 @@ static char *advice(const UcxCall *call, const char *command)
     return g_strconcat(sentence, "\n", NULL);
 }
 
+static char *way_out_word(const UcxCall *call)
+{
+    g_autofree char *path = ucx_policy_way_out(call);
+    return ucx_text_quote(path);
+}
+
 static char *denial(const UcxCall *call, GError **error)
 {
     g_autofree char *command = ucx_handover_command(call, error);
     if (!command)
         return NULL;
-    g_autofree char *path = ucx_policy_way_out(call), *way_out = ucx_text_quote(path), *more = advice(call, command);
+    g_autofree char *way_out = way_out_word(call), *more = advice(call, command);
     return ucx_text_fill(ucx_config_text("route/denial.txt"), "command", command, "advice", more, "way_out", way_out,
                          NULL);
 }
@@ -84,7 +90,8 @@ static cJSON *answer_script(const UcxCall *call, const UcxVerdict *verdict)
     return answer;
 }
 
-/* A `deny`; or the `prompt` to start with and, if a worker serves it, the `command` and what the agent `returns`. */
+/* A `deny`; or the `prompt` to start with and, if a worker serves it, the `command`, what the agent `returns`, and what
+ * it says if the command is `refused`. */
 static cJSON *answer_spawn(const UcxCall *call, const UcxVerdict *verdict, GError **error)
 {
     gboolean denied = verdict->route == UCX_ROUTE_DENIED, served = verdict->route == UCX_ROUTE_REROUTED;
@@ -92,7 +99,12 @@ static cJSON *answer_spawn(const UcxCall *call, const UcxVerdict *verdict, GErro
     const char *returns = call->schema ? "value" : call->tool_name == UCX_TOOL_WORKFLOW ? "answer" : "report";
     cJSON *answer = cJSON_CreateObject();
     ucx_json_add_string(answer, denied ? "deny" : "command", text);
-    ucx_json_add_string(answer, "returns", served ? returns : NULL);
+    if (served) {
+        g_autofree char *way_out = way_out_word(call);
+        g_autofree char *refused = ucx_text_fill(ucx_config_text("route/refused.txt"), "way_out", way_out, NULL);
+        ucx_json_add_string(answer, "returns", returns);
+        ucx_json_add_string(answer, "refused", refused);
+    }
     ucx_json_add_string(answer, "prompt", call->bridged ? call->tool_input.prompt : NULL);
     return answer;
 }
