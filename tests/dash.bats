@@ -49,7 +49,7 @@ has_ended() {
         is "$(status_of "$path?token=$TOKEN")" 200
     done
     is "$(status_of "/?token=$TOKEN" -H 'Host: localhost:8000')" 200
-    is "$(ss -Hltn | awk '{ print $4 }')" "${BASE#http://}"
+    is "$(ss -Hltn "sport = :${BASE##*:}" | awk '{ print $4 }')" "${BASE#http://}"
     is "$(stat -c %a "$STATE/dash/address.json")" 600
 }
 

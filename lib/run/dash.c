@@ -79,7 +79,8 @@ static gboolean on_check(gpointer data)
     gint64 now = g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
     if (g_unlink(wanted) == 0 || ucx_http_was_used(server->http) || any_run_alive())
         server->busy_at = now;
-    if ((server->idle_ms && now - server->busy_at >= server->idle_ms) || !ucx_file_size(server->dir, ADDRESS)) {
+    gboolean idle = server->idle_ms && now - server->busy_at >= server->idle_ms;
+    if (idle || gate < 0 || !ucx_file_size(server->dir, ADDRESS)) {
         ucx_fd_clear(&server->alive);
         server->over = TRUE;
     }

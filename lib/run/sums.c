@@ -47,11 +47,6 @@ void ucx_sums_clear(UcxSums *sums)
     *sums = (UcxSums){0};
 }
 
-guint ucx_sums_lane_count(const UcxSums *sums)
-{
-    return sums->lanes ? sums->lanes->len : 0;
-}
-
 UcxLaneSums *ucx_sums_lane(UcxSums *sums, const char *model, const char *effort)
 {
     model = model ? model : "";

@@ -32,7 +32,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxSums, ucx_sums_clear)
 
 /* That lane, added if it is new; it belongs to `sums`. Either name may be NULL. */
 UcxLaneSums *ucx_sums_lane(UcxSums *sums, const char *model, const char *effort);
-guint ucx_sums_lane_count(const UcxSums *sums);
+
+static inline guint ucx_sums_lane_count(const UcxSums *sums)
+{
+    return sums->lanes ? sums->lanes->len : 0;
+}
 
 /* Counts the outcome of an execution on `lane`, which is NULL if no model ran. Tokens and time are the caller's. */
 void ucx_sums_count(UcxSums *sums, UcxLaneSums *lane, const UcxResult *result, gboolean first_try);
