@@ -1,5 +1,5 @@
-/* meter REPEAT STDIN STDOUT COMMAND...: runs a command REPEAT times, and prints as JSON what one run costs with all its
- * descendants, orphans included. Linux only. */
+/* meter IDLE REPEAT STDIN STDOUT COMMAND...: runs a command REPEAT times, and prints as JSON what one run costs with
+ * all its descendants, orphans included. The sampler of memory sleeps IDLE times as long as it works. Linux only. */
 #include "base/file.h"
 #include "base/os.h"
 
@@ -12,8 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Sampling sleeps this many times as long as it works, so that it hardly competes with the command. */
-enum { IDLE_SHARE = 25, ORPHAN_GRACE_US = 3 * G_USEC_PER_SEC };
+enum { ORPHAN_GRACE_US = 3 * G_USEC_PER_SEC };
 
 /* `own` is of the ucx- programs alone. Memory is in KiB. */
 typedef struct {
@@ -22,6 +21,7 @@ typedef struct {
 
 typedef struct {
     Load peak;
+    long idle;
     int done;
 } Sampler;
 
@@ -77,7 +77,7 @@ static gpointer sample(gpointer data)
         Load now = {0}, *peak = &sampler->peak;
         add_descendants(&now, "self");
         *peak = (Load){MAX(peak->pss, now.pss), MAX(peak->own_pss, now.own_pss), MAX(peak->own_fds, now.own_fds)};
-        g_usleep((seconds_of(CLOCK_THREAD_CPUTIME_ID) - start) * IDLE_SHARE * G_USEC_PER_SEC);
+        g_usleep((seconds_of(CLOCK_THREAD_CPUTIME_ID) - start) * sampler->idle * G_USEC_PER_SEC);
     }
     return NULL;
 }
@@ -108,20 +108,20 @@ static void await_orphans(void)
 
 int main(int argc, char **argv)
 {
-    g_autofree char *program = argc > 4 ? g_find_program_in_path(argv[4]) : NULL;
+    g_autofree char *program = argc > 5 ? g_find_program_in_path(argv[5]) : NULL;
     if (!program || access("/proc/thread-self/children", R_OK) != 0) {
         fputs("meter: no such command, or this kernel does not list children in /proc\n", stderr);
         return 2;
     }
-    argv[4] = program;
-    long repeat = strtol(argv[1], NULL, 10);
+    argv[5] = program;
+    long repeat = strtol(argv[2], NULL, 10);
     ucx_os_adopt_orphans();
-    Sampler sampler = {0};
+    Sampler sampler = {.idle = strtol(argv[1], NULL, 10)};
     GThread *thread = g_thread_new("sampler", sample, &sampler);
     double start = seconds_of(CLOCK_MONOTONIC);
     int code = 0;
     for (long i = 0; i < repeat && code == 0; i++)
-        code = run(argv + 4, argv[2], argv[3]);
+        code = run(argv + 5, argv[3], argv[4]);
     double wall = seconds_of(CLOCK_MONOTONIC) - start;
     await_orphans();
     g_atomic_int_set(&sampler.done, TRUE);

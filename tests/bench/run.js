@@ -25,6 +25,8 @@ const path = require('path');
 const quick = process.argv.includes('--quick');
 const METER = `${process.env.UCX_BUILD}/tests/bench/meter`;
 const METRICS = ['wall', 'cpu', 'pss', 'ownPss', 'ownFds'];
+// Memory is sampled seldom, so as not to slow a command. A short one would slip through, and gets a run of its own.
+const SAMPLING = { seldom: 25, often: 1, shortSeconds: 1.5 };
 
 const bySize = (value, size) => (typeof value === 'function' ? value(size) : value);
 const figure = (number) => (Number.isFinite(number) ? String(Number(number.toPrecision(3))) : '-');
@@ -65,13 +67,13 @@ async function startModel(home, variables) {
   return model;
 }
 
-function measure(spec, { home, options, tools }, name, command) {
+function measure(spec, { home, options, tools }, name, command, idle = SAMPLING.seldom) {
   const { run = command, stdin = '/dev/null' } = command;
   const argv = Array.isArray(run) ? run : ['bash', '-o', 'pipefail', '-ec', run];
   const out = `${home}/stdout`;
   spec.before?.({ ...tools, name });
   fs.rmSync(out, { force: true });
-  const meter = spawnSync(METER, [bySize(spec.repeat, tools.size) ?? 1, stdin, out, ...argv], options);
+  const meter = spawnSync(METER, [idle, bySize(spec.repeat, tools.size) ?? 1, stdin, out, ...argv], options);
   const stdout = fs.existsSync(out) ? fs.readFileSync(out, 'utf8') : '';
   if (meter.status !== 0 || spec.check?.({ size: tools.size, name, stdout }) === false) {
     const how = meter.status === 0 ? 'did not do the work' : `exited with ${meter.status}`;
@@ -93,8 +95,12 @@ async function measureSize(spec, size) {
       for (const [name, command] of commands) samples.get(name).push(measure(spec, scratch, name, command));
       commands.reverse();
     }
-    return Object.fromEntries([...samples].map(([name, runs]) =>
-      [name, Object.fromEntries(METRICS.map((metric) => [metric, median(runs.map((run) => run[metric]))]))]));
+    return Object.fromEntries([...samples].map(([name, runs]) => {
+      const cost = Object.fromEntries(METRICS.map((metric) => [metric, median(runs.map((run) => run[metric]))]));
+      const short = !quick && cost.wall < SAMPLING.shortSeconds;
+      const sampled = short ? measure(spec, scratch, name, new Map(commands).get(name), SAMPLING.often) : cost;
+      return [name, { ...sampled, wall: cost.wall, cpu: cost.cpu }];
+    }));
   } finally {
     model?.kill();
     spawnSync('rm', ['-rf', scratch.home]);
