@@ -40,7 +40,7 @@ static Flight *flight_of(Summing *summing, const UcxEvent *event)
 
 static void stop_clock(Flight *flight, gint64 now)
 {
-    if (flight->since && now > flight->since)
+    if (flight->lane && flight->since && now > flight->since)
         flight->lane->ms += now - flight->since;
     flight->since = 0;
 }

@@ -11,7 +11,7 @@ module.exports = {
   commands: {
     ours: ['ucx-report', '--json'],
     journals: ['ucx-report', '--json'],
-    jq: `cat ${RUNS}/*/journal.jsonl | jq -n '{units: {total: reduce (inputs | select(.result)) as $_ (0; . + 1)}}'`,
+    jq: `cat ${RUNS}/*/journal.jsonl | jq -n 'reduce (inputs | .result // empty) as $r ({}; .units.total += 1)'`,
   },
   check: ({ size, stdout }) => JSON.parse(stdout).units.total === size,
   targets: [
