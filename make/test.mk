@@ -7,7 +7,7 @@ OURS = $(wildcard $1 $(addprefix */,$1) $(addprefix */*/,$1) $(addprefix */*/*/,
 C_FILES = $(filter-out build/% dist/%,$(call OURS,*.c *.h))
 SHELL_FILES = $(wildcard tests/*.bats tests/*.bash) $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts tests)
 
-.PHONY: test test-programs sanitize demo lint format tidy
+.PHONY: test test-programs sanitize stress demo lint format tidy
 
 $(BUILD)/tests/c/%: $(BUILD)/tests/c/%.o $(BUILD)/libucx.a
 	$(LINK)
@@ -20,6 +20,9 @@ test:
 
 sanitize:
 	UCX_SANITIZED=1 $(MAKE) test BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='$(SANITIZE)'
+
+stress:
+	UCX_ROUNDS=$(or $(ROUNDS),200) BATS_TEST_TIMEOUT=7200 $(MAKE) test TESTS=tests/crash.bats
 
 demo:
 	@$(MAKE) -s -j$(JOBS) all

@@ -110,6 +110,11 @@ await() {
     done
 }
 
+# has_lines FILE COUNT: for await.
+has_lines() {
+    (($(wc -l <"$1") >= $2))
+}
+
 # leftovers: the processes of this test that are not the test itself or its models.
 leftovers() {
     local environ
@@ -120,6 +125,17 @@ leftovers() {
 
 nothing_left() {
     [[ -z $(leftovers) ]]
+}
+
+# child_of PID PATTERN: its child whose command line matches.
+child_of() {
+    pgrep -P "$1" -f -- "$2"
+}
+
+# exit_of PID: waits for a process of in_background, and sets $code.
+exit_of() {
+    code=0
+    wait "$1" || code=$?
 }
 
 # c_test NAME: runs the GLib test program built from tests/c/NAME.c.

@@ -29,6 +29,12 @@ UcxAnswers *ucx_answers_new(void)
     return g_memdup2(&(UcxAnswers){g_ptr_array_new_with_free_func(answer_free)}, sizeof(UcxAnswers));
 }
 
+static char *read_answer(const char *dir)
+{
+    g_autofree char *raw = dir ? ucx_file_get(dir, UCX_FILE_ANSWER, NULL) : NULL;
+    return g_strchomp(ucx_text_printable(raw ? raw : ""));
+}
+
 void ucx_answers_add(UcxAnswers *answers, const UcxResult *result)
 {
     g_autoptr(GString) heading = g_string_new(NULL);
@@ -36,11 +42,12 @@ void ucx_answers_add(UcxAnswers *answers, const UcxResult *result)
     if (result->status != UCX_STATUS_OK)
         g_string_append_printf(heading, "%s (%s): %s\n", ucx_status_names[result->status],
                                ucx_reason_names[result->reason], result->error ? result->error : "");
+    g_autofree char *text = read_answer(result->dir);
     Answer answer = {
         .heading = ucx_text_printable(heading->str),
         .dir = g_strdup(result->dir),
         .more = g_strdup_printf("\n[cut; all of it: ucx-job show %s %s answer]", result->run, result->id),
-        .size = result->dir ? ucx_file_size(result->dir, UCX_FILE_ANSWER) : 0,
+        .size = strlen(text),
     };
     g_ptr_array_add(answers->list, g_memdup2(&answer, sizeof answer));
 }
@@ -73,8 +80,7 @@ char *ucx_answers_finish(UcxAnswers *answers, gsize max_bytes)
     share_out(answers->list, limit);
     for (guint i = 0; i < answers->list->len && text->len <= limit; i++) {
         const Answer *answer = answers->list->pdata[i];
-        g_autofree char *raw = answer->dir ? ucx_file_get(answer->dir, UCX_FILE_ANSWER, NULL) : NULL;
-        g_autofree char *whole = g_strchomp(ucx_text_printable(raw ? raw : ""));
+        g_autofree char *whole = read_answer(answer->dir);
         gboolean fits = strlen(whole) <= answer->share;
         g_autofree char *shown =
             ucx_text_cut(whole, answer->share - (fits ? 0 : MIN(answer->share, strlen(answer->more))));
