@@ -53,7 +53,7 @@ setup_codex() {
 
 # in_background COMMAND...: starts it, sets $PID, and has teardown end it.
 in_background() {
-    "$@" 3>&- &
+    "$@" 3>&- <&0 &
     PID=$!
     STARTED+=("$PID")
 }

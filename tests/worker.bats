@@ -140,6 +140,10 @@ END
     has "$output" "outside the run's directory"
     run -2 ucx-worker -C ~ task
     has "$output" 'could change'
+    mkdir .claude
+    for dir in .claude .git/refs "$STATE/runs"; do
+        run -2 ucx-worker -C "$dir" task
+    done
     is "$(requests)" 0
     mkdir ~/one ~/two
     cat >../units <<'END'

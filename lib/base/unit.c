@@ -60,16 +60,25 @@ static gboolean check_schema(const char *json, GError **error)
     return FALSE;
 }
 
-/* Whoever can write these folders can grant rights, or forge results. */
+/* Claude Code and Codex keep ordinary checkouts in a folder "worktrees" of their own. */
+static gboolean is_inside(const char *dir, const char *guarded)
+{
+    const char *rest = ucx_path_below(dir, guarded);
+    return rest && !g_str_has_prefix(rest, "worktrees/");
+}
+
+/* Whoever can write these folders can grant rights, forge results, or have code run outside the sandbox. */
 static gboolean check_writable(const char *dir, GError **error)
 {
+    if (g_regex_match_simple("/\\.(git|codex|claude)(/(?!worktrees/.)|$)|/\\.git/", dir, 0, 0))
+        return ucx_fail(error, UCX_EXIT_USAGE, "%s configures programs outside the sandbox, so no worker may write there", dir);
     g_auto(GStrv) guarded = g_new0(char *, 5);
     guarded[0] = ucx_path_config();
     guarded[1] = ucx_path_state(NULL);
     guarded[2] = ucx_path_codex_home();
     guarded[3] = ucx_path_claude_home();
     UCX_EACH_STRING (path, guarded)
-        if (ucx_path_below(path, dir))
+        if (ucx_path_below(path, dir) || is_inside(dir, path))
             return ucx_fail(error, UCX_EXIT_USAGE,
                             "a worker that writes in %s could change %s; use -C with a project's folder, "
                             "or --sandbox read-only",

@@ -110,21 +110,3 @@ char *ucx_prompt_fix_check(const char *command, const char *output)
 {
     return about_failure("fix_check", "command", command, output);
 }
-
-static gboolean continues_name(const char *p)
-{
-    return g_ascii_isalnum(*p) || *p == '_' || *p == '-' || (*p == '.' && g_ascii_isalnum(p[1]));
-}
-
-char *ucx_prompt_move_paths(const char *text, const char *from, const char *to)
-{
-    GString *moved = g_string_new(NULL);
-    const char *rest = text;
-    for (const char *hit; !g_str_equal(from, to) && (hit = strstr(rest, from)); rest = hit + strlen(from)) {
-        gboolean whole = !continues_name(hit + strlen(from)) && (hit == text || !continues_name(hit - 1));
-        g_string_append_len(moved, rest, hit - rest);
-        g_string_append(moved, whole ? to : from);
-    }
-    g_string_append(moved, rest);
-    return g_string_free(moved, FALSE);
-}

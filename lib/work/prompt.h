@@ -21,5 +21,4 @@ char *ucx_prompt_continue(void);
 /* The task of mending a run's failed check. */
 char *ucx_prompt_fix_check(const char *command, const char *output);
 
-/* `text` with each mention of the folder `from`, or of a path in it, moved to `to`. */
-char *ucx_prompt_move_paths(const char *text, const char *from, const char *to);
+

@@ -109,12 +109,19 @@ static void answer_plan(Worker *worker, const UcxOrder *order, const UcxUnit *un
     report(&result, FALSE, worker);
 }
 
+static gboolean continues(gpointer id G_GNUC_UNUSED, gpointer task, gpointer thread)
+{
+    return g_strcmp0(ucx_task_thread(task), thread) == 0;
+}
+
 static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, UcxPlan *plan, GError **error)
 {
     unit->cwd = g_strdup(worker->crew.run->cwd);
     if (!ucx_settings_apply(unit, order->fields, UCX_USE_FIELD, UCX_FROM_UNIT, error) ||
         !ucx_defaults_check_rights(unit, worker->crew.granted, error))
         return FALSE;
+    if (unit->thread && g_hash_table_find(worker->tasks, continues, unit->thread))
+        return ucx_fail(error, UCX_EXIT_USAGE, "another unit is continuing thread %s; use after, or -j 1", unit->thread);
     need_codex(worker, unit);
     return ucx_plan_make(plan, worker->crew.session, unit, error);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "codex/sandbox.h"
 #include "work/prompt.h"
+#include "work/relocate.h"
 #include "work/toolchain.h"
 
 #include <unistd.h>
@@ -88,17 +89,27 @@ void ucx_site_close(UcxSite *site)
     g_free(site);
 }
 
-char *ucx_site_inward(const UcxSite *site, const char *text)
+static char *inward(const UcxSite *site, const char *text, char *(*move)(const char *, const char *, const char *))
 {
     /* The user's shell may know the tree by a path through a link. */
     const char *root = ucx_tree_root(site->crew->tree), *typed = g_getenv("PWD");
     g_autofree char *real = typed && *typed == '/' && typed[1] ? ucx_path_real(typed, NULL) : NULL;
     gboolean aliased = real && ucx_path_below(real, root) && ucx_unit_isolated(site->place.unit);
-    g_autofree char *plain = aliased ? ucx_prompt_move_paths(text, typed, real) : NULL;
-    return ucx_prompt_move_paths(plain ? plain : text, root, site->root);
+    g_autofree char *plain = aliased ? move(text, typed, real) : NULL;
+    return move(plain ? plain : text, root, site->root);
+}
+
+char *ucx_site_inward(const UcxSite *site, const char *text)
+{
+    return inward(site, text, ucx_relocate_text);
+}
+
+char *ucx_site_command(const UcxSite *site, const char *command)
+{
+    return inward(site, command, ucx_relocate_command);
 }
 
 char *ucx_site_outward(const UcxSite *site, const char *text)
 {
-    return ucx_prompt_move_paths(text, site->root, ucx_tree_root(site->crew->tree));
+    return ucx_relocate_text(text, site->root, ucx_tree_root(site->crew->tree));
 }

@@ -24,4 +24,5 @@ void ucx_site_refresh(UcxSite *site);
 
 /* Text from the user as the worker needs it, and the worker's as the user does. The caller frees it. */
 char *ucx_site_inward(const UcxSite *site, const char *text);
+char *ucx_site_command(const UcxSite *site, const char *command);
 char *ucx_site_outward(const UcxSite *site, const char *text);

@@ -349,7 +349,7 @@ static void on_command_end(const UcxCommandEnd *end, gpointer data)
 static void run_command(UcxTask *task, const char *command)
 {
     g_autofree char *log = g_build_filename(task->order.dir, UCX_FILE_VERIFY, NULL);
-    g_autofree char *text = ucx_site_inward(task->site, command);
+    g_autofree char *text = ucx_site_command(task->site, command);
     task->command = ucx_command_run(&task->site->place, text, task->unit->verify_timeout, log, on_command_end, task);
 }
 
@@ -484,6 +484,11 @@ UcxTask *ucx_task_start(UcxCrew *crew, UcxOrder *order, UcxUnit *unit, UcxPlan *
     task->result.dir = g_strdup(task->order.dir);
     enter(task, unit ? LEASE : FINISH);
     return task;
+}
+
+const char *ucx_task_thread(const UcxTask *task)
+{
+    return task->unit ? task->unit->thread : NULL;
 }
 
 void ucx_task_continue(UcxTask *task)

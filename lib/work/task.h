@@ -15,6 +15,9 @@ typedef void (*UcxTaskFunc)(const UcxResult *result, gboolean retry, gpointer da
 UcxTask *ucx_task_start(UcxCrew *crew, UcxOrder *order, UcxUnit *unit, UcxPlan *plan, UcxTaskFunc on_end,
                         gpointer data);
 
+/* The id of the kept thread that it continues, or NULL. */
+const char *ucx_task_thread(const UcxTask *task);
+
 /* Lets a task that reported a rate limit or a spent quota go on in the same thread. */
 void ucx_task_continue(UcxTask *task);
 
