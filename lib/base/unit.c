@@ -71,7 +71,8 @@ static gboolean is_inside(const char *dir, const char *guarded)
 static gboolean check_writable(const char *dir, GError **error)
 {
     if (g_regex_match_simple("/\\.(git|codex|claude)(/(?!worktrees/.)|$)|/\\.git/", dir, 0, 0))
-        return ucx_fail(error, UCX_EXIT_USAGE, "%s configures programs outside the sandbox, so no worker may write there", dir);
+        return ucx_fail(error, UCX_EXIT_USAGE,
+                        "%s configures programs outside the sandbox, so no worker may write there", dir);
     g_auto(GStrv) guarded = g_new0(char *, 5);
     guarded[0] = ucx_path_config();
     guarded[1] = ucx_path_state(NULL);

@@ -59,7 +59,8 @@ static char *pass_line(const UcxResult *result, gsize room)
     g_autofree char *value = result->value ? ucx_json_print(result->value) : NULL;
     g_autofree char *summary = ucx_text_line(value ? value : result->summary ? result->summary : "", room);
     g_autofree char *item = result->item ? ucx_text_line(result->item, 80) : NULL;
-    g_autofree char *tries = result->attempts > 1 ? g_strdup_printf(" on attempt %d", (int)result->attempts) : g_strdup("");
+    g_autofree char *tries =
+        result->attempts > 1 ? g_strdup_printf(" on attempt %d", (int)result->attempts) : g_strdup("");
     GString *line = g_string_new(NULL);
     g_string_printf(line, "ok %s%s%s%s: %s", item ? item : result->id, result->verify ? " verified" : "", tries,
                     result->reused ? " reused" : "", summary);

@@ -20,5 +20,3 @@ char *ucx_prompt_continue(void);
 
 /* The task of mending a run's failed check. */
 char *ucx_prompt_fix_check(const char *command, const char *output);
-
-

@@ -23,13 +23,20 @@ static void globs_read_as_in_gitignore(void)
         const char *glob, *path;
         gboolean matches;
     } cases[] = {
-        {"*.c", "src/deep/a.c", TRUE},   {"*.c", "a.cc", FALSE},
-        {"src/*.c", "src/a.c", TRUE},    {"src/*.c", "src/deep/a.c", FALSE},
-        {"src/*.c", "lib/src/a.c", FALSE}, {"src/**/*.c", "src/a.c", TRUE},
-        {"src/**", "src/x/y", TRUE},     {"tests/", "pkg/tests/a.py", TRUE},
-        {"./a.c", "src/a.c", FALSE},     {"/a.c", "a.c", TRUE},
-        {"*.{c,h}", "x/a.h", TRUE},      {"{src,lib}/*.{c,h}", "doc/a.h", FALSE},
-        {"*", ".hidden", TRUE},          {"app/[id]/*.tsx", "app/[id]/page.tsx", TRUE},
+        {"*.c", "src/deep/a.c", TRUE},
+        {"*.c", "a.cc", FALSE},
+        {"src/*.c", "src/a.c", TRUE},
+        {"src/*.c", "src/deep/a.c", FALSE},
+        {"src/*.c", "lib/src/a.c", FALSE},
+        {"src/**/*.c", "src/a.c", TRUE},
+        {"src/**", "src/x/y", TRUE},
+        {"tests/", "pkg/tests/a.py", TRUE},
+        {"./a.c", "src/a.c", FALSE},
+        {"/a.c", "a.c", TRUE},
+        {"*.{c,h}", "x/a.h", TRUE},
+        {"{src,lib}/*.{c,h}", "doc/a.h", FALSE},
+        {"*", ".hidden", TRUE},
+        {"app/[id]/*.tsx", "app/[id]/page.tsx", TRUE},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
         if (ucx_glob_match(cases[i].glob, cases[i].path) != cases[i].matches)
@@ -44,7 +51,8 @@ static char *reprinted(const char *text)
 
 static void json_loses_nothing_silently(void)
 {
-    assert_text(reprinted("[\"x\\u0000y\", \"\\ud800\", \"\\ud83d\\ude00\", \"\\\\u0000\"]"), "[\"x�y\",\"�\",\"😀\",\"\\\\u0000\"]");
+    assert_text(reprinted("[\"x\\u0000y\", \"\\ud800\", \"\\ud83d\\ude00\", \"\\\\u0000\"]"),
+                "[\"x�y\",\"�\",\"😀\",\"\\\\u0000\"]");
     assert_text(reprinted("[1, 9007199254740993, 0.30000000000000004]"), "[1,9007199254740993,0.30000000000000004]");
     assert_text(reprinted("{} trailing"), NULL);
     assert_text(reprinted("\"\xff\""), NULL);
@@ -62,7 +70,10 @@ static char *random_text(GRand *random, int most)
 
 static void random_result(GRand *random, UcxResult *result)
 {
-    *result = (UcxResult){.run = g_strdup("r1234567"), .id = g_strdup("u1"), .status = g_rand_int_range(random, 1, 5), .dir = g_strnfill(200, 'd')};
+    *result = (UcxResult){.run = g_strdup("r1234567"),
+                          .id = g_strdup("u1"),
+                          .status = g_rand_int_range(random, 1, 5),
+                          .dir = g_strnfill(200, 'd')};
     char **texts[] = {&result->summary, &result->error, &result->label, &result->item, &result->phase, &result->model};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = random_text(random, 1 << g_rand_int_range(random, 1, 12));
@@ -103,7 +114,8 @@ static void saved_defaults_are_parsed_and_never_run(void)
 {
     g_autoptr(UcxSettings) settings = ucx_settings_new();
     g_autoptr(GError) error = NULL;
-    const char *text = "# mine\nexport ULTRACODEX_VERIFY=make test X='#1' $(id) # why\n only = '*.{c,h}, docs/'\nULTRACODEX_TIMEOUT=1.5h\nbudget-tokens=1.5m";
+    const char *text = "# mine\nexport ULTRACODEX_VERIFY=make test X='#1' $(id) # why\n only = '*.{c,h}, "
+                       "docs/'\nULTRACODEX_TIMEOUT=1.5h\nbudget-tokens=1.5m";
     g_assert_true(ucx_defaults_apply(settings, text, "file", NULL));
     g_assert_cmpstr(settings->verify, ==, "make test X='#1' $(id)");
     g_assert_cmpstrv(settings->only, ((const char *[]){"*.{c,h}", "docs/", NULL}));
@@ -115,8 +127,10 @@ static void saved_defaults_are_parsed_and_never_run(void)
 
 static void secrets_are_known_by_name_or_value(void)
 {
-    char *environment[] = {"PWD=/a", "OLDPWD=/a", "PATH=/bin", "GIT_AUTHOR_NAME=a", "SITE=https://a/b@c", "MYSQL_PWD=a",
-                           "npm_config__auth=a", "GH_PAT=a", "DB=pg://u:p@h", "X=ghp_0123456789abcdefgh", NULL};
+    char *environment[] = {
+        "PWD=/a",      "OLDPWD=/a",          "PATH=/bin", "GIT_AUTHOR_NAME=a", "SITE=https://a/b@c",
+        "MYSQL_PWD=a", "npm_config__auth=a", "GH_PAT=a",  "DB=pg://u:p@h",     "X=ghp_0123456789abcdefgh",
+        NULL};
     g_auto(GStrv) secrets = ucx_sandbox_secrets(environment);
     assert_text(g_strjoinv(" ", secrets), "MYSQL_PWD npm_config__auth GH_PAT DB X");
 }
@@ -146,7 +160,8 @@ static void a_moved_path_stays_one_word_in_any_quotes(void)
     assert_text(ucx_relocate_text("/a/b/c, /a/bc, /x/a/b and /a/b.", "/a/b", "/w"), "/w/c, /a/bc, /x/a/b and /w.");
     g_autofree char *command = ucx_relocate_command("printf %s. /a/b/1 '/a/b/2' \"/a/b/3\"", "/a/b", "/it's $a \"b");
     g_auto(UcxCapture) capture = {0};
-    g_assert_true(ucx_child_run(&(UcxSpawn){.argv = (const char *[]){"sh", "-c", command, NULL}}, NULL, 0, &capture, NULL));
+    g_assert_true(
+        ucx_child_run(&(UcxSpawn){.argv = (const char *[]){"sh", "-c", command, NULL}}, NULL, 0, &capture, NULL));
     g_assert_cmpstr(capture.out->str, ==, "/it's $a \"b/1./it's $a \"b/2./it's $a \"b/3.");
 }
 
