@@ -24,15 +24,30 @@ const splice = (text, at, length, insert) => text.slice(0, at) + insert + text.s
 
 // The script is the body of an inner function, so it may declare any of `names` for itself. That stands in square
 // brackets, so that one `})` too many is an error where it is.
-const wrap = (text, names = [], last = '') => (
-  `'use strict'; (function ({${names}}, $exports) { return [async function () { ${text}\n;${last}}][0](); })`
-);
+const opening = (names) => `'use strict'; (function ({${names}}, $exports) { return [async function () { `;
+const wrap = (text, names = [], last = '') => `${opening(names)}${text}\n;${last}}][0](); })`;
 const faultIn = (text) => native.check(wrap(text));
 
 function refuse(message, file, line) {
   const error = new SyntaxError(message);
   places.set(error, `${file}:${line}`);
   throw error;
+}
+
+// Where a fault is. The parser may name the line of the token after it, so this is the first line at which the script,
+// cut off there, has the same fault. 0 if it has that fault only at its end.
+function lineOf(fault, text) {
+  const lines = text.split(LINE_END);
+  const shows = (count) => native.check(opening([]) + lines.slice(0, count).join('\n'))?.message === fault.message;
+  let high = Math.min(fault.line ?? 1, lines.length);
+  if (/EOF|end of script|not closed/.test(fault.message)) return 0;
+  if (!shows(high)) return fault.line > lines.length ? 0 : high;
+  for (let low = 1; low < high;) {
+    const middle = (low + high) >> 1;
+    if (shows(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return high;
 }
 
 // The module syntax on that line that is code: only there does a stray character upset the parser.
@@ -60,15 +75,15 @@ function literalIn(text) {
 // Gives { meta, start(scope) }, or throws a SyntaxError.
 function compile({ source, file }, names) {
   const exported = new Map();
-  const lines = source.trimEnd().split(LINE_END).length;
   let text = source.replace(/^#!.*/, blank);
   for (let fault; (fault = faultIn(text));) {
     const found = moduleSyntaxOn(text, fault.line);
-    if (!found && fault.line > lines) refuse('the script ends with a bracket, quote or comment left open', file, lines);
-    if (!found) refuse(fault.message, file, fault.line ?? 1);
+    const line = found ? fault.line : lineOf(fault, text);
+    if (!line) refuse('the script ends with a bracket, quote or comment left open', file, text.trimEnd().split(LINE_END).length);
+    if (!found) refuse(fault.message, file, line);
     const { fallback, name, imports } = found.groups;
     if (!fallback && name === undefined && !imports?.match(/\w+/g)?.every((wanted) => names.includes(wanted))) {
-      refuse('a script cannot import: it has no files, processes or network', file, fault.line);
+      refuse('a script cannot import: it has no files, processes or network', file, line);
     }
     if (name) exported.set(name, text.slice(found.index));
     const insert = (fallback ? ';$exports.default =' : ';') + found[0].replace(/.+/g, '');

@@ -284,7 +284,7 @@ static gboolean serve_end(const Call *call, const cJSON *data, GError **error G_
 /* A dry run gets no answers, so it ends when the script has asked for all that it can without them. */
 static gboolean serve_resting(const Call *call, const cJSON *data, GError **error G_GNUC_UNUSED)
 {
-    if (ucx_json_int(data, "received") == call->host->told && ucx_gate_sent(call->host->gate))
+    if (ucx_gate_settle(call->host->gate) && ucx_json_int(data, "received") == call->host->told)
         serve_end(call, NULL, NULL);
     return TRUE;
 }
@@ -338,6 +338,8 @@ void ucx_host_end(UcxHost *host, const UcxEnding *ending)
 {
     if (host->engine)
         ucx_child_stop(g_steal_pointer(&host->engine), 0);
+    if (host->settings->dry_run && ending->error) /* there will be no record to say it */
+        ucx_warn("%s", ending->error);
     ucx_gate_close(host->gate);
     ucx_front_end(host->front, ending);
 }

@@ -25,17 +25,19 @@ static void free_refusal(gpointer result)
     g_free(result);
 }
 
-static gboolean deliver_refusal(gpointer data)
+gboolean ucx_gate_settle(UcxGate *gate)
+{
+    for (UcxResult *result; (result = g_queue_pop_head(&gate->refusals)); free_refusal(result))
+        ucx_gate_result(gate, result);
+    return gate->sent > 0;
+}
+
+static gboolean deliver_refusals(gpointer data)
 {
     UcxGate *gate = data;
-    UcxResult *result = g_queue_pop_head(&gate->refusals);
-    if (!result) {
-        gate->refusing = 0;
-        return G_SOURCE_REMOVE;
-    }
-    ucx_gate_result(gate, result);
-    free_refusal(result);
-    return G_SOURCE_CONTINUE;
+    ucx_gate_settle(gate);
+    gate->refusing = 0;
+    return G_SOURCE_REMOVE;
 }
 
 static void refuse(UcxGate *gate, const cJSON *fields, UcxReason reason, const GError *error)
@@ -45,7 +47,7 @@ static void refuse(UcxGate *gate, const cJSON *fields, UcxReason reason, const G
     ucx_result_fail(result, UCX_STATUS_SKIPPED, reason, error->message);
     g_queue_push_tail(&gate->refusals, result);
     if (!gate->refusing)
-        gate->refusing = g_idle_add_full(G_PRIORITY_DEFAULT, deliver_refusal, gate, NULL);
+        gate->refusing = g_idle_add_full(G_PRIORITY_DEFAULT, deliver_refusals, gate, NULL);
 }
 
 static gboolean is_spent(const UcxGate *gate)
@@ -203,9 +205,4 @@ gint64 ucx_gate_budget(const UcxGate *gate)
 gint64 ucx_gate_spent(const UcxGate *gate)
 {
     return gate->spent;
-}
-
-gint64 ucx_gate_sent(const UcxGate *gate)
-{
-    return gate->sent;
 }

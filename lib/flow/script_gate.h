@@ -23,8 +23,10 @@ void ucx_gate_event(UcxGate *gate, const UcxEvent *event);
 /* Lets nothing more through, in either direction. */
 void ucx_gate_close(UcxGate *gate);
 
-/* The budget (0 is none), the tokens counted against it, and the units let through. A reused result counts as it did
- * the first time, so that a script which looks at its budget takes the same path when it is replayed. */
+/* Answers the refused units now, not from the main loop. Returns whether any unit was ever let through. */
+gboolean ucx_gate_settle(UcxGate *gate);
+
+/* The budget (0 is none) and the tokens counted against it. A reused result counts as it did the first time, so that
+ * a script which looks at its budget takes the same path when it is replayed. */
 gint64 ucx_gate_budget(const UcxGate *gate);
 gint64 ucx_gate_spent(const UcxGate *gate);
-gint64 ucx_gate_sent(const UcxGate *gate);
