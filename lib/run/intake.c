@@ -134,11 +134,11 @@ static gboolean is_forced(const UcxRun *run, const UcxEntry *entry)
 }
 
 /* Gives the entry an earlier execution to stand for it, or a directory of its own. */
-static void match(UcxRun *run, UcxEntry *entry)
+static void match(UcxRun *run, UcxEntry *entry, gboolean fresh)
 {
     UcxResult earlier = {0};
     gint64 n = entry->hash ? ucx_reuse_take(run->reuse, entry->hash, entry->id, &earlier) : 0;
-    entry->reused = n && !is_forced(run, entry);
+    entry->reused = n && !fresh && !is_forced(run, entry);
     entry->forced = entry->reused ? 0 : n;
     entry->n = entry->reused ? n : ++run->last_n;
     if (entry->reused)
@@ -189,7 +189,7 @@ UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, co
     choose_isolation(run, unit, entry->after);
     describe(entry, unit);
     entry->hash = kind == UCX_ORDER_UNIT ? ucx_reuse_hash(unit, follows) : NULL;
-    match(run, entry);
+    match(run, entry, unit->fresh);
     if (!entry->reused && kind == UCX_ORDER_UNIT) {
         entry->forecast = forecast_for(run, unit, where);
         run->verified += entry->inherits_verify;
