@@ -14,7 +14,7 @@ struct UcxGate {
     GHashTable *ids;      /* those that agents have */
     GHashTable *queued;   /* the ids of units that were sent and have not started */
     GHashTable *contents; /* the digest of a unit -> how many like it were sent */
-    char *last_edit;      /* the latest unit that changed the tree in this attempt */
+    gboolean edited;      /* a unit has changed the tree in this attempt */
     GQueue refusals;      /* of UcxResult */
     guint refusing;
 };
@@ -71,6 +71,7 @@ static void number_repeat(UcxGate *gate, cJSON *fields, const UcxUnit *unit)
 {
     g_autoptr(cJSON) content = ucx_settings_to_json(unit, UCX_USE_ANSWER, UCX_FROM_UNIT);
     ucx_json_add_string(content, "after", unit->after);
+    ucx_json_set(content, "needs", ucx_json_from_list(unit->needs));
     g_autofree char *text = ucx_json_print(content);
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(gate->contents, digest));
@@ -78,16 +79,6 @@ static void number_repeat(UcxGate *gate, cJSON *fields, const UcxUnit *unit)
     g_autofree char *key = g_strdup_printf("%s#%u", unit->key ? unit->key : "", earlier + 1);
     if (earlier)
         ucx_json_set(fields, "key", cJSON_CreateString(key));
-}
-
-/* An answer from before an edit that has only now been made is about another tree, however equal the prompt. */
-static void follow_edit(const UcxGate *gate, cJSON *fields, const UcxUnit *unit)
-{
-    if (!gate->run->resume || !gate->last_edit)
-        return;
-    cJSON *needs = ucx_json_from_list(unit->needs);
-    cJSON_AddItemToArray(needs, cJSON_CreateString(gate->last_edit));
-    ucx_json_set(fields, "needs", needs);
 }
 
 static void admit(const cJSON *asked, gpointer data)
@@ -107,7 +98,9 @@ static void admit(const cJSON *asked, gpointer data)
         return;
     }
     number_repeat(gate, fields, unit);
-    follow_edit(gate, fields, unit);
+    /* An answer from before an edit that has only now been made is about another tree, however equal the prompt. */
+    if (gate->edited && gate->run->resume)
+        ucx_json_set(fields, "fresh", cJSON_CreateTrue());
     gate->sent++;
     g_hash_table_add(gate->queued, g_strdup(unit->id));
     ucx_front_unit(gate->front, fields);
@@ -140,7 +133,6 @@ void ucx_gate_free(UcxGate *gate)
     g_hash_table_unref(gate->ids);
     g_hash_table_unref(gate->queued);
     g_hash_table_unref(gate->contents);
-    g_free(gate->last_edit);
     g_free(gate);
 }
 
@@ -179,10 +171,8 @@ void ucx_gate_result(UcxGate *gate, const UcxResult *result)
     gate->spent += result->usage.output + (gate->counts_input ? result->usage.input : 0);
     if (is_spent(gate) && !gate->counts_input) /* the run minds its own budget */
         g_hash_table_foreach_remove(gate->queued, cancel_queued, gate->front);
-    if (result->status == UCX_STATUS_OK && result->changed && !result->reused && !result->kept && !result->interim) {
-        g_free(gate->last_edit);
-        gate->last_edit = g_strdup(result->id);
-    }
+    gate->edited |=
+        result->status == UCX_STATUS_OK && result->changed && !result->reused && !result->kept && !result->interim;
     ucx_dispatch_result(gate->dispatch, result);
 }
 
