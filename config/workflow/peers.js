@@ -11,13 +11,15 @@ const WORKER_SCHEMA = schema('answer');
 const VERDICT_SCHEMA = schema('refutation');
 
 const camel = (name) => name.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
-const camelKeys = (options) => Object.fromEntries(Object.entries(options ?? {}).map(([name, value]) => [camel(name), value]));
+const camelKeys = (options) => Object.fromEntries(
+  Object.entries(options ?? {}).map(([name, value]) => [camel(name), value]));
 
 // A worker of the Ultracode plugin answers in the default schema, and reads only, unless it has a worktree, where its
 // change stays. Its `agentType` is only a label.
 function asPeer(options) {
   const { agentType, schema: given = WORKER_SCHEMA, ...rest } = options ?? {};
-  const access = rest.isolation === 'worktree' ? { apply: rest.apply ?? false } : { sandbox: rest.sandbox ?? 'read-only' };
+  const access = rest.isolation === 'worktree'
+    ? { apply: rest.apply ?? false } : { sandbox: rest.sandbox ?? 'read-only' };
   return { ...rest, ...access, label: rest.label ?? agentType, schema: given ?? undefined };
 }
 
@@ -30,7 +32,8 @@ function hash(value) {
 function recordOf(result) {
   const status = { ok: 'completed', cancelled: 'cancelled' }[result.status] ?? 'failed';
   const { input = 0, cached = 0, output = 0 } = result.usage ?? {};
-  const usage = { input_tokens: input, cached_input_tokens: cached, output_tokens: output, total_tokens: input + output };
+  const usage = { input_tokens: input, cached_input_tokens: cached, output_tokens: output,
+    total_tokens: input + output };
   return { ...result, status, result: result.value, usage, duration_ms: result.ms, thread_id: result.thread };
 }
 
@@ -43,7 +46,8 @@ async function loopUntilDry(spawn, makePrompt, options, ctx) {
   while (more) {
     let result;
     try {
-      result = await spawn(await makePrompt(state.round, ctx, state), asPeer({ label: `round ${state.round + 1}`, ...fields }));
+      const prompt = await makePrompt(state.round, ctx, state);
+      result = await spawn(prompt, asPeer({ label: `round ${state.round + 1}`, ...fields }));
     } catch (error) {
       if (!error?.spent) throw error;
       report.log(`loopUntilDry stopped after ${state.round} rounds: ${error.message}`);
@@ -53,7 +57,8 @@ async function loopUntilDry(spawn, makePrompt, options, ctx) {
     const compared = answer !== null && (dedupe || dedupeFindings || dedupeSources);
     const items = compared && (extractItems ? extractItems(answer) : await host.ask('items', { answer }));
     const keys = dedupeKey && items?.map?.((item) => String(dedupeKey(item) ?? ''));
-    const judged = await host.ask('round', { loop, answer, items, keys, dry: isDry && (answer === null || !!isDry(answer)) });
+    const dry = isDry && (answer === null || Boolean(isDry(answer)));
+    const judged = await host.ask('round', { loop, answer, items, keys, dry });
     judged.fresh.forEach((key) => seen.add(key));
     if (!judged.streak) state.collected.push(answer);
     more = judged.more;
@@ -89,7 +94,8 @@ function extend(scope, { spawn, placed, titled, refusable, cwd }) {
 
     announcePlan(plan) {
       const phases = Array.isArray(plan?.phases) ? plan.phases : [];
-      report.event('run.planned', { text: plan?.rationale, units: phases.flatMap((phase) => phase?.agents ?? []).length });
+      const units = phases.flatMap((phase) => phase?.agents ?? []).length;
+      report.event('run.planned', { text: plan?.rationale, units });
       phases.forEach(announcePhasePlan);
     },
 

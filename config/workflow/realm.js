@@ -14,7 +14,8 @@ Math.random = () => refuse('Math.random()');
 Date.now = () => refuse('Date.now()');
 globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
   apply: () => refuse('Date()'),
-  construct: (target, values, derived) => (values.length ? Reflect.construct(target, values, derived) : refuse('new Date()')),
+  construct: (target, values, derived) => (
+    values.length ? Reflect.construct(target, values, derived) : refuse('new Date()')),
 });
 
 // A formatter that is given no date reads the clock.

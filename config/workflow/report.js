@@ -3,6 +3,7 @@
 
 const MAX_EVENTS = 10000;
 const MAX_TEXT = 4096;
+const LOG_IS_FULL = `after ${MAX_EVENTS} lines, the rest of the log is dropped`;
 
 const host = require('host');
 const failures = new WeakSet();
@@ -20,7 +21,7 @@ function show(value) {
 function event(name, { text, phase, units }) {
   const cut = (value) => (value === undefined || value === null ? undefined : show(value).slice(0, MAX_TEXT));
   if (++events <= MAX_EVENTS) host.tell('event', { event: name, text: cut(text), phase: cut(phase), units });
-  if (events === MAX_EVENTS) host.tell('event', { event: 'log', text: `after ${MAX_EVENTS} lines, the rest of the log is dropped` });
+  if (events === MAX_EVENTS) host.tell('event', { event: 'log', text: LOG_IS_FULL });
 }
 
 const log = (...values) => event('log', { text: values.map(show).join(' ') });

@@ -14,6 +14,7 @@ const LITERAL_TOKEN = new RegExp([
   /'(?:[^'\\]|\\[^])*'|"(?:[^"\\]|\\[^])*"|`(?:[^`\\$]|\\[^]|\$(?!\{))*`/,
   /[\w$]+(?=\s*:)|(?:true|false|null)\b|[\d.]+|[-+,:{}[\]]/,
 ].map((form) => form.source).join('|'), 'gy');
+const LEFT_OPEN = 'the script ends with a bracket, quote or comment left open';
 
 const files = [];
 const places = new WeakMap();
@@ -79,7 +80,7 @@ function compile({ source, file }, names) {
   for (let fault; (fault = faultIn(text));) {
     const found = moduleSyntaxOn(text, fault.line);
     const line = found ? fault.line : lineOf(fault, text);
-    if (!line) refuse('the script ends with a bracket, quote or comment left open', file, text.trimEnd().split(LINE_END).length);
+    if (!line) refuse(LEFT_OPEN, file, text.trimEnd().split(LINE_END).length);
     if (!found) refuse(fault.message, file, line);
     const { fallback, name, imports } = found.groups;
     if (!fallback && name === undefined && !imports?.match(/\w+/g)?.every((wanted) => names.includes(wanted))) {

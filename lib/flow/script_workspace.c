@@ -168,9 +168,9 @@ static char *describe(const char *cwd, const cJSON *options, GError **error)
     if (evidence) {
         ucx_evidence_narrow(evidence, (char *[]){(char *)cwd, NULL}, NULL);
         add_changes(&survey, evidence);
+        if (ucx_json_bool(options, "includeDiff"))
+            add_diffs(&survey, evidence);
     }
-    if (ucx_json_bool(options, "includeDiff"))
-        add_diffs(&survey, evidence);
     if (!add_named_files(&survey, error))
         return NULL;
     if (evidence) {

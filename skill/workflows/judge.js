@@ -13,22 +13,27 @@ if (!task) throw new Error('give the task as args: {"task": "..."}');
 
 phase('Attempt');
 const attempts = (await pipeline(angles, async (angle) => {
-  const answer = await agent(`${task}\n\nAim for ${angle}. Put all of your work in your answer.`, { label: angle, sandbox: 'read-only' });
+  const answer = await agent(`${task}\n\nAim for ${angle}. Put all of your work in your answer.`,
+    { label: angle, sandbox: 'read-only' });
   return answer && { angle, answer };
 })).filter(Boolean);
 if (!attempts.length) throw new Error('every attempt failed');
 
 phase('Judge');
-const scores = { type: 'array', items: { type: 'integer', minimum: 0, maximum: 10 }, minItems: attempts.length, maxItems: attempts.length };
+const mark = { type: 'integer', minimum: 0, maximum: 10 };
+const scores = { type: 'array', items: mark, minItems: attempts.length, maxItems: attempts.length };
 const schema = { type: 'object', properties: { reason: { type: 'string' }, scores }, required: ['reason', 'scores'] };
 const shown = attempts.map(({ answer }, index) => `## Attempt ${index + 1}\n${answer}`).join('\n\n');
 const votes = (await pipeline([criteria].flat(), (criterion) => agent(
-  `Score each attempt, in order, from 0 to 10 for ${criterion} alone. Check what it claims.\n\nTask: ${task}\n\n${shown}`,
+  `Score each attempt, in order, from 0 to 10 for ${criterion} alone. Check what it claims.
+
+Task: ${task}\n\n${shown}`,
   { label: criterion, sandbox: 'read-only', schema },
 ))).filter(Boolean);
 if (!votes.length) throw new Error('every judge failed');
 
-const ranked = attempts
-  .map((attempt, index) => ({ ...attempt, score: votes.reduce((sum, vote) => sum + vote.scores[index], 0) / votes.length }))
+const mean = (index) => votes.reduce((sum, vote) => sum + vote.scores[index], 0) / votes.length;
+const [winner, ...rest] = attempts
+  .map((attempt, index) => ({ ...attempt, score: mean(index) }))
   .sort((a, b) => b.score - a.score);
-return { winner: ranked[0], others: ranked.slice(1).map(({ angle, score }) => ({ angle, score })), reasons: votes.map((vote) => vote.reason) };
+return { winner, others: rest.map(({ angle, score }) => ({ angle, score })), reasons: votes.map((vote) => vote.reason) };

@@ -5,10 +5,11 @@ export const meta = {
 };
 
 const { goal, verify } = args ?? {};
-if (!goal || !verify) throw new Error('give args as {"goal": "...", "verify": "COMMAND {file}"}, and "files" if you know them');
+if (!goal || !verify) throw new Error('give args as {"goal": "...", "verify": "COMMAND {file}"}');
 
-const FILES = { type: 'object', properties: { files: { type: 'array', items: { type: 'string' } } }, required: ['files'] };
-const found = args.files ? args : await agent(`List each file that must change for this, by its path from here: ${goal}`,
+const paths = { type: 'array', items: { type: 'string' } };
+const FILES = { type: 'object', properties: { files: paths }, required: ['files'] };
+const found = args.files ? args : await agent(`List each file that must change, by relative path, to: ${goal}`,
   { label: 'find', phase: 'Find', sandbox: 'read-only', schema: FILES });
 if (!found) throw new Error('the search for files failed');
 
@@ -23,4 +24,5 @@ const answers = await pipeline(files, (file) => agent(`${goal}\n\nDo this in ${f
   expectFiles: true,
   verify: verify.replaceAll('{file}', () => word(file)),
 }));
-return { migrated: files.filter((_, index) => answers[index] !== null), failed: files.filter((_, index) => answers[index] === null) };
+const failed = files.filter((_, index) => answers[index] === null);
+return { migrated: files.filter((file) => !failed.includes(file)), failed };
