@@ -101,7 +101,8 @@ static gboolean borrow_folder(const Job *job, int from_above, int to_above, cons
     g_auto(UcxFd) to = ucx_disk_enter(to_above, name, UCX_PARENTS_FORCE);
     if (to < 0)
         return ucx_fail_errno(job->error, "cannot create %s/%s", job->borrow->to, path);
-    g_auto(GStrv) wanted = ucx_disk_names(from), present = job->borrow->copy ? NULL : ucx_disk_names(to);
+    g_auto(GStrv) wanted = ucx_disk_names(from),
+                  present = job->borrow->copy || job->borrow->only_add ? NULL : ucx_disk_names(to);
     struct stat info;
     UCX_EACH_STRING (child, present)
         if (fstatat(from, child, &info, AT_SYMLINK_NOFOLLOW) != 0 && !ucx_list_has(job->borrow->own, child))
@@ -119,7 +120,12 @@ static gboolean borrow_item(const Job *job, int from, int to, const char *name, 
     struct stat info;
     if (fstatat(from, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
         return TRUE;
-    if (S_ISDIR(info.st_mode) && is_opened(job, path))
+    gboolean opened = S_ISDIR(info.st_mode) && is_opened(job, path);
+    struct stat there;
+    if (job->borrow->only_add && fstatat(to, name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+        !(opened && S_ISDIR(there.st_mode)))
+        return TRUE;
+    if (opened)
         return borrow_folder(job, from, to, name, path);
     g_auto(UcxVersion) version = stand_in(job->borrow, from, name, path, &info);
     return ucx_disk_force(to, name, &version, job->error);

@@ -9,6 +9,7 @@ typedef struct {
     GStrv open;            /* globs of the folders in it that are made real too; if set, small files are copied, with
                               `from` in their text replaced by `to` */
     GStrv own;             /* names that are neither borrowed nor removed */
+    gboolean only_add;     /* leave what the worktree has */
     gboolean copy;         /* copy all of it as it is, and remove nothing */
 } UcxBorrow;
 

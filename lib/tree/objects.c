@@ -13,6 +13,7 @@ enum { MODE_FOLDER = 040000, FASTEST_COMPRESSION = 1 };
 struct UcxObjects {
     char *dir;
     git_odb *own, *users;
+    gint damaged;
 };
 
 gboolean ucx_fail_git(GError **error, const char *what)
@@ -25,7 +26,7 @@ UcxObjects *ucx_objects_open(const char *dir, const char *users, GError **error)
 {
     if (!ucx_dir_make(dir, error))
         return NULL;
-    git_libgit2_init();
+    git_libgit2_init(); /* never shut down: that would orphan the state of threads that outlive us */
     UcxObjects *objects = g_new0(UcxObjects, 1);
     objects->dir = g_strdup(dir);
     git_odb_backend *loose;
@@ -44,7 +45,6 @@ void ucx_objects_free(UcxObjects *objects)
 {
     git_odb_free(objects->own);
     git_odb_free(objects->users);
-    git_libgit2_shutdown();
     g_free(objects->dir);
     g_free(objects);
 }
@@ -82,11 +82,29 @@ static void free_object(gpointer object)
     git_odb_object_free(object);
 }
 
+/* A power cut can leave an object damaged, and it would not be written again while it is there. */
+static void discard(UcxObjects *objects, const git_oid *id)
+{
+    const char *name = git_oid_tostr_s(id);
+    g_autofree char *path = g_strdup_printf("%s/%.2s/%s", objects->dir, name, name + 2);
+    unlink(path);
+    g_atomic_int_set(&objects->damaged, TRUE);
+}
+
+gboolean ucx_objects_mend(UcxObjects *objects)
+{
+    if (!g_atomic_int_compare_and_exchange(&objects->damaged, TRUE, FALSE))
+        return FALSE;
+    ucx_objects_sweep(objects, NULL, 0);
+    return TRUE;
+}
+
 GBytes *ucx_objects_get(UcxObjects *objects, const git_oid *id, GError **error)
 {
     git_odb_object *object;
     if (git_odb_read(&object, objects->own, id) && (!objects->users || git_odb_read(&object, objects->users, id))) {
         ucx_fail_git(error, "cannot read a snapshot");
+        discard(objects, id);
         return NULL;
     }
     return g_bytes_new_with_free_func(git_odb_object_data(object), git_odb_object_size(object), free_object, object);
@@ -128,7 +146,7 @@ char *ucx_objects_put_listing(UcxObjects *objects, const UcxListing *listing, GE
 
 static gboolean get_folder(UcxObjects *objects, const git_oid *id, const char *prefix, UcxListing *listing)
 {
-    g_autoptr(GBytes) tree = ucx_objects_get(objects, id, NULL);
+    g_autoptr(GBytes) tree = ucx_objects_has(objects, id) ? ucx_objects_get(objects, id, NULL) : NULL;
     if (!tree)
         return FALSE;
     for (const char *at = data_of(tree), *end = at + g_bytes_get_size(tree); at < end;) {
@@ -164,7 +182,7 @@ UcxListing *ucx_objects_get_listing(UcxObjects *objects, const char *name, const
 void ucx_objects_sweep(UcxObjects *objects, const UcxListing *wanted, gint64 cutoff)
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < wanted->len; i++) {
+    for (guint i = 0; wanted && i < wanted->len; i++) {
         const UcxEntry *entry = wanted->pdata[i];
         if (!entry->borrowed)
             g_hash_table_add(names, g_strdup(git_oid_tostr_s(&entry->id)));
@@ -173,12 +191,13 @@ void ucx_objects_sweep(UcxObjects *objects, const UcxListing *wanted, gint64 cut
     for (const char *head; top && (head = g_dir_read_name(top));) {
         g_autofree char *folder = g_build_filename(objects->dir, head, NULL);
         g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-        if (!dir)
+        if (!dir && cutoff)
             unlink(folder); /* a write that was cut short */
         for (const char *tail; dir && (tail = g_dir_read_name(dir));) {
             g_autofree char *name = g_strconcat(head, tail, NULL), *path = g_build_filename(folder, tail, NULL);
             struct stat info;
-            if (!g_hash_table_contains(names, name) && lstat(path, &info) == 0 && info.st_mtime < cutoff)
+            if (lstat(path, &info) == 0 &&
+                (!info.st_size || (info.st_mtime < cutoff && !g_hash_table_contains(names, name))))
                 unlink(path);
         }
     }

@@ -25,8 +25,12 @@ char *ucx_objects_put_listing(UcxObjects *objects, const UcxListing *listing, GE
 /* NULL if it, or the bytes of any file in it, are gone. The files that `present` also has are not looked for. */
 UcxListing *ucx_objects_get_listing(UcxObjects *objects, const char *name, const UcxListing *present);
 
-/* Removes what `wanted` does not hold and was last stored before `cutoff`, in seconds since the epoch. No other
- * process may be using the store. */
+/* If a read has failed since the last call, removes the objects that a power cut left empty and returns TRUE: then no
+ * earlier listing is sure to have its bytes. */
+gboolean ucx_objects_mend(UcxObjects *objects);
+
+/* Removes what is empty, and what `wanted` does not hold and was last stored before `cutoff`, in seconds since the
+ * epoch. Unless that is 0, no other process may be using the store. */
 void ucx_objects_sweep(UcxObjects *objects, const UcxListing *wanted, gint64 cutoff);
 
 /* Sets `error` to `what` and libgit2's last message, and returns FALSE. */

@@ -22,6 +22,8 @@ typedef struct {
     UcxIgnore *litter;
     const char *state; /* our state folder's path, if it lies in the tree */
     gint64 started;
+    gboolean measuring; /* only count, so that too large a tree is refused before any of it is read */
+    gint64 files, bytes;
     GError **error;
 } Walk;
 
@@ -119,10 +121,19 @@ static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, co
 
 static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, const UcxEntry *elsewhere)
 {
-    if (walk->listing->len >= UCX_MAX_TREE_FILES)
+    if (++walk->files > UCX_MAX_TREE_FILES)
         return ucx_fail(walk->error, UCX_EXIT_USAGE,
                         "%s has more than %d files that are not ignored; ignore some, or work in a smaller tree",
                         walk->scan->root, UCX_MAX_TREE_FILES);
+    if (walk->measuring) {
+        walk->bytes += elsewhere || item->stamp.size > UCX_MAX_FILE_BYTES ? 0 : item->stamp.size;
+        return walk->bytes <= (gint64)UCX_MAX_STORED_GIB << 30 ||
+               ucx_fail(
+                   walk->error, UCX_EXIT_USAGE,
+                   "%s has more than %d GiB of files that are neither tracked nor ignored; list the large ones in a "
+                   ".gitignore, or work in a smaller tree",
+                   walk->scan->root, UCX_MAX_STORED_GIB);
+    }
     const UcxEntry *cached = ucx_cursor_seek(&walk->cache, walk->path->str);
     if (!cached || !ucx_stamp_equal(&cached->stamp, &item->stamp))
         return read_file(walk, folder, item, elsewhere);
@@ -268,7 +279,7 @@ static gboolean walk_folder(Walk *walk, Folder folder)
     return TRUE;
 }
 
-UcxListing *ucx_scan(const UcxScan *scan, GError **error)
+static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **error)
 {
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root);
     if (root < 0) {
@@ -292,8 +303,20 @@ UcxListing *ucx_scan(const UcxScan *scan, GError **error)
                  .litter = litter,
                  .state = ucx_path_below(state, scan->root),
                  .started = g_get_real_time(),
+                 .measuring = measuring,
                  .error = error};
     return walk_folder(&walk, (Folder){.fd = root, .tracked = &(UcxCursor){0}}) ? g_steal_pointer(&listing) : NULL;
+}
+
+UcxListing *ucx_scan(const UcxScan *scan, GError **error)
+{
+    if (scan->kind == UCX_SCAN_USER && !scan->cache->len) {
+        g_autoptr(UcxListing) nothing = walk_tree(scan, TRUE, error);
+        ucx_layout_clear(scan->layout);
+        if (!nothing)
+            return NULL;
+    }
+    return walk_tree(scan, FALSE, error);
 }
 
 static gboolean ignored_below(UcxObjects *objects, GHashTable *repos, const UcxListing *listing, const char *path,

@@ -6,6 +6,7 @@
 
 #define UCX_MAX_TREE_FILES 1000000
 #define UCX_MAX_TREE_DEPTH 200
+#define UCX_MAX_STORED_GIB 4 /* by the first walk of a tree, of the files that git does not already hold */
 
 /* What a walk of the user's tree saw beside the files. `g_auto(UcxLayout) layout = {0}` frees it. */
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
     UcxObjects *objects;
     GHashTable *repos;       /* as in UcxLayout. Walking the user's tree adds those that it finds. */
     UcxLayout *layout;       /* zeroed */
-    const UcxListing *cache; /* an earlier walk, whose files need not be read again; may be NULL */
+    const UcxListing *cache; /* an earlier walk, whose files need not be read again; may be empty */
     const UcxListing *known; /* files that count though they may be ignored, and are stored already; may be NULL */
     const char *named_in;    /* the folder, with its slash, from which `named` are read */
     char *const *named;      /* globs of ignored files that count */

@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#define PYTHON "python"
 #define TABLE "tree/dependencies.ini"
 
 struct UcxSupply {
@@ -112,7 +113,7 @@ static void choose(UcxSupply *supply, const UcxLayout *layout, const UcxWorkspac
         if (supply->copies->len > copies && g_str_equal(supply->copies->pdata[copies], path))
             continue;
         g_autofree char *kind = may_be_folder(root, ignored) ? kind_of(supply, path) : NULL;
-        gboolean left_to_setup = kind && g_str_equal(kind, "python") && mentions(setup, path);
+        gboolean left_to_setup = kind && g_str_equal(kind, PYTHON) && mentions(setup, path);
         if (kind && !left_to_setup)
             g_hash_table_insert(supply->links, g_steal_pointer(&path), g_steal_pointer(&kind));
         else if (spec->link)
@@ -136,7 +137,7 @@ UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const Uc
     choose(supply, layout, spec, setup);
     g_autofree char *stuck = NULL;
     supply->python_path = ucx_python_editables(slot->tree->root, &stuck);
-    if (!stuck || setup)
+    if (!stuck || setup || spec->read_only)
         return supply;
     ucx_fail(error, UCX_EXIT_USAGE,
              "%s makes Python load your copy of the project, so a check in a worktree would not test the worker's "
@@ -190,8 +191,9 @@ gboolean ucx_supply_deliver(const UcxSupply *supply, gboolean set_up, GError **e
     for (gpointer path, kind; g_hash_table_iter_next(&each, &path, &kind);) {
         g_auto(GStrv) open = g_key_file_get_string_list(supply->table, kind, "open", NULL, NULL);
         g_auto(GStrv) own = g_key_file_get_string_list(supply->table, kind, "own", NULL, NULL);
-        g_auto(UcxVersion) present = set_up ? ucx_disk_read(root, path) : (UcxVersion){0};
-        UcxBorrow borrow = {slot->tree->root, slot->root, .open = open, .own = own};
+        UcxBorrow borrow = {slot->tree->root, slot->root, .open = open, .own = own, .only_add = set_up};
+        /* Two Python environments do not mix. */
+        g_auto(UcxVersion) present = set_up && g_str_equal(kind, PYTHON) ? ucx_disk_read(root, path) : (UcxVersion){0};
         if (!present.mode && !ucx_listing_find(slot->cache, path) && !ucx_borrow(&borrow, path, error))
             return FALSE;
     }

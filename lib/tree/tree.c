@@ -103,8 +103,23 @@ static void sweep(UcxTree *tree)
     ucx_file_put(tree->state, "swept", "", 0, UCX_WRITE_ATOMIC, NULL);
 }
 
+gboolean ucx_tree_mend(UcxTree *tree)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
+    if (ucx_objects_mend(tree->objects)) {
+        ucx_kept_remove(tree->state, "listing");
+        ucx_listing_clear(&tree->cache);
+        tree->cache_changed = FALSE;
+        tree->plain_since = 0;
+        tree->mended = TRUE;
+    }
+    return tree->mended;
+}
+
 void ucx_tree_free(UcxTree *tree)
 {
+    if (tree->objects)
+        ucx_tree_mend(tree);
     if (tree->cache_changed)
         ucx_listing_save(tree->cache, tree->state, "listing");
     if (tree->cache)

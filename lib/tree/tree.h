@@ -21,7 +21,7 @@ struct UcxTree {
     GMutex scanning; /* guards the rest */
     GHashTable *repos;
     UcxListing *cache;
-    gboolean cache_changed;
+    gboolean cache_changed, mended;
     UcxLayout layout;   /* of the latest walk, if `plain_since` is set */
     gint64 plain_since; /* when it began, if it was one with nothing known or named */
 };
@@ -29,6 +29,9 @@ struct UcxTree {
 /* Lists the tree as it is now, never in the middle of a landing. Of `wanted`, only `known`, `named`, `named_in` and
  * `layout` are read. The caller unrefs the listing. */
 UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error);
+
+/* If the store has proved damaged, has the next walk read every file again. Returns whether it ever has. */
+gboolean ucx_tree_mend(UcxTree *tree);
 
 /* Takes the landing lock with LOCK_EX or LOCK_SH, having finished any landing that was cut short. Returns the
  * descriptor, or -1. */

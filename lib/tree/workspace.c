@@ -26,7 +26,7 @@ struct UcxWorkspace {
     UcxMask mask;         /* what `setup` wrote in a worktree; what checks wrote in place */
     UcxListing *seen;     /* the files on disk at the latest capture, or at the start */
     UcxListing *captured; /* the same without the mask */
-    gboolean needs_setup;
+    gboolean read_only, needs_setup, set_up;
     gint64 started;
 };
 
@@ -117,8 +117,8 @@ gboolean ucx_workspace_rewind(UcxWorkspace *workspace, GError **error)
     if (!workspace->slot)
         return TRUE;
     g_autoptr(UcxListing) files = ucx_listing_overlay(workspace->start.files, workspace->mask.after);
-    gboolean set_up = workspace->setup && !workspace->needs_setup;
-    if (!reset(workspace, files, error) || !ucx_supply_deliver(workspace->supply, set_up, error))
+
+    if (!reset(workspace, files, error) || !ucx_supply_deliver(workspace->supply, workspace->set_up, error))
         return FALSE;
     replace(&workspace->captured, workspace->start.files);
     workspace->started = g_get_real_time();
@@ -132,13 +132,13 @@ static void recall_setup(UcxWorkspace *workspace)
     g_autofree char *done = ucx_file_get(dir, "setup", NULL);
     ucx_mask_clear(&workspace->mask);
     workspace->mask = (UcxMask){ucx_listing_load(dir, "setup.before"), ucx_listing_load(dir, "setup.after")};
-    workspace->needs_setup = FALSE;
-    if (done && g_strcmp0(done, workspace->setup) == 0 &&
-        ucx_mask_fits(&workspace->mask, workspace->tree->objects, workspace->start.files))
+    workspace->set_up = done && (workspace->read_only || g_strcmp0(done, workspace->setup) == 0) &&
+                        ucx_mask_fits(&workspace->mask, workspace->tree->objects, workspace->start.files);
+    workspace->needs_setup = workspace->setup && !workspace->set_up;
+    if (workspace->set_up)
         return;
     ucx_kept_remove(dir, "setup");
     ucx_mask_clear(&workspace->mask);
-    workspace->needs_setup = workspace->setup != NULL;
 }
 
 static gboolean furnish(UcxWorkspace *workspace, GError **error)
@@ -188,18 +188,30 @@ static gboolean prepare(UcxWorkspace *workspace, const UcxWorkspaceSpec *spec, G
     return !workspace->dir || recorded || keep(workspace, workspace->start.files, &(UcxChanges){0}, error);
 }
 
-UcxWorkspace *ucx_workspace_open(UcxTree *tree, const UcxWorkspaceSpec *spec, const char *setup, GError **error)
+static UcxWorkspace *try_open(UcxTree *tree, const UcxWorkspaceSpec *spec, const char *setup, GError **error)
 {
     UcxWorkspace *workspace = g_new0(UcxWorkspace, 1);
     workspace->tree = tree;
     workspace->dir = g_strdup(spec->dir);
     workspace->cwd = ucx_path_real(spec->cwd, NULL);
     workspace->setup = g_strdup(setup);
+    workspace->read_only = spec->read_only;
     workspace->named = spec->isolated ? ucx_supply_leave_out(spec->named) : g_strdupv(spec->named);
     if (workspace->named && !workspace->named[0])
         g_clear_pointer(&workspace->named, g_strfreev);
     if (!prepare(workspace, spec, error))
         g_clear_pointer(&workspace, ucx_workspace_free);
+    return workspace;
+}
+
+UcxWorkspace *ucx_workspace_open(UcxTree *tree, const UcxWorkspaceSpec *spec, const char *setup, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    UcxWorkspace *workspace = try_open(tree, spec, setup, &cause);
+    if (!workspace && ucx_tree_mend(tree))
+        return try_open(tree, spec, setup, error);
+    if (!workspace)
+        g_propagate_error(error, g_steal_pointer(&cause));
     return workspace;
 }
 
@@ -253,6 +265,7 @@ gboolean ucx_workspace_did_setup(UcxWorkspace *workspace, GError **error)
     ucx_listing_save(workspace->mask.after, dir, "setup.after");
     replace(&workspace->seen, files);
     workspace->needs_setup = FALSE;
+    workspace->set_up = TRUE;
     workspace->started = g_get_real_time();
     return ucx_file_put(dir, "setup", workspace->setup, -1, UCX_WRITE_ATOMIC, error);
 }

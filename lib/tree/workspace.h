@@ -23,6 +23,7 @@ typedef struct {
     const char *cwd;       /* in the user's tree; absolute */
     const char *dir;       /* the unit's directory, for its patch and whatever landing needs; NULL for a bare check */
     gboolean isolated;     /* in a worktree */
+    gboolean read_only;    /* it needs no `setup`, and leaves that of the worktree for the next writer */
     const char *after_dir; /* if isolated, start from what the unit of that directory left */
     gboolean rebase;       /* with `after_dir`: from today's tree plus that unit's unlanded change */
     gboolean again;        /* in place, after a crash: keep the base recorded in `dir` */

@@ -162,6 +162,14 @@ static void remove_hollow(int dir, const char *name)
     unlinkat(dir, name, AT_REMOVEDIR);
 }
 
+/* Gives the draft the owner of the file that it replaces, if there is one and we may. */
+static gboolean keep_owner(int dir, const char *name)
+{
+    struct stat info;
+    return fstatat(dir, name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fchownat(dir, DRAFT, info.st_uid, info.st_gid, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 typedef enum { WRITTEN, OVERTAKEN, CONFLICTING, BROKEN } Outcome;
 
 /* Merges once more, as the user may have saved the file since the plan, and looks again just before replacing it. */
@@ -179,6 +187,8 @@ static Outcome write_once(int dir, const char *name, const UcxEdit *edit)
         return WRITTEN;
     if (merged.mode && !ucx_disk_create_at(dir, DRAFT, &merged, present.mode != 0))
         return BROKEN;
+    if (merged.mode)
+        keep_owner(dir, name);
     g_auto(UcxVersion) latest = ucx_disk_read_at(dir, name);
     if (!ucx_version_same(&latest, &present))
         return OVERTAKEN;

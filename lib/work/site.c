@@ -22,6 +22,7 @@ static UcxWorkspace *open_workspace(UcxCrew *crew, const UcxUnit *unit, const Uc
         .cwd = unit->cwd,
         .dir = order->kind == UCX_ORDER_UNIT ? order->dir : NULL,
         .isolated = ucx_unit_isolated(unit),
+        .read_only = !ucx_unit_writes(unit),
         .after_dir = order->after_dir,
         .rebase = order->rebase,
         .again = order->again && !ucx_unit_isolated(unit),

@@ -86,6 +86,17 @@ TEST(a_conflict_lands_nothing)
     }
 }
 
+TEST(a_write_that_fails_takes_the_others_back)
+{
+    sh(fixture, "mkdir z; echo 1 | tee a gone z/f");
+    const char *dir = unit(fixture, "rm gone; mkdir new; echo 2 | tee a new/f z/f", "a gone new/f z/f");
+    sh(fixture, "mkdir z/.ucx-landing");
+    const char *before = sh(fixture, FINGERPRINT);
+    g_assert_false(ucx_land(fixture->tree, dir, NULL));
+    SAYS(FINGERPRINT, before);
+    g_assert_cmpint(ucx_file_size(dir, UCX_FILE_LANDED), ==, 0);
+}
+
 TEST(settings_of_other_programs_never_land)
 {
     refuse(fixture, unit(fixture, "echo >f; mkdir -p a/.Claude; echo >a/.Claude/x", NULL), UCX_TREE_PROTECTED);
@@ -234,6 +245,7 @@ int main(int argc, char **argv)
     ADD(git_and_the_importer_take_every_kind_of_patch);
     ADD(edits_to_different_lines_merge_and_are_undone_apart);
     ADD(a_conflict_lands_nothing);
+    ADD(a_write_that_fails_takes_the_others_back);
     ADD(settings_of_other_programs_never_land);
     ADD(undo_leaves_what_the_user_had_also_done);
     ADD(the_next_to_take_the_lock_finishes_a_landing);

@@ -234,10 +234,13 @@ static gboolean set_up_and_edit(Fixture *fixture, const char *setup)
 TEST(setup_runs_once_and_stays_out_of_patches)
 {
     const char *setup = "echo made >made; echo setup >>lock";
-    sh(fixture, "seq 9 >lock");
+    sh(fixture, "seq 9 >lock; mkdir -p node_modules/first");
     g_assert_true(set_up_and_edit(fixture, setup));
     close_tree(fixture);
+    unit_with(fixture, (UcxWorkspaceSpec){.isolated = TRUE, .read_only = TRUE}, "true", "");
+    sh(fixture, "mkdir -p node_modules/later");
     g_assert_false(set_up_and_edit(fixture, setup));
+    sh(fixture, "test -L \"$ULTRACODEX_HOME\"/trees/*/slots/1/work/*/node_modules/later");
     sh(fixture, "seq 10 >lock");
     g_assert_true(set_up_and_edit(fixture, setup));
     unit(fixture, "test ! -e made; ! grep setup lock", "");
@@ -320,6 +323,24 @@ TEST(a_repository_of_dotfiles_does_not_claim_the_home_folder)
     sh(fixture, "rm -r ~/.git");
 }
 
+TEST(a_store_that_a_power_cut_damaged_is_mended)
+{
+    sh(fixture, "echo 1 >a; echo 2 >b; echo 3 >c; sleep 0.03");
+    snapshot(fixture);
+    close_tree(fixture);
+    sh(fixture, "find \"$ULTRACODEX_HOME\"/trees/*/objects -type f -exec truncate -s 0 {} +");
+    unit(fixture, "test \"$(cat a b c | xargs)\" = '1 2 3'", "");
+}
+
+TEST(too_large_a_tree_is_refused_before_it_is_read)
+{
+    sh(fixture, "truncate -s 100M $(seq 42)");
+    g_autoptr(GError) error = NULL;
+    g_assert_null(try_open(fixture, ISOLATED, NULL, &error));
+    g_assert_error(error, UCX_ERROR, UCX_EXIT_USAGE);
+    SAYS("find \"$ULTRACODEX_HOME\"/trees/*/objects -type f", "");
+}
+
 TEST(objects_that_nothing_needs_are_swept)
 {
     const char *count = "find \"$ULTRACODEX_HOME\"/trees/*/objects -type f | wc -l";
@@ -361,6 +382,8 @@ int main(int argc, char **argv)
     ADD(a_very_large_file_is_lent_and_never_patched);
     ADD(an_ignored_folder_is_a_tree_of_its_own);
     ADD(a_repository_of_dotfiles_does_not_claim_the_home_folder);
+    ADD(a_store_that_a_power_cut_damaged_is_mended);
+    ADD(too_large_a_tree_is_refused_before_it_is_read);
     ADD(objects_that_nothing_needs_are_swept);
     return g_test_run();
 }
