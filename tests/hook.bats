@@ -75,7 +75,8 @@ value_of() {
     is "$(value_of --label)" 'it s (touch x) b'
     is "$(value_of --model)" cheap
     is "$(stat -c %a "$STATE" "$(value_of --prompt-file)" | xargs)" '700 600'
-    [ ! -e x ] && [ ! -e "$STATE/runs" ]
+    [ ! -e x ]
+    [ ! -e "$STATE/runs" ]
 }
 
 @test "Explore, plan mode and an agent defined without editing tools give read-only units" {
@@ -124,7 +125,7 @@ END
 }
 
 @test "a hook that is not on the PATH gives the worker's full path" {
-    PATH=${PATH#*:} run -0 "$UCX_BIN/ucx-hook" <<<'{"hook_event_name":"PreToolUse","tool_name":"Agent","tool_input":{"prompt":"p"}}'
+    PATH=${PATH//"$UCX_BIN:"/} run -0 "$UCX_BIN/ucx-hook" <<<'{"hook_event_name":"PreToolUse","tool_name":"Agent","tool_input":{"prompt":"p"}}'
     split_command
     is "${WORDS[0]}" "$UCX_BIN/ucx-worker"
 }

@@ -47,6 +47,7 @@ setup() {
     export CLAUDE_CONFIG_DIR="$HOME/claude's"
     PLUGIN=$CLAUDE_CONFIG_DIR/skills/ultracodex
     mkdir -p "$PLUGIN" "$PLUGIN-config" "$CLAUDE_CONFIG_DIR/ultracodex.old"
+    touch "$PLUGIN-config/SKILL.md"
     echo 'export ULTRACODEX_MAX=3' >"$PLUGIN/ultracodex.env"
     jq -n '{hooks: {PreToolUse: [{hooks: [{command: "~/.claude/skills/ultracodex/hooks/block.sh"}]}]}}' |
         tee "$CLAUDE_CONFIG_DIR/settings.json" >before

@@ -10,7 +10,7 @@ setup() {
     install_plugin
     mkdir -p "$HOME/.claude/agents"
     printf -- '---\nname: code-reviewer\ndescription: d\n---\nReview.\n' >"$HOME/.claude/agents/code-reviewer.md"
-    export PATH=${PATH#*:} # the plugin must bring the programs
+    export PATH=${PATH//"$UCX_BIN:"/} # the plugin must bring the programs
     ALLOW=(--allowedTools 'Bash(ucx-worker:*)')
 }
 

@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "route/hook.h"
+#include "run/prune.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -55,20 +56,6 @@ void ucx_checkup_programs(UcxCheckup *checkup)
     check_copies(checkup, ours, programs);
 }
 
-static gint64 size_of(const char *path)
-{
-    struct stat info;
-    if (lstat(path, &info) != 0)
-        return 0;
-    gint64 size = info.st_size;
-    g_autoptr(GDir) dir = S_ISDIR(info.st_mode) ? g_dir_open(path, 0, NULL) : NULL;
-    for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        g_autofree char *child = g_build_filename(path, name, NULL);
-        size += size_of(child);
-    }
-    return size;
-}
-
 void ucx_checkup_state(UcxCheckup *checkup)
 {
     g_autofree char *state = ucx_path_state(NULL);
@@ -78,10 +65,10 @@ void ucx_checkup_state(UcxCheckup *checkup)
                          "cannot write %s", state);
         return;
     }
-    gint64 bytes = size_of(state);
+    gint64 bytes = ucx_prune_bytes(state), limit = checkup->settings->keep_bytes;
     g_autofree char *size = g_format_size(bytes);
-    const char *cure = info.st_mode & (S_IRWXG | S_IRWXO)      ? "keep it from other users: chmod 700"
-                       : bytes > checkup->settings->keep_bytes ? "bring it under keep_bytes: ucx-job gc"
-                                                               : NULL;
+    const char *cure = info.st_mode & (S_IRWXG | S_IRWXO) ? "keep it from other users: chmod 700"
+                       : limit && bytes > limit           ? "bring it under keep_bytes: ucx-job gc"
+                                                          : NULL;
     ucx_checkup_note(checkup, "state", cure ? UCX_HEALTH_WARNING : UCX_HEALTH_OK, cure, "%s in %s", size, state);
 }

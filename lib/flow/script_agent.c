@@ -110,14 +110,9 @@ gboolean ucx_agent_check_files(const cJSON *fields, const UcxSettings *run, GErr
 static void choose_lane(cJSON *fields)
 {
     const char *model = ucx_json_string(fields, "model");
-    g_auto(GStrv) words = g_strsplit_set(model ? model : "", "-[", -1);
-    if (g_strcmp0(model, "inherit") == 0)
-        ucx_json_set(fields, "model", NULL);
-    for (char **word = words; *word && (word == words || g_str_equal(words[0], "claude")); word++) {
-        g_autofree char *lane = ucx_policy_lane(&(UcxCall){.tool_input.model = *word});
-        if (lane)
-            ucx_json_set(fields, "model", cJSON_CreateString(lane));
-    }
+    g_autofree char *lane = ucx_policy_lane(model);
+    if (lane || g_strcmp0(model, "inherit") == 0)
+        ucx_json_set(fields, "model", lane ? cJSON_CreateString(lane) : NULL);
 }
 
 static gboolean same_list(GStrv a, GStrv b)

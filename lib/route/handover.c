@@ -50,7 +50,7 @@ static void add_label(GString *command, const char *description)
 static GString *start_worker(const UcxCall *call, gboolean read_only)
 {
     GString *command = start("ucx-worker");
-    g_autofree char *lane = ucx_policy_lane(call);
+    g_autofree char *lane = ucx_policy_lane(call->tool_input.model);
     add_label(command, call->tool_input.description);
     add(command, "--sandbox", read_only ? "read-only" : NULL);
     add(command, "--model", lane);

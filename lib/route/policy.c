@@ -169,10 +169,12 @@ gboolean ucx_policy_read_only(const UcxCall *call, const char *definition)
            (definition && defined_read_only(definition));
 }
 
-char *ucx_policy_lane(const UcxCall *call)
+char *ucx_policy_lane(const char *model)
 {
-    if (!call->tool_input.model)
-        return NULL;
-    g_autoptr(GKeyFile) table = ucx_config_table(TABLE);
-    return g_key_file_get_string(table, "lanes", call->tool_input.model, NULL);
+    g_auto(GStrv) words = g_strsplit_set(model ? model : "", "-[", -1);
+    g_autoptr(GKeyFile) table = *words ? ucx_config_table(TABLE) : NULL;
+    char *lane = NULL;
+    for (char **word = words; !lane && *word && (word == words || g_str_equal(words[0], "claude")); word++)
+        lane = g_key_file_get_string(table, "lanes", *word, NULL);
+    return lane;
 }

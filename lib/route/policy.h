@@ -16,8 +16,8 @@ UcxVerdict ucx_policy_decide(const UcxCall *call, const UcxSettings *settings);
 /* Whether the worker for this agent must not write. `definition` is from ucx_policy_definition. */
 gboolean ucx_policy_read_only(const UcxCall *call, const char *definition);
 
-/* The lane for the Claude model that the call names, or NULL. The caller frees it. */
-char *ucx_policy_lane(const UcxCall *call);
+/* The lane for a Claude model (opus, opus[1m], claude-opus-5-6); NULL for anything else. The caller frees it. */
+char *ucx_policy_lane(const char *model);
 
 /* The file that defines a custom agent, or NULL if we know of none. The caller frees the path. */
 char *ucx_policy_definition(const UcxCall *call);

@@ -45,7 +45,7 @@ static GStrv entries_of(const char *dir)
     return g_strv_builder_end(paths);
 }
 
-static gint64 disk_bytes(const char *path)
+gint64 ucx_prune_bytes(const char *path)
 {
     struct stat info;
     if (lstat(path, &info) != 0)
@@ -53,7 +53,7 @@ static gint64 disk_bytes(const char *path)
     gint64 bytes = (gint64)info.st_blocks * BLOCK_BYTES / (S_ISDIR(info.st_mode) ? 1 : MAX(info.st_nlink, 1));
     g_auto(GStrv) entries = S_ISDIR(info.st_mode) ? entries_of(path) : NULL;
     UCX_EACH_STRING (entry, entries)
-        bytes += disk_bytes(entry);
+        bytes += ucx_prune_bytes(entry);
     return bytes;
 }
 
@@ -169,7 +169,7 @@ static void add_items(Pruning *pruning, GArray *items, const char *folder, Kind 
     UCX_EACH_STRING (path, paths) {
         gint64 used = marked_use(kind, path) ? marked_use(kind, path) : written(path, NULL);
         if (may_go(pruning, kind, path, used))
-            g_array_append_vals(items, &(Item){kind, g_strdup(path), used, disk_bytes(path)}, 1);
+            g_array_append_vals(items, &(Item){kind, g_strdup(path), used, ucx_prune_bytes(path)}, 1);
     }
 }
 
@@ -248,7 +248,7 @@ gboolean ucx_prune_run(const char *dir, const UcxSettings *settings, gboolean fo
         return ucx_fail(error, UCX_EXIT_USAGE,
                         "run %s has a patch that was not landed; land it with ucx-apply, or add --force",
                         ucx_store_id(dir));
-    return remove_item(&(Item){KIND_RUN, (char *)dir, 0, disk_bytes(dir)}, settings, pruned, error) &&
+    return remove_item(&(Item){KIND_RUN, (char *)dir, 0, ucx_prune_bytes(dir)}, settings, pruned, error) &&
            empty_trash(error);
 }
 

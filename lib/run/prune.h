@@ -19,5 +19,8 @@ gboolean ucx_prune(const UcxSettings *settings, UcxPruned *pruned, GError **erro
 /* Removes one run of any age. Errors are UCX_EXIT_USAGE if it is alive or, without `force`, holds such a patch. */
 gboolean ucx_prune_run(const char *dir, const UcxSettings *settings, gboolean force, UcxPruned *pruned, GError **error);
 
+/* The room that a file or folder takes, as `keep_bytes` counts it. */
+gint64 ucx_prune_bytes(const char *path);
+
 /* Prints it as a JSON line or, with `brief`, as text. */
 void ucx_pruned_print(const UcxPruned *pruned, gboolean dry_run, gboolean brief);
