@@ -6,6 +6,7 @@
 #include "tree/land.h"
 
 #include <fcntl.h>
+#include <git2.h>
 #include <string.h>
 
 /* What a patch says that one file was. */
