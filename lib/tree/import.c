@@ -25,7 +25,7 @@ typedef struct {
     GTree *paths; /* each path that the patch touches, to its Origin or NULL */
 } Import;
 
-static gboolean git_apply(const Import *import, gboolean reverse, gboolean only_list, UcxCapture *git, GError **error)
+static gboolean run_apply(const Import *import, gboolean reverse, gboolean only_list, UcxCapture *git, GError **error)
 {
     const char *args[] = {"apply", "--whitespace=nowarn", "--no-ignore-whitespace", "-z", NULL, NULL, NULL};
     const char **more = args + 4;
@@ -86,7 +86,7 @@ static gboolean all_known(const GArray *origins)
 static gboolean list_paths(Import *import, gboolean reverse, const GArray *origins, GError **error)
 {
     g_auto(UcxCapture) git = {0};
-    if (!git_apply(import, reverse, TRUE, &git, error))
+    if (!run_apply(import, reverse, TRUE, &git, error))
         return FALSE;
     if (git.code)
         return ucx_fail(error, UCX_EXIT_USAGE, "git cannot read the patch: %s", g_strstrip(git.err->str));
@@ -137,7 +137,7 @@ static UcxChange *apply_to_copies(const Import *import, gboolean reverse, GError
             return NULL;
     }
     g_auto(UcxCapture) git = {0};
-    if (!git_apply(import, reverse, FALSE, &git, error))
+    if (!run_apply(import, reverse, FALSE, &git, error))
         return NULL;
     if (git.code) {
         g_set_error(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT, "does not fit this tree: %s", g_strstrip(git.err->str));
