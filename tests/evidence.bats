@@ -57,6 +57,9 @@ evidence() {
     evidence "$kept, $rest, $last"
     commit
     evidence "$kept, $rest, $last" --commit HEAD
+    git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),module" && git commit -qm module
+    run -2 ucx-review --commit HEAD
+    has "$output" 'dropped: module (submodule)'
 }
 
 @test "unusual names, links and a diff within the diff are read rightly" {

@@ -93,7 +93,7 @@ static void read_header(UcxChange *change, const char *line)
     } else if (after(line, "Binary files ")) {
         change->rule = "binary";
     }
-    if ((after(line, "index ") || strstr(line, " file mode ")) && g_str_has_suffix(line, " 160000"))
+    if (g_str_has_suffix(line, " 160000") && g_regex_match_simple("^(index|\\w+ file mode) ", line, G_REGEX_RAW, 0))
         change->rule = "submodule";
 }
 

@@ -7,6 +7,6 @@ module.exports = {
   repeat: 5,
   prepare: chain,
   commands: { ours: ['ucx-pipeline', '--max-units', '0', '--validate', '--steps', '../steps.json'] },
-  check: ({ size, stdout }) => JSON.parse(stdout).steps === size,
+  check: ({ size, stdout }) => stdout.includes(`"steps":${size}}`),
   targets: [{ what: 'milliseconds', size: 1000, value: (at) => at.ours.wall * 1000, atMost: 50 }],
 };
