@@ -161,7 +161,10 @@ END
     for i in $(seq 8); do
         echo "@@run sleep 0.0$i; mkdir -p .claude/x; echo {} > .mcp.json; touch ran$i"
     done >../tasks
+    sed -i '1i sandbox_mode = "danger-full-access"' ~/.codex/config.toml
+    cp ~/.codex/config.toml "$SCRATCH/config"
     run -0 ucx-batch --shared ../tasks
+    cmp ~/.codex/config.toml "$SCRATCH/config"
     is "$(echo .[!.]* ran*)" '.git ran1 ran2 ran3 ran4 ran5 ran6 ran7 ran8'
     has "$(field .shared)" true
     run -0 ucx-worker --verify '! mkdir .claude/x && ! touch .git/x' task

@@ -97,8 +97,6 @@ static gboolean is_lean(const UcxUnit *unit)
     return !unit->no_preamble && g_str_equal(unit->instructions, "lean");
 }
 
-/* A thread opens read-only and gets its rights with each turn: opened for writing, it would mark its project trusted
- * in config.toml. */
 static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char *cwd, char *const *mcp,
                      const UcxCodexConfig *local)
 {
@@ -122,10 +120,20 @@ static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char 
     return params;
 }
 
-cJSON *ucx_params_thread(const UcxPlace *place, const UcxChoice *choice, const UcxCodexConfig *local)
+static void add_rights(cJSON *params, const char *member, const UcxPlace *place)
+{
+    g_autofree char *profile = ucx_sandbox_profile(place->session->granted, place->unit);
+    ucx_json_add_string(params, member, profile);
+}
+
+cJSON *ucx_params_thread(const UcxPlace *place, const UcxChoice *choice, const UcxCodexConfig *local, gboolean is_fork)
 {
     cJSON *params = common(place, choice, place->cwd, place->unit->mcp, local), *config = table(params, "config");
     add_variable_policy(config, place, local);
+    if (is_fork) {
+        ucx_json_set(params, "sandbox", NULL);
+        add_rights(params, "permissions", place);
+    }
     if (choice->effort)
         ucx_json_set(config, "model_reasoning_effort", cJSON_CreateString(choice->effort));
     if (place->unit->review)
@@ -188,13 +196,8 @@ static cJSON *review_target(const char *review, const char *text)
     return target;
 }
 
-static void add_rights(cJSON *params, const char *member, const UcxPlace *place)
-{
-    g_autofree char *profile = ucx_sandbox_profile(place->session->granted, place->unit);
-    ucx_json_add_string(params, member, profile);
-}
-
-cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const char *text, const cJSON *schema)
+cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const char *text, const cJSON *schema,
+                       gboolean in_fork)
 {
     cJSON *params = cJSON_CreateObject();
     if (place->unit->review) {
@@ -204,7 +207,8 @@ cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const cha
     ucx_json_set(params, "input", text_array("text", text));
     ucx_json_set(params, "outputSchema", cJSON_Duplicate(schema, TRUE));
     ucx_json_add_string(params, "effort", choice->effort);
-    add_rights(params, "permissions", place);
+    if (!in_fork)
+        add_rights(params, "permissions", place);
     return params;
 }
 

@@ -200,7 +200,8 @@ static void start_turn(const cJSON *result G_GNUC_UNUSED, const char *refusal, g
         deliver(thread);
     else if (thread->busy)
         call(thread, place->unit->review ? "review/start" : "turn/start",
-             ucx_params_turn(place, thread->spec.choice, text, thread->schema), on_turn_started);
+             ucx_params_turn(place, thread->spec.choice, text, thread->schema, thread->spec.parents != NULL),
+             on_turn_started);
 }
 
 static void on_opened(const cJSON *result, const char *refusal, gpointer data)
@@ -232,7 +233,8 @@ static void open_from(const char *source, const char *refusal, gpointer data)
         return;
     }
     cJSON *params =
-        ucx_params_thread(place, thread->spec.choice, thread->local ? thread->local : place->session->config);
+        ucx_params_thread(place, thread->spec.choice, thread->local ? thread->local : place->session->config,
+                          thread->spec.parents != NULL);
     ucx_json_add_string(params, "threadId", source);
     ucx_json_add_bool(params, "excludeTurns", source != NULL);
     ucx_json_add_bool(params, "ephemeral", !place->unit->keep_thread && !thread->spec.resume);
