@@ -321,7 +321,7 @@ start_sshd() {
     local recipe
     recipe=$(sed -n '/^parallel /,/^ucx-apply/p' "$UCX_ROOT/docs/editing.md")
     recipe=${recipe//units.jsonl/\~/units.jsonl} recipe=${recipe//results.jsonl/\~/results.jsonl}
-    PARALLEL_SSH=$SSH run -0 bash -ec "${recipe/-N 8/-N 1}"
+    PARALLEL_SSH=$SSH run -0 --separate-stderr bash -ec "${recipe/-N 8/-N 1}"
     is "$(outcomes) $(xargs <f)" 'nine:landed one:landed one 2 3 4 5 6 7 8 nine'
     is "$(jq -r .run ~/results.jsonl | sort -u | wc -l)" 2
     is "$(git -C "$SCRATCH/far/app" status --porcelain)" ''

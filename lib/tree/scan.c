@@ -229,7 +229,7 @@ static gboolean find_repo(Walk *walk, GStrv names, UcxRepo **found)
     const UcxScan *scan = walk->scan;
     const char *path = walk->path->str;
     *found = g_hash_table_lookup(scan->repos, path);
-    if (scan->kind != UCX_SCAN_USER)
+    if (!scan->layout)
         return TRUE;
     if (!ucx_list_has(names, ".git")) {
         *found = NULL;

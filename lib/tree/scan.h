@@ -31,7 +31,7 @@ typedef struct {
     const char *users_root; /* what links into a worktree are read as pointing into */
     UcxObjects *objects;
     GHashTable *repos;       /* as in UcxLayout. Walking the user's tree adds those that it finds. */
-    UcxLayout *layout;       /* zeroed */
+    UcxLayout *layout;       /* zeroed, for the user's tree; else NULL */
     const UcxListing *cache; /* an earlier walk, whose files need not be read again; may be empty */
     const UcxListing *known; /* files that count though they may be ignored, and are stored already; may be NULL */
     const char *named_in;    /* the folder, with its slash, from which `named` are read */

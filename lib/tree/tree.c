@@ -105,7 +105,7 @@ static void sweep(UcxTree *tree)
 
 gboolean ucx_tree_mend(UcxTree *tree)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
     if (ucx_objects_mend(tree->objects)) {
         ucx_kept_remove(tree->state, "listing");
         ucx_listing_clear(&tree->cache);
@@ -194,7 +194,7 @@ static gboolean walk(UcxTree *tree, const UcxScan *wanted, GError **error)
 UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error)
 {
     gint64 asked = g_get_monotonic_time();
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
     /* Units that start together share a walk, if it began after they asked. */
     gboolean fresh = tree->plain_since > asked && !wanted->known && !wanted->named;
     if (!fresh && !walk(tree, wanted, error))

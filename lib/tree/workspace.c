@@ -38,8 +38,9 @@ static UcxScan scan_of(const UcxWorkspace *workspace, const UcxListing *known)
 
 static void replace(UcxListing **listing, UcxListing *with)
 {
-    g_autoptr(UcxListing) old = *listing;
-    *listing = g_ptr_array_ref(with);
+    g_ptr_array_ref(with);
+    ucx_listing_clear(listing);
+    *listing = with;
 }
 
 /* A worker's edit of a .gitignore can uncover files that were there before it came. */

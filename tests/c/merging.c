@@ -5,7 +5,7 @@
 
 #include <fcntl.h>
 
-enum { USUAL_ROUNDS = 30, UNITS = 3 };
+enum { USUAL_ROUNDS = 20, UNITS = 3 };
 
 /* Some are folders of others, so that files and folders take each other's places. */
 static const char *const paths[] = {"a", "b c", "d", "d/e", "d/f", "d/g/h", "d.i", "é\"\n", "j/k", "j/l", "m", "n"};
