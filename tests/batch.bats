@@ -14,8 +14,7 @@ setup() {
     await has_lines ../out 1
     printf '%s\n' '{"prompt":"a","verfy":"x"}' '{"prompt":"cut short"' '{"prompt":"b","effort":"bogus"}' last >&7
     exec 7>&-
-    exit_of "$PID"
-    is "$code" 1
+    ends "$PID" 1
     output=$(cat ../out)
     is "$(field '"\(.id) \(.status) \(.reason)"' | sort)" \
         $'u1 ok null\nu2 failed invalid\nu3 failed invalid\nu4 failed invalid\nu5 ok null'
@@ -23,7 +22,7 @@ setup() {
 }
 
 @test "-j units run at once, and no more" {
-    for i in $(seq 7); do echo "{\"prompt\":\"$i\\n@@gate $SCRATCH/open\"}"; done >../units
+    for i in $(seq 7); do echo "$i @@gate $SCRATCH/open"; done >../units
     in_background ucx-batch -j3 ../units
     await has_lines "$REQUESTS" 3
     touch "$SCRATCH/open"
@@ -126,8 +125,7 @@ END
     echo '{"kind":"unit","prompt":"@@run touch made","verify":"sleep 300"}' >&7
     await has_lines "$REQUESTS" 2
     exec 7>&-
-    exit_of "$PID"
-    is "$code" 1
+    ends "$PID" 1
     [[ ! -e made ]]
     await nothing_left
 }

@@ -40,7 +40,7 @@ round() {
     await journal_reaches "$line"
     sleep "$(printf 0.%03d "$pause")"
     if pid=$(descendant "$victim" 2>/dev/null); then kill -KILL "$pid" || true; fi
-    exit_of "$PID"
+    ends "$PID"
     deadline=$((${EPOCHREALTIME/./} + 2000000))
     until nothing_left; do
         ((${EPOCHREALTIME/./} < deadline)) || fail "left running: $(leftovers)" || return

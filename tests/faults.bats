@@ -21,8 +21,7 @@ worker_pid() {
         start_batch -j2 ../units
         await eval 'leftovers | grep -c "^sleep 30" | grep -x 2'
         kill -"${signal%:*}" "$PID"
-        exit_of "$PID"
-        is "$code" "${signal#*:}"
+        ends "$PID" "${signal#*:}"
         output=$(cat ../out)
         is "$(field '"\(.id) \(.status) \(.reason)"' | sort)" $'u1 cancelled signal\nu2 cancelled signal\nu3 skipped signal'
         has "$(cat "$(of u1 .dir)/patch")" half
@@ -37,8 +36,7 @@ worker_pid() {
     await has_lines "$REQUESTS" 1
     kill -STOP "$(worker_pid)"
     kill -TERM "$PID"
-    exit_of "$PID"
-    is "$code" 143
+    ends "$PID" 143
     is "$(jq -r .status ../out)" cancelled
     await nothing_left
 }
@@ -62,7 +60,7 @@ worker_pid() {
     ULTRACODEX_SANDBOX=danger-full-access start_batch --shared - <<<'@@run echo x >> half; sleep 300'
     await eval 'leftovers | grep "^sleep 300"'
     kill -KILL "$(child_of "$(worker_pid)" app-server)"
-    exit_of "$PID"
+    ends "$PID"
     is "$(jq -c '[.status, .reason, .files]' ../out)" '["failed","codex",["half"]]'
     is "$(requests)" 1
     is "$(ls -A)" $'.git\nREADME.md\nhalf'
@@ -90,8 +88,7 @@ worker_pid() {
     journal=$(echo "$STATE"/runs/*/journal.jsonl)
     prlimit --pid "$(child_of "$PID" '^ucx-batch')" --fsize=$(($(stat -c %s "$journal") + 20))
     touch "$SCRATCH/open"
-    exit_of "$PID"
-    is "$code" 1
+    ends "$PID" 1
     has "$(cat ../out)" 'journal.jsonl: File too large; to go on: ucx-job resume'
     jq -e . "$journal" >/dev/null
     run -0 ucx-batch --resume "$(ls "$STATE/runs")"

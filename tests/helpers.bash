@@ -21,7 +21,7 @@ scratch_home() {
 make_repo() {
     git init -q
     echo hello >README.md
-    commit
+    commit first
 }
 
 commit() {
@@ -132,10 +132,11 @@ child_of() {
     pgrep -P "$1" -f -- "$2"
 }
 
-# exit_of PID: waits for a process of in_background, and sets $code.
-exit_of() {
-    code=0
+# ends PID [CODE]: waits for a process of in_background, which must exit with CODE if that is given.
+ends() {
+    local code=0
     wait "$1" || code=$?
+    is "$code" "${2:-$code}"
 }
 
 # c_test NAME: runs the GLib test program built from tests/c/NAME.c.

@@ -42,7 +42,8 @@ setup() {
 
 @test "on a rate limit it halves its concurrency, waits, and loses no unit" {
     start_model
-    for i in $(seq 8); do echo "{\"prompt\":\"@@http 429 $((i <= 4))\\n@@sleep 50\\n@@run touch f$i\"}"; done | sed 's/@@http 429 0//' >../units
+    printf '"@@http 429 1\\n@@sleep 50\\n@@run touch f%s"\n' 1 2 3 4 >../units
+    printf '@@run touch f%s\n' 5 6 7 8 >>../units
     run -0 ucx-batch -j4 --retry-limit 0 ../units
     is "$(echo f*)" 'f1 f2 f3 f4 f5 f6 f7 f8'
     is "$(jq 'select(.event == "rate_limit") | .units' "$STATE"/runs/*/journal.jsonl | head -1)" 2

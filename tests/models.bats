@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Which model a unit gets, and what happens when Codex cannot serve it.
+# shellcheck disable=SC2016 # single quotes hold commands for another shell
 load helpers
 
 setup() {
@@ -94,7 +95,7 @@ local:7b any unit'
 }
 
 @test "a refused model stops its units after the first refusal, and others go on" {
-    for i in 1 2 3; do echo "{\"prompt\":\"@@http 404\\n$i\",\"model\":\"retired\"}"; done >../units
+    for i in 1 2 3; do echo "{\"prompt\":\"$i @@http 404\",\"model\":\"retired\"}"; done >../units
     echo fine >>../units
     run -1 ucx-batch -j1 ../units
     is "$(field '"\(.status) \(.reason)"')" $'failed model\nskipped model\nskipped model\nok null'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What we send the app-server, held against the schema that the real Codex generates.
+# shellcheck disable=SC2016 # single quotes hold commands for another shell
 load helpers
 
 @test "every request that we make fits Codex's own schema, with no field that it does not know" {

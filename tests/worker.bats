@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # One unit's life on the real Codex: what it is sent, how it is checked, and what comes back.
+# shellcheck disable=SC2016 # single quotes hold commands for another shell
 load helpers
 
 setup() {
@@ -254,9 +255,10 @@ END
 require('fs').appendFileSync(process.argv[2], `${process.argv[3]}\n`);
 require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
   const { id, method, params } = JSON.parse(line);
-  const result = method !== 'initialize' ? { tools: [] }
-    : { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'm', version: '1' } };
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  const result = { 'tools/list': { tools: [] },
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'm', version: '1' } } }[method];
+  const error = result ? undefined : { code: -32601, message: 'no such method' };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result, error }));
 });
 END
     server() { printf '[mcp_servers.%s]\ncommand = "node"\nargs = ["%s", "%s", "%s"]\n' "$1" "$SCRATCH/mcp.js" "$SCRATCH/started" "$1"; }

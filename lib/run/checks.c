@@ -74,7 +74,7 @@ static const char *last_command(const UcxRun *run)
 {
     const UcxSettings *settings = run->settings;
     if (settings->origin[UCX_SET_CHECK] != UCX_FROM_BUILT_IN)
-        return run->edited ? settings->check : NULL;
+        return settings->apply || run->edited ? settings->check : NULL;
     return run->landed ? settings->verify : NULL;
 }
 

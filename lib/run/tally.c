@@ -25,6 +25,7 @@ const UcxMember ucx_tally_members[] = {
     UCX_MEMBER(UcxTally, skipped, INT),
     UCX_MEMBER(UcxTally, cancelled, INT),
     UCX_MEMBER(UcxTally, reused, INT),
+    UCX_MEMBER(UcxTally, interim, INT),
     UCX_MEMBER(UcxTally, kept, INT),
     UCX_MEMBER(UcxTally, tree_changed, BOOL),
     UCX_MEMBER_OF(UcxTally, usage, STRUCT, ucx_usage_members),
@@ -73,6 +74,7 @@ static void count(UcxTally *tally, const UcxResult *result)
     tally->skipped += result->status == UCX_STATUS_SKIPPED;
     tally->cancelled += result->status == UCX_STATUS_CANCELLED;
     tally->reused += result->reused;
+    tally->interim += result->interim;
     tally->kept += result->status == UCX_STATUS_OK && result->kept && !result->interim;
 }
 
