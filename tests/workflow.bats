@@ -217,9 +217,7 @@ END
     in_background env --default-signal=INT ucx-workflow ../w.js --progress plain >../out 2>../err
     await grep -q spinning ../err
     kill -INT "$PID"
-    local code=0
-    wait "$PID" || code=$?
-    is "$code" 130
+    ends "$PID" 130
     is "$(jq -r .status ../out)" cancelled
     await nothing_left
 }

@@ -131,7 +131,8 @@ static char *totals(const UcxTally *tally, const char *look)
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *tokens = ucx_text_count(tally->usage.input + tally->usage.output);
     g_autofree char *cached = ucx_text_count(tally->usage.cached), *time = ucx_text_duration(tally->ms);
-    g_string_append_printf(text, "run %s %s: %d ok", tally->run, ucx_status_names[tally->status], (int)(tally->ok - tally->interim));
+    g_string_append_printf(text, "run %s %s: %d ok", tally->run, ucx_status_names[tally->status],
+                           (int)(tally->ok - tally->interim));
     add_count(text, tally->interim, "earlier stages ok");
     add_count(text, tally->failed, "failed");
     add_count(text, tally->cancelled, "cancelled");

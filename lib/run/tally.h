@@ -11,7 +11,7 @@ typedef struct {
     gint64 exit, resets_at, pid;
     gint64 started, ms; /* when it first started, in ms since the epoch; how long it has run in all */
     gint64 units, running, ok, failed, skipped, cancelled, reused;
-    gint64 interim; /* passing units that were only steps towards another */
+    gint64 interim;        /* passing units that were only steps towards another */
     gint64 kept;           /* passing units whose change was not landed */
     gboolean tree_changed; /* between the last attempt and this one */
     UcxUsage usage;

@@ -120,9 +120,10 @@ static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, 
     if (!ucx_settings_apply(unit, order->fields, UCX_USE_FIELD, UCX_FROM_UNIT, error) ||
         !ucx_defaults_check_rights(unit, worker->crew.granted, error))
         return FALSE;
-    if (unit->thread && g_hash_table_find(worker->tasks, continues, unit->thread))
-        return ucx_fail(error, UCX_EXIT_USAGE, "another unit is continuing thread %s; use after, or -j 1",
-                        unit->thread);
+    if (unit->thread && g_hash_table_find(worker->tasks, continues, unit->thread)) {
+        ucx_fail(error, UCX_EXIT_USAGE, "another unit is continuing thread %s; use after, or -j 1", unit->thread);
+        return FALSE;
+    }
     need_codex(worker, unit);
     return ucx_plan_make(plan, worker->crew.session, unit, error);
 }

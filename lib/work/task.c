@@ -145,7 +145,7 @@ static void on_prepared(gpointer data)
     /* A tree that cannot be isolated is no fault of this unit's. */
     if (!task->site && g_error_matches(task->error, UCX_ERROR, UCX_EXIT_USAGE))
         ucx_result_fail(&task->result, UCX_STATUS_SKIPPED, UCX_REASON_INVALID, task->error->message);
-    if (ends_here(task, FALSE))
+    if (ends_here(task, FALSE) || !task->site)
         return;
     if (task->changes.own)
         fail(task, UCX_REASON_CODEX,
