@@ -13,7 +13,7 @@ MHD := $(call have,libmicrohttpd)
 PACKAGES := glib-2.0 libcjson libgit2 $(JSC) $(MHD)
 
 # A program whose library is missing is left out, with its part of lib/.
-LEFT_OUT := $(if $(JSC),,src/ucx-workflow.c lib/flow/script%) $(if $(MHD),,src/ucx-dash.c lib/run/dash%)
+LEFT_OUT := $(if $(JSC),,src/ucx-workflow.c lib/flow/script%) $(if $(MHD),,src/ucx-dash.c lib/view/dash%)
 LIB_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard lib/*/*.c))
 PROGRAM_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard src/*.c))
 PROGRAMS := $(PROGRAM_SOURCES:src/%.c=$(BIN)/%)

@@ -1,9 +1,9 @@
 /* ucx-dash: shows runs in a browser. */
 #include "base/cli.h"
 #include "base/error.h"
-#include "run/dash.h"
-#include "run/dash_page.h"
 #include "run/store.h"
+#include "view/dash.h"
+#include "view/dash_page.h"
 
 #include <stdio.h>
 

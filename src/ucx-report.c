@@ -1,7 +1,7 @@
 /* ucx-report: sums up runs and routing. */
 #include "base/cli.h"
 #include "base/error.h"
-#include "run/report.h"
+#include "view/report.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "run/dash_data.h"
+#include "view/dash_data.h"
 
 #include "base/defaults.h"
 #include "base/file.h"

@@ -1,7 +1,7 @@
 /* A report for scripts and the dashboard. A count of zero is written; only what is not known is left out. */
-#include "run/report.h"
+#include "view/report.h"
 
-#include "run/prices.h"
+#include "base/prices.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "run/prices.h"
+#include "base/prices.h"
 
 #include "base/error.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 /* What the dashboard is told, live or in an export. Nothing here writes to the state. The caller frees each result. */
 #pragma once
-#include "run/report.h"
+#include "view/report.h"
 
 /* The most of one unit's file that is shown. */
 #define UCX_DASH_MAX_FILE_BYTES (1 << 20)

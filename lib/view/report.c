@@ -1,13 +1,13 @@
 /* Gathers a report. report_json.c and report_text.c show it. */
-#include "run/report.h"
+#include "view/report.h"
 
 #include "base/error.h"
 #include "base/lines.h"
+#include "base/prices.h"
 #include "base/text.h"
 #include "base/value.h"
-#include "run/prices.h"
 #include "run/store.h"
-#include "run/transcript.h"
+#include "view/transcript.h"
 
 #include <string.h>
 

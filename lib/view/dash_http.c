@@ -1,9 +1,9 @@
-#include "run/dash_http.h"
+#include "view/dash_http.h"
 
 #include "base/error.h"
-#include "run/dash_data.h"
-#include "run/dash_page.h"
 #include "run/store.h"
+#include "view/dash_data.h"
+#include "view/dash_page.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
-#include "run/dash_page.h"
+#include "view/dash_page.h"
 
 #include "base/config.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "run/dash_data.h"
 #include "run/store.h"
+#include "view/dash_data.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "run/transcript.h"
+#include "view/transcript.h"
 
 #include "base/lines.h"
 #include "base/paths.h"

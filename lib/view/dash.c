@@ -1,12 +1,12 @@
-#include "run/dash.h"
+#include "view/dash.h"
 
 #include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "run/dash_http.h"
 #include "run/store.h"
+#include "view/dash_http.h"
 
 #include <errno.h>
 #include <glib-unix.h>

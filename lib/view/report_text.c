@@ -1,8 +1,8 @@
 /* A report for a person: tables with bars, in 80 columns unless a model's name is long. */
-#include "run/report.h"
+#include "view/report.h"
 
+#include "base/prices.h"
 #include "base/text.h"
-#include "run/prices.h"
 
 #include <math.h>
 #include <string.h>
