@@ -40,11 +40,11 @@ value_of() {
 }
 
 @test "judgment stays on Claude, by the words of the type and not of the prompt" {
-    kept code-reviewer CODE-REVIEWER securityAudit fact_checker verification tools:verifier plan Plan statusline-setup
+    kept code-reviewer CODE-REVIEWER securityAudit PRReview fact_checker verification tools:verifier plan Plan statusline-setup
     denied general-purpose '' explore checkout-builder preview-maker review-tools:writer planner-of-meals
     hook Task '{"prompt":"p"}'
     has "$output" deny
-    is "$(jq -sc 'map(.route) | group_by(.) | map([.[0], length])' "$STATE/decisions.jsonl")" '[["denied",8],["kept",9]]'
+    is "$(jq -sc 'map(.route) | group_by(.) | map([.[0], length])' "$STATE/decisions.jsonl")" '[["denied",8],["kept",10]]'
     is "$(tail -1 "$STATE/decisions.jsonl" | jq -c '[.session, .tool, .agent]')" '["s1","Task","general-purpose"]'
 }
 
@@ -100,6 +100,29 @@ read-only disallowedTools: Write, Edit
 - tools: "*"
 - color: red
 END
+}
+
+@test "an agent's file is found by the name inside it, in a project, above it or in a plugin" {
+    mkdir -p .claude/agents/team sub "$HOME"/{.claude/plugins,.claude/skills/kit/agents,cache/agents/deep}
+    ln -s . .claude/agents/loop
+    jq -n --arg path "$HOME/cache" '{plugins: {"dev@market": [{installPath: $path}]}}' \
+        >"$HOME/.claude/plugins/installed_plugins.json"
+    while read -r type file line; do
+        printf -- '---\n%s\ntools: Read\nmodel: haiku\n---\n' "$line" >"$file"
+        CLAUDE_PROJECT_DIR=$REPO/sub agent "$type"
+        [ "$(value_of --context)" -ef "$file" ]
+        is "$type $(value_of --sandbox) $(value_of --model)" "$type read-only cheap"
+    done <<'END'
+scout .claude/agents/team/other.md name: "Scout" # ours
+kit:bare ../.claude/skills/kit/agents/bare.md color: red
+dev:deep:diver ../cache/agents/deep/d.md name: diver
+END
+}
+
+@test "a Codex that is not on the PATH counts too" {
+    mkdir -p "$HOME/.linuxbrew/bin"
+    ln -s "$(command -v codex)" "$HOME/.linuxbrew/bin"
+    PATH=${PATH//"$UCX_ROOT/.tools/bin:"/} denied claude
 }
 
 @test "an isolated agent's change is kept, and a fork is told that the worker lacks its context" {

@@ -12,9 +12,16 @@ static char *chosen_dir(const char *variable, const char *parent, const char *na
     return chosen && *chosen ? ucx_path_real(chosen, NULL) : ucx_path_real(name, parent);
 }
 
+/* An XDG base folder. Its links are resolved along with the folder inside it. */
+static char *base_dir(const char *variable, const char *in_home)
+{
+    const char *chosen = g_getenv(variable);
+    return chosen && *chosen ? ucx_path_real(chosen, NULL) : g_build_filename(g_get_home_dir(), in_home, NULL);
+}
+
 char *ucx_path_state(const char *first, ...)
 {
-    g_autofree char *base = chosen_dir("XDG_STATE_HOME", g_get_home_dir(), ".local/state");
+    g_autofree char *base = base_dir("XDG_STATE_HOME", ".local/state");
     GString *path = g_string_new(NULL);
     g_autofree char *state = chosen_dir("ULTRACODEX_HOME", base, "ultracodex");
     g_string_append(path, state);
@@ -28,7 +35,7 @@ char *ucx_path_state(const char *first, ...)
 
 char *ucx_path_config(void)
 {
-    g_autofree char *base = chosen_dir("XDG_CONFIG_HOME", g_get_home_dir(), ".config");
+    g_autofree char *base = base_dir("XDG_CONFIG_HOME", ".config");
     return ucx_path_real("ultracodex", base);
 }
 

@@ -179,7 +179,7 @@ GPtrArray *ucx_installs_find(const UcxMachine *machine, GKeyFile *table, gboolea
     if (*named)
         return search.found;
     add_path(&search);
-    g_auto(GStrv) groups = g_key_file_get_groups(table, NULL);
+    g_auto(GStrv) groups = machine->path_only ? NULL : g_key_file_get_groups(table, NULL);
     UCX_EACH_STRING (group, groups) {
         add_layouts(&search, group, "any");
         if (g_str_equal(search.system, "wsl"))

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *system; /* linux, darwin or wsl */
     const char *root;   /* stands for / in the table */
+    gboolean path_only; /* leave out the table's folders */
 } UcxMachine;
 
 /* An array of UcxInstall, each file once, in the order of preference among equals. If a variable names the binary,

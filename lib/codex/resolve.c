@@ -158,6 +158,14 @@ gboolean ucx_resolve(UcxBinary *binary, GError **error)
     return TRUE;
 }
 
+gboolean ucx_resolve_any(void)
+{
+    gboolean named, trusted;
+    g_autoptr(GPtrArray) on_path = rank(&(UcxMachine){.path_only = TRUE}, FALSE, &named, &trusted);
+    g_auto(UcxBinary) binary = {0};
+    return (on_path->len && !((UcxInstall *)on_path->pdata[0])->problem) || ucx_resolve(&binary, NULL);
+}
+
 void ucx_binary_clear(UcxBinary *binary)
 {
     g_free(binary->path);

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "flow/dispatch.h"
+#include "route/definition.h"
 #include "route/policy.h"
 
 #include <string.h>
@@ -27,15 +28,17 @@ static gboolean take_type(cJSON *options, const char *type, const UcxSettings *r
 {
     static const char *const built_in[] = {"general-purpose", "claude", "explore", "plan", NULL};
     UcxCall call = {.type = (char *)type, .cwd = run->cwd};
-    g_autofree char *lower = g_ascii_strdown(type, -1), *definition = ucx_policy_definition(&call);
-    if (ucx_policy_read_only(&call, definition))
+    g_autofree char *lower = g_ascii_strdown(type, -1);
+    g_auto(UcxDefinition) definition = {0};
+    gboolean defined = ucx_definition_find(&definition, &call);
+    if (definition.read_only || ucx_policy_read_only(&call))
         ucx_dispatch_default(options, "sandbox", "read-only");
-    if (!definition)
+    if (!defined)
         return ucx_list_index(built_in, lower) >= 0 ||
                ucx_fail(error, UCX_EXIT_USAGE,
                         "agentType \"%s\" is not general-purpose, Explore or Plan, and has no file in .claude/agents",
                         type);
-    g_autofree char *role = ucx_file_read_text(definition, error);
+    g_autofree char *role = ucx_file_read_text(definition.path, error);
     if (!role)
         return FALSE;
     g_autofree char *prompt = g_strconcat(role, "\n\n", ucx_json_string(options, "prompt"), NULL);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "route/definition.h"
 #include "route/policy.h"
 
 #include <string.h>
@@ -47,10 +48,10 @@ static void add_label(GString *command, const char *description)
     add(command, "--label", *label ? label : NULL);
 }
 
-static GString *start_worker(const UcxCall *call, gboolean read_only)
+static GString *start_worker(const UcxCall *call, gboolean read_only, const char *usual_model)
 {
     GString *command = start("ucx-worker");
-    g_autofree char *lane = ucx_policy_lane(call->tool_input.model);
+    g_autofree char *lane = ucx_policy_lane(call->tool_input.model ? call->tool_input.model : usual_model);
     add_label(command, call->tool_input.description);
     add(command, "--sandbox", read_only ? "read-only" : NULL);
     add(command, "--model", lane);
@@ -80,7 +81,7 @@ static char *script_command(const UcxCall *call, GError **error)
     add(command, "", copied ? NULL : given);
     gboolean saved =
         (!copied || add_saved(command, "", input->script, ".js", error)) && add_args(command, input->args, error);
-    add(command, "--sandbox", ucx_policy_read_only(call, NULL) ? "read-only" : NULL);
+    add(command, "--sandbox", ucx_policy_read_only(call) ? "read-only" : NULL);
     return finish(g_string_append(command, " --brief"), saved);
 }
 
@@ -88,10 +89,11 @@ char *ucx_handover_command(const UcxCall *call, GError **error)
 {
     if (ucx_call_is_script(call))
         return script_command(call, error);
-    g_autofree char *definition = ucx_policy_definition(call);
-    gboolean read_only = ucx_policy_read_only(call, definition);
-    GString *command = start_worker(call, read_only);
-    add(command, "--context", definition);
+    g_auto(UcxDefinition) definition = {0};
+    ucx_definition_find(&definition, call);
+    gboolean read_only = definition.read_only || ucx_policy_read_only(call);
+    GString *command = start_worker(call, read_only, definition.model);
+    add(command, "--context", definition.path);
     if (call->tool_input.isolation && !read_only)
         g_string_append(command, " --isolation worktree --no-apply");
     gboolean saved = (!call->schema || add_saved(command, "--schema", call->schema, ".json", error)) &&
@@ -102,12 +104,12 @@ char *ucx_handover_command(const UcxCall *call, GError **error)
 /* Claude Code has made any worktree that was asked for, and runs the command there. */
 char *ucx_handover_launch(const UcxCall *call, GError **error)
 {
-    gboolean read_only = ucx_policy_read_only(call, NULL), reports = !read_only && call->tool_name != UCX_TOOL_WORKFLOW;
+    gboolean read_only = ucx_policy_read_only(call), reports = !read_only && call->tool_name != UCX_TOOL_WORKFLOW;
     g_autofree char *task = ucx_text_fill(call->history ? ucx_config_text("route/follow-up.txt") : "{prompt}",
                                           "history", call->history, "prompt", call->tool_input.prompt, NULL);
     g_autofree char *prompt =
         ucx_text_fill(reports ? ucx_config_text("route/report.txt") : "{prompt}", "prompt", task, NULL);
-    GString *command = g_string_append(start_worker(call, read_only), " --reply full --detach");
+    GString *command = g_string_append(start_worker(call, read_only, NULL), " --reply full --detach");
     return finish(command, (!call->schema || add_saved(command, "--schema", call->schema, ".json", error)) &&
                                add_saved(command, "--prompt-file", prompt, ".md", error));
 }

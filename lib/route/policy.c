@@ -1,7 +1,6 @@
 #include "route/policy.h"
 
 #include "base/config.h"
-#include "base/file.h"
 #include "base/outage.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -42,13 +41,18 @@ static gboolean table_lists(GKeyFile *table, const char *group, const char *type
     return matches(types, type);
 }
 
-/* A word ends at anything but a letter, and where lower case meets upper. */
+/* At a capital, in codeReview and in PRReview. */
+static gboolean starts_word(const char *letter)
+{
+    return g_ascii_isupper(*letter) && (g_ascii_islower(letter[-1]) || g_ascii_islower(letter[1]));
+}
+
 static gboolean names_judgment(GKeyFile *table, const char *name)
 {
     g_auto(GStrv) words = g_key_file_get_string_list(table, "kept", "words", NULL, NULL);
     for (const char *start = own_name(name), *end; *start; start = MAX(end, start + 1)) {
         for (end = start; g_ascii_isalpha(*end); end++)
-            if (end > start && g_ascii_isupper(*end) && g_ascii_islower(end[-1]))
+            if (end > start && starts_word(end))
                 break;
         g_autofree char *word = g_strndup(start, end - start);
         if (*word && matches(words, word))
@@ -80,12 +84,6 @@ static gboolean lifted(const UcxCall *call, const UcxSettings *settings)
     g_autofree char *way_out = ucx_policy_way_out(call);
     return !settings->routing || (allow && ucx_value_bool(allow, &on, NULL) && on) ||
            g_file_test(way_out, G_FILE_TEST_EXISTS);
-}
-
-static gboolean have_codex(void)
-{
-    g_auto(UcxBinary) binary = {0};
-    return ucx_resolve(&binary, NULL);
 }
 
 /* The module names the session in a variable, so that a Claude Code started from this one is not taken in. */
@@ -121,7 +119,8 @@ static gboolean can_run_scripts(void)
 UcxVerdict ucx_policy_decide(const UcxCall *call, const UcxSettings *settings)
 {
     g_autoptr(GKeyFile) table = ucx_config_table(TABLE);
-    if (lifted(call, settings) || begun_on_claude(call) || belongs_on_claude(table, call, settings) || !have_codex())
+    if (lifted(call, settings) || begun_on_claude(call) || belongs_on_claude(table, call, settings) ||
+        !ucx_resolve_any())
         return (UcxVerdict){.route = UCX_ROUTE_KEPT};
 
     /* The user can be asked only at a tool call. Without one, the unit fails rather than spend Claude's tokens. */
@@ -135,38 +134,10 @@ UcxVerdict ucx_policy_decide(const UcxCall *call, const UcxSettings *settings)
     return (UcxVerdict){.route = ucx_call_is_script(call) && !can_run_scripts() ? UCX_ROUTE_KEPT : UCX_ROUTE_DENIED};
 }
 
-char *ucx_policy_definition(const UcxCall *call)
-{
-    const char *project = g_getenv("CLAUDE_PROJECT_DIR");
-    g_autofree char *in_project = g_build_filename(project ? project : call->cwd ? call->cwd : ".", ".claude", NULL);
-    g_autofree char *home = ucx_path_claude_home();
-    const char *const folders[] = {in_project, home, NULL};
-    UCX_EACH_STRING (folder, strchr(call->type, '/') ? NULL : folders) {
-        g_autofree char *path = g_strdup_printf("%s/agents/%s.md", folder, call->type);
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return g_steal_pointer(&path);
-    }
-    return NULL;
-}
-
-/* Whether a definition's front matter withholds the tools that edit. A value may go on over indented lines. */
-static gboolean defined_read_only(const char *path)
-{
-    g_autofree char *text = ucx_file_read_text(path, NULL);
-    char *end = text && g_str_has_prefix(text, "---") ? strstr(text, "\n---") : NULL;
-    if (!end)
-        return FALSE;
-    *end = '\0';
-    return g_regex_match_simple("^tools:(?!(.|\\n[ -])*(\\b(Edit|Write)\\b|\\*\\W*$))\\s*[\\w\\[\"'-]|"
-                                "^disallowedTools:(.|\\n[ -])*\\b(Edit|Write)\\b",
-                                text, G_REGEX_MULTILINE, 0);
-}
-
-gboolean ucx_policy_read_only(const UcxCall *call, const char *definition)
+gboolean ucx_policy_read_only(const UcxCall *call)
 {
     g_autoptr(GKeyFile) table = ucx_config_table(TABLE);
-    return !g_strcmp0(call->permission_mode, "plan") || table_lists(table, "read-only", call->type) ||
-           (definition && defined_read_only(definition));
+    return !g_strcmp0(call->permission_mode, "plan") || table_lists(table, "read-only", call->type);
 }
 
 char *ucx_policy_lane(const char *model)

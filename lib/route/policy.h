@@ -13,14 +13,11 @@ typedef struct {
 
 UcxVerdict ucx_policy_decide(const UcxCall *call, const UcxSettings *settings);
 
-/* Whether the worker for this agent must not write. `definition` is from ucx_policy_definition. */
-gboolean ucx_policy_read_only(const UcxCall *call, const char *definition);
+/* Whether the worker for this agent must not write, whatever its definition says. */
+gboolean ucx_policy_read_only(const UcxCall *call);
 
 /* The lane for a Claude model (opus, opus[1m], claude-opus-5-6); NULL for anything else. The caller frees it. */
 char *ucx_policy_lane(const char *model);
-
-/* The file that defines a custom agent, or NULL if we know of none. The caller frees the path. */
-char *ucx_policy_definition(const UcxCall *call);
 
 /* The file that lifts the routing for the call's session. The caller frees the path. */
 char *ucx_policy_way_out(const UcxCall *call);
