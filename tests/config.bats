@@ -38,6 +38,10 @@ setup() {
     run -2 ucx-config set sandbox none
     has "$output" read-only
     run -2 ucx-config set max many
+    run -2 ucx-config set max 0
+    run -2 ucx-config set ui_port 65536
+    run -2 ucx-config set prices 'a=1/2/3, b=$1/2/3'
+    has "$output" 'prices: "b=$1/2/3" is not MODEL=FRESH/CACHED/OUTPUT'
     run -2 ucx-config set verify $'a\nULTRACODEX_NETWORK=1'
     run -2 ucx-config set model
     run -2 ucx-config get prompt

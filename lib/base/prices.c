@@ -5,44 +5,35 @@
 
 #define NUMBER "\\s*(\\d{1,9}(?:\\.\\d*)?|\\.\\d+)\\s*"
 
-static void price_clear(gpointer price)
+/* The pieces of an entry that split() gives. */
+enum { PATTERN = 1, FRESH, CACHED, OUTPUT };
+
+/* An entry of the wrong form has no PATTERN. */
+static GStrv split(const char *entry)
 {
-    g_free(((UcxPrice *)price)->pattern);
+    return g_regex_split_simple("^([^=\\s]+)\\s*=" NUMBER "/" NUMBER "/" NUMBER "$", entry, G_REGEX_RAW, 0);
 }
 
-static double number(const GMatchInfo *match, int group)
+gboolean ucx_prices_check(char *const *prices, GError **error)
 {
-    g_autofree char *digits = g_match_info_fetch(match, group);
-    return g_ascii_strtod(digits, NULL);
-}
-
-GArray *ucx_prices_parse(char *const *entries, GError **error)
-{
-    g_autoptr(GArray) prices = g_array_new(FALSE, FALSE, sizeof(UcxPrice));
-    g_array_set_clear_func(prices, price_clear);
-    g_autoptr(GRegex) form = g_regex_new("^([^=\\s]+)\\s*=" NUMBER "/" NUMBER "/" NUMBER "$", G_REGEX_RAW, 0, NULL);
-    UCX_EACH_STRING (entry, entries) {
-        g_autoptr(GMatchInfo) match = NULL;
-        if (!g_regex_match(form, entry, 0, &match)) {
-            ucx_fail(error, UCX_EXIT_USAGE,
-                     "prices: \"%s\" is not MODEL=FRESH/CACHED/OUTPUT, as in my-model=2/0.2/8; mend ULTRACODEX_PRICES "
-                     "or run: ucx-config set prices PRICES",
-                     entry);
-            return NULL;
-        }
-        UcxPrice price = {g_match_info_fetch(match, 1), number(match, 2), number(match, 3), number(match, 4)};
-        g_array_append_val(prices, price);
+    UCX_EACH_STRING (entry, prices) {
+        g_auto(GStrv) pieces = split(entry);
+        g_autofree char *shown = ucx_text_line(entry, 60);
+        if (g_strv_length(pieces) <= OUTPUT)
+            return ucx_fail(error, UCX_EXIT_USAGE, "\"%s\" is not MODEL=FRESH/CACHED/OUTPUT, as in my-model=2/0.2/8",
+                            shown);
     }
-    return g_steal_pointer(&prices);
+    return TRUE;
 }
 
-gboolean ucx_prices_cost(const GArray *prices, const char *model, const UcxUsage *usage, double *cost)
+gboolean ucx_prices_cost(char *const *prices, const char *model, const UcxUsage *usage, double *cost)
 {
-    for (guint i = 0; i < prices->len; i++) {
-        const UcxPrice *price = &g_array_index(prices, UcxPrice, i);
-        if (g_pattern_match_simple(price->pattern, model)) {
-            *cost = (price->fresh * (usage->input - usage->cached) + price->cached * usage->cached +
-                     price->output * usage->output) /
+    UCX_EACH_STRING (entry, prices) {
+        g_auto(GStrv) pieces = split(entry);
+        if (g_strv_length(pieces) > OUTPUT && g_pattern_match_simple(pieces[PATTERN], model)) {
+            *cost = (g_ascii_strtod(pieces[FRESH], NULL) * (usage->input - usage->cached) +
+                     g_ascii_strtod(pieces[CACHED], NULL) * usage->cached +
+                     g_ascii_strtod(pieces[OUTPUT], NULL) * usage->output) /
                     1e6;
             return TRUE;
         }

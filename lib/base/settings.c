@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/prices.h"
 #include "base/text.h"
 #include "base/value.h"
 
@@ -115,12 +116,28 @@ static gboolean store(UcxSettings *settings, UcxSettingId id, const char *text, 
     return TRUE;
 }
 
+/* What a setting asks of its value beyond its type. */
+static gboolean check(const UcxSettings *settings, UcxSettingId id, GError **error)
+{
+    switch (id) {
+    case UCX_SET_MAX:
+        return settings->max > 0 || ucx_fail(error, UCX_EXIT_USAGE, "must be at least 1");
+    case UCX_SET_UI_PORT:
+        return settings->ui_port <= G_MAXUINT16 || ucx_fail(error, UCX_EXIT_USAGE, "must be at most %d", G_MAXUINT16);
+    case UCX_SET_PRICES:
+        return ucx_prices_check(settings->prices, error);
+    default:
+        return TRUE;
+    }
+}
+
 static gboolean set_from(UcxSettings *settings, UcxSettingId id, const char *text, UcxOrigin origin, const char *base,
                          GError **error)
 {
     if (text && !g_utf8_validate(text, -1, NULL))
         return ucx_fail(error, UCX_EXIT_USAGE, "not UTF-8 text");
-    if (!store(settings, id, text && *text ? text : ucx_settings_table[id].built_in, base, error))
+    if (!store(settings, id, text && *text ? text : ucx_settings_table[id].built_in, base, error) ||
+        !check(settings, id, error))
         return FALSE;
     settings->origin[id] = origin;
     return TRUE;

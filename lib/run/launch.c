@@ -43,8 +43,6 @@ static gboolean check(UcxSettings *settings, GError **error)
     }
     if (!g_file_test(settings->cwd, G_FILE_TEST_IS_DIR))
         return ucx_fail(error, UCX_EXIT_USAGE, "%s is not a directory", settings->cwd);
-    if (settings->max < 1)
-        return ucx_fail(error, UCX_EXIT_USAGE, "-j must be at least 1");
     if (settings->force && !settings->resume)
         return ucx_fail(error, UCX_EXIT_USAGE, "--force needs --resume RUN");
     if (settings->full && (settings->brief || settings->answers))

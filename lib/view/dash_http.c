@@ -134,10 +134,6 @@ static gboolean make_token(UcxHttp *http, GError **error)
 
 UcxHttp *ucx_http_start(gint64 port, GError **error)
 {
-    if (port > G_MAXUINT16) {
-        ucx_fail(error, UCX_EXIT_USAGE, "ui_port must be at most %d", G_MAXUINT16);
-        return NULL;
-    }
     g_autoptr(UcxHttp) http = g_new0(UcxHttp, 1);
     if (!make_token(http, error))
         return NULL;

@@ -197,8 +197,8 @@ UcxReport *ucx_report_new(const UcxQuery *query, GError **error)
 {
     g_autoptr(UcxReport) report = g_new0(UcxReport, 1);
     g_date_set_time_t(&report->today, g_get_real_time() / G_USEC_PER_SEC);
-    report->prices = ucx_prices_parse(query->prices, error);
-    if (!report->prices || !gather(report, query, error))
+    report->prices = g_strdupv((GStrv)query->prices);
+    if (!gather(report, query, error))
         return NULL;
     if (report->sums.lanes)
         g_ptr_array_sort(report->sums.lanes, busiest_first);
@@ -212,7 +212,7 @@ void ucx_report_free(UcxReport *report)
 {
     ucx_sums_clear(&report->sums);
     ucx_sums_clear(&report->claude);
-    g_clear_pointer(&report->prices, g_array_unref);
+    g_strfreev(report->prices);
     g_free(report);
 }
 
@@ -229,8 +229,9 @@ gboolean ucx_report_since(const char *text, gint64 *since, GError **error)
             return TRUE;
         }
     }
+    /* A bare number would be seconds, where days or a year were meant. */
     gint64 span;
-    if (!ucx_value_time(text, &span, NULL))
+    if (!text[strspn(text, "0123456789")] || !ucx_value_time(text, &span, NULL))
         return ucx_fail(error, UCX_EXIT_USAGE,
                         "--since: \"%s\" is neither a span (90m, 12h, 7d) nor a date (2027-01-31, 2027-01-31T09:00)",
                         text);

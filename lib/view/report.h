@@ -35,11 +35,11 @@ typedef struct {
     UcxSums claude; /* as ucx_transcript_sum fills it */
     GDate today;
     UcxDay days[UCX_REPORT_DAYS]; /* of the runs that started on each, today first */
-    GArray *prices;
+    GStrv prices;
     UcxSaving saving;
 } UcxReport;
 
-/* Errors are UCX_EXIT_USAGE: a bad price, a file that cannot be read, a run that is unknown or not unique. */
+/* Errors are UCX_EXIT_USAGE: a file that cannot be read, a run that is unknown or not unique. */
 UcxReport *ucx_report_new(const UcxQuery *query, GError **error);
 void ucx_report_free(UcxReport *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxReport, ucx_report_free)

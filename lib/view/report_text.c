@@ -125,14 +125,14 @@ static void name_cell(Page *page, const char *name, int width)
 static void token_heads(Page *page)
 {
     g_string_append_printf(page->out, " %7s %7s %7s%s", "fresh", "cached", "output",
-                           page->report->prices->len ? "     cost" : "");
+                           page->report->prices ? "     cost" : "");
 }
 
 static void token_cells(Page *page, const UcxUsage *usage, const double *cost)
 {
     g_string_append_printf(page->out, " %7s %7s %7s", count(page, usage->input - usage->cached),
                            count(page, usage->cached), count(page, usage->output));
-    if (page->report->prices->len)
+    if (page->report->prices)
         g_string_append_printf(page->out, " %8s", cost ? money(page, *cost) : "no price");
 }
 
