@@ -64,6 +64,13 @@ END
     has "$(check helpers)" codex-code-mode-host
 }
 
+@test "a sandbox that cannot run a command fails with its cure, and no token is spent" {
+    break_sandbox
+    run -3 ucx-doctor
+    has "$(check sandbox)" 'failed: it cannot run a command: bwrap: broken: on Linux, install bubblewrap'
+    is "$(requests)" 0
+}
+
 @test "bad defaults, a stale copy, another skill and a large state are each named" {
     install_plugin
     rm "$PLUGIN/bin"

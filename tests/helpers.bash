@@ -51,6 +51,19 @@ setup_codex() {
     start_model
 }
 
+# break_sandbox: puts a bubblewrap that runs nothing on the PATH.
+break_sandbox() {
+    mkdir -p "$HOME/bin"
+    cat >"$HOME/bin/bwrap" <<'END'
+#!/bin/sh
+case $1 in --help) echo --argv0 --perms --as-pid-1 --ro-bind-fd; exit;; esac
+echo "bwrap: broken" >&2
+exit 1
+END
+    chmod +x "$HOME/bin/bwrap"
+    PATH=$HOME/bin:$PATH
+}
+
 # in_background COMMAND...: starts it, sets $PID, and has teardown end it.
 in_background() {
     "$@" 3>&- <&0 &

@@ -86,10 +86,8 @@ local:7b any unit'
 }
 
 @test "a sandbox that cannot start is exit 3, never a turn that seems to pass" {
-    mkdir ../bin
-    printf '#!/bin/sh\ncase $1 in --help) echo --argv0 --perms --as-pid-1 --ro-bind-fd; exit;; esac\necho "bwrap: broken" >&2; exit 1\n' >../bin/bwrap
-    chmod +x ../bin/bwrap
-    PATH=$HOME/bin:$PATH run -3 ucx-worker '@@run touch x'
+    break_sandbox
+    run -3 ucx-worker '@@run touch x'
     has "$output" 'sandbox cannot run commands here (bwrap: broken)'
     is "$(requests)" 0
 }
