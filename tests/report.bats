@@ -49,16 +49,20 @@ END
     is "$(field '[.runs, .units.ok, .units.failed, .units.reused]')" '[1,3,2,3]'
 }
 
-@test "a long answer counts as staying on disk, unless it was printed" {
+@test "bytes returned are those that were printed, in any form and at any time" {
     make_repo
     start_model
-    ucx-worker --sandbox read-only '@@pad 9000'
-    run -0 ucx-report --json
-    is "$(field '.bytes | [.on_disk > 9000, .returned < 1100]')" '[true,true]'
-    export ULTRACODEX_HOME=$HOME/other
-    ucx-worker --sandbox read-only --answers '@@pad 9000'
-    run -0 ucx-report --json
-    is "$(field '.bytes.returned > 9000')" true
+    counted() { is "$(ucx-report --json | jq .bytes.returned)" "$(wc -c <../printed)"; }
+    ucx-worker --sandbox read-only --answers --max-bytes 500 '@@pad 9000' >../printed
+    counted
+    is "$(ucx-report --json | jq '.bytes.on_disk > 9000')" true
+    id=$(echo a | ucx-pipeline --detach - '@@pad 9000' | jq -r .run)
+    ucx-job wait "$id"
+    counted
+    { ucx-job result "$id" --brief && ucx-job result "$id" --full; } >>../printed
+    ucx-job show "$id" "$(tail -1 ../printed | jq -r .id)" >>../printed
+    ucx-job gc "$id"
+    counted
 }
 
 @test "many runs add up, whether read from their journals or their caches, and a stale cache is not used" {
@@ -178,6 +182,7 @@ END
     is "$output" '0 runs, 0 units'
     run -2 ucx-report --since yesterday
     has "$output" 'neither a span (90m, 12h, 7d) nor a date'
+    run -2 ucx-report --since 7
     run -2 ucx-report --run nosuch
     has "$output" 'there is no run "nosuch"'
     run -2 ucx-report missing.jsonl

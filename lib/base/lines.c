@@ -136,8 +136,8 @@ gboolean ucx_lines_of_file(const char *path, UcxLineFunc on_line, gpointer data,
 struct UcxWriter {
     int fd;
     GString *queue;
-    gsize sent;
-    int failure; /* an errno */
+    gsize sent, total; /* of the queue, and since the start */
+    int failure;       /* an errno */
     GSource *source;
     UcxEndFunc on_broken;
     gpointer data;
@@ -154,6 +154,7 @@ static void push(UcxWriter *writer, int timeout_ms)
             break;
         gsize size = MIN(writer->queue->len - writer->sent, PIPE_BUF);
         gssize written = ready < 0 ? -1 : write(writer->fd, writer->queue->str + writer->sent, size);
+        writer->total += MAX(written, 0);
         if (written >= 0)
             writer->sent += written;
         else if (errno != EINTR && errno != EAGAIN)
@@ -204,6 +205,11 @@ void ucx_writer_json(UcxWriter *writer, const cJSON *json)
     g_autofree char *text = ucx_json_print(json);
     g_autofree char *line = g_strconcat(text, "\n", NULL);
     ucx_writer_text(writer, line);
+}
+
+gsize ucx_writer_total(const UcxWriter *writer)
+{
+    return writer->total;
 }
 
 gboolean ucx_writer_flush(UcxWriter *writer, int timeout_ms)

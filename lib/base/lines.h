@@ -29,6 +29,9 @@ UcxWriter *ucx_writer_new(int fd, UcxEndFunc on_broken, gpointer data);
 void ucx_writer_text(UcxWriter *writer, const char *text);
 void ucx_writer_json(UcxWriter *writer, const cJSON *json);
 
+/* The bytes that the descriptor has taken so far. */
+gsize ucx_writer_total(const UcxWriter *writer);
+
 /* Blocks until all is written, or `timeout_ms` pass with no progress (-1: no limit). FALSE if anything was lost. */
 gboolean ucx_writer_flush(UcxWriter *writer, int timeout_ms);
 void ucx_writer_free(UcxWriter *writer);

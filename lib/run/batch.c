@@ -292,8 +292,8 @@ int ucx_batch_run(const UcxBatch *batch, GError **error)
     g_clear_pointer(&feed, ucx_feed_free);
     g_clear_pointer(&owner.signals, ucx_signals_free);
     ucx_fd_clear(&owner.lock); /* the run is over, however slowly its output is read */
-    gboolean written =
-        ucx_output_finish(run->output, code == UCX_EXIT_USAGE || run->settings->dry_run ? NULL : &run->tally);
+    gboolean written = ucx_output_finish(run->output, run->journal ? run->dir : NULL,
+                                         code == UCX_EXIT_USAGE || run->settings->dry_run ? NULL : &run->tally);
     return code || written ? code : UCX_EXIT_FAILED;
 }
 

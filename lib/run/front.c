@@ -150,7 +150,9 @@ int ucx_front_wait(UcxFront *front, GError **error)
     g_auto(UcxTally) tally = {0};
     gboolean ran = dir && !front->settings->dry_run && ucx_tally_load(&tally, dir, error);
     gboolean listed = ran && front->spec.prints_results && !front->refused;
-    int code = ucx_output_finish(front->output, listed ? &tally : NULL) || front->code ? front->code : UCX_EXIT_FAILED;
+    int code = ucx_output_finish(front->output, ran ? dir : NULL, listed ? &tally : NULL) || front->code
+                   ? front->code
+                   : UCX_EXIT_FAILED;
     if (ran && tally.status == UCX_STATUS_LOST)
         ucx_warn("ucx-batch died; go on with: ucx-job resume %s", tally.run);
     if (ran && !front->spec.prints_results) {

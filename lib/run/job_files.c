@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "run/journal.h"
 #include "run/store.h"
+#include "run/totals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,6 +58,7 @@ gboolean ucx_job_show(const char *dir, const char *id, const char *part, GError 
     g_autofree char *bytes = ucx_file_get(unit_dir, part_files[index], &length);
     if (!bytes)
         return ucx_fail(error, UCX_EXIT_FAILED, "unit %s has no %s%s", id, part_files[index], unit.ended ? "" : " yet");
+    ucx_totals_add_returned(dir, length);
     if (!isatty(STDOUT_FILENO)) {
         fwrite(bytes, 1, length, stdout);
         return TRUE;

@@ -7,6 +7,7 @@
 #include "run/brief.h"
 #include "run/journal.h"
 #include "run/store.h"
+#include "run/totals.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -18,7 +19,7 @@ struct UcxOutput {
     UcxWriter *out;
     UcxBrief *brief;
     UcxAnswers *answers;
-    gboolean full;
+    gboolean full, detached;
     gsize max_bytes;
 };
 
@@ -36,6 +37,7 @@ UcxOutput *ucx_output_new(const UcxSettings *settings, UcxEndFunc on_broken, gpo
         .brief = ucx_output_is_brief(settings) ? ucx_brief_new() : NULL,
         .answers = settings->answers ? ucx_answers_new() : NULL,
         .full = settings->full,
+        .detached = settings->detach,
         .max_bytes = settings->max_bytes,
     };
     return output;
@@ -92,7 +94,7 @@ void ucx_output_plan(UcxOutput *output, const cJSON *plan)
     ucx_writer_text(output->out, whole);
 }
 
-gboolean ucx_output_finish(UcxOutput *output, const UcxTally *tally)
+gboolean ucx_output_finish(UcxOutput *output, const char *dir, const UcxTally *tally)
 {
     const UcxTally none = {.run = ""};
     g_autofree char *held = output->brief     ? ucx_brief_finish(output->brief, tally ? tally : &none)
@@ -102,6 +104,8 @@ gboolean ucx_output_finish(UcxOutput *output, const UcxTally *tally)
         ucx_writer_text(output->out, held);
     gboolean written =
         ucx_writer_flush(output->out, tally && tally->exit > UCX_EXIT_SIGNAL ? FLUSH_AFTER_SIGNAL_MS : -1);
+    if (dir && !output->detached)
+        ucx_totals_add_returned(dir, ucx_writer_total(output->out));
     ucx_writer_free(output->out);
     g_free(output);
     return written;
@@ -163,6 +167,6 @@ int ucx_output_replay(const char *dir, const UcxSettings *settings, GError **err
         print_record_as_text(output->out, dir, &tally);
     else
         print_record(output->out, dir, &tally, settings->full);
-    gboolean written = ucx_output_finish(output, has_value ? NULL : &tally);
+    gboolean written = ucx_output_finish(output, dir, has_value ? NULL : &tally);
     return tally.exit || written ? (int)tally.exit : UCX_EXIT_FAILED;
 }

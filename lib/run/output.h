@@ -12,8 +12,9 @@ UcxOutput *ucx_output_new(const UcxSettings *settings, UcxEndFunc on_broken, gpo
 /* Prints a result now, or holds what --brief and --answers need of it. A passing interim result is not printed. */
 void ucx_output_result(UcxOutput *output, const UcxResult *result);
 
-/* Prints what was held, unless `tally` is NULL, and frees `output`. FALSE if stdout did not take it all. */
-gboolean ucx_output_finish(UcxOutput *output, const UcxTally *tally);
+/* Prints what was held, unless `tally` is NULL, and frees `output`. All that was printed counts as returned by the run
+ * in `dir`, which may be NULL. FALSE if stdout did not take it all. */
+gboolean ucx_output_finish(UcxOutput *output, const char *dir, const UcxTally *tally);
 
 /* Prints what the run in `dir` printed, or has so far: its results, or a front end's run record. With --answers it
  * is always the units' answers. Returns the run's exit code. */

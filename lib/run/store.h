@@ -10,7 +10,8 @@
 #define UCX_RUN_UNITS "units.jsonl" /* the same for ucx-batch */
 #define UCX_RUN_VALUE "value.json"  /* a front end's value, and how it shows it under --brief */
 #define UCX_RUN_TEXT "value.txt"
-#define UCX_RUN_STDERR "stderr" /* of a detached run */
+#define UCX_RUN_STDERR "stderr"     /* of a detached run */
+#define UCX_RUN_RETURNED "returned" /* a line for each time that its results were printed: how many bytes */
 
 /* Creates the directory of a new run. */
 char *ucx_store_create(GError **error);

@@ -1,12 +1,9 @@
 #include "run/summing.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "run/journal.h"
 #include "run/store.h"
 #include "run/tally.h"
-
-#include <string.h>
 
 /* A unit that has started and has no result yet. */
 typedef struct {
@@ -21,10 +18,8 @@ typedef struct {
     UcxSums *sums;
     UcxTally tally;
     GHashTable *flights; /* n -> Flight */
-    const char *dir, *path;
+    const char *path;
     gint64 line;
-    gboolean has_value;     /* a front end printed one value, not the results */
-    gboolean full, answers; /* those flags */
 } Summing;
 
 static Flight *flight_of(Summing *summing, const UcxEvent *event)
@@ -73,30 +68,11 @@ static void escalate(Summing *summing, const UcxEvent *event)
     take_lane(summing, flight, event);
 }
 
-/* The size of the result as it was printed: the rest of the line from its opening brace, near enough. */
-static gsize result_bytes(const char *line)
-{
-    const char *result = strstr(line, "\"result\":{");
-    return strlen(result ? result : line);
-}
-
-/* Of what the unit left on disk, the bytes that were printed too. */
-static gint64 printed_bytes(const Summing *summing, const UcxEvent *event)
-{
-    if (!summing->answers && (!summing->full || summing->has_value))
-        return 0;
-    g_autofree char *unit = ucx_store_unit_dir(summing->dir, event->n);
-    return ucx_file_size(unit, UCX_FILE_ANSWER) + (summing->answers ? 0 : ucx_file_size(unit, UCX_FILE_PATCH));
-}
-
-static void end_unit(Summing *summing, const UcxEvent *event, const char *line)
+static void end_unit(Summing *summing, const UcxEvent *event)
 {
     UcxSums *sums = summing->sums;
     const UcxResult *result = &event->result;
     gboolean ok = result->status == UCX_STATUS_OK;
-    gboolean shown = !ok || !result->interim;
-    gint64 printed = shown ? printed_bytes(summing, event) : 0;
-    sums->returned += printed + (shown && !summing->has_value && !summing->answers ? result_bytes(line) : 0);
     /* A reused result is news only if the run was killed between the unit's end and the journal's record of it. */
     if (result->reused && !g_hash_table_contains(summing->flights, &event->n)) {
         sums->reused++;
@@ -108,22 +84,20 @@ static void end_unit(Summing *summing, const UcxEvent *event, const char *line)
     sums->escalated += ok && flight->escalated;
     if (ok)
         ucx_usage_add(&sums->useful, &flight->usage);
-    sums->stayed += MAX(event->bytes - printed, 0);
+    sums->stayed += event->bytes;
     g_hash_table_remove(summing->flights, &event->n);
 }
 
-static void start_run(Summing *summing, const UcxEvent *event)
+static void start_run(Summing *summing)
 {
     GHashTableIter flights;
     g_hash_table_iter_init(&flights, summing->flights);
     for (gpointer flight; g_hash_table_iter_next(&flights, NULL, &flight);)
         stop_clock(flight, summing->tally.latest);
     summing->sums->skipped = 0; /* they get their turn now */
-    summing->full = ucx_list_has(event->args, "--full");
-    summing->answers = ucx_list_has(event->args, "--answers");
 }
 
-static gboolean add_line(const UcxEvent *event, const char *line, gpointer data)
+static gboolean add_line(const UcxEvent *event, const char *line G_GNUC_UNUSED, gpointer data)
 {
     Summing *summing = data;
     summing->line++;
@@ -133,7 +107,7 @@ static gboolean add_line(const UcxEvent *event, const char *line, gpointer data)
     }
     switch (event->event) {
     case UCX_EVENT_RUN_STARTED:
-        start_run(summing, event);
+        start_run(summing);
         break;
     case UCX_EVENT_UNIT_STARTED:
         take_lane(summing, flight_of(summing, event), event);
@@ -152,7 +126,7 @@ static gboolean add_line(const UcxEvent *event, const char *line, gpointer data)
         stop_clock(flight_of(summing, event), event->t);
         break;
     case UCX_EVENT_UNIT_ENDED:
-        end_unit(summing, event, line);
+        end_unit(summing, event);
         break;
     default:
         break;
@@ -165,9 +139,7 @@ gboolean ucx_summing_run(UcxTotals *totals, const char *dir, GError **error)
 {
     g_autofree char *path = g_build_filename(dir, UCX_RUN_JOURNAL, NULL);
     g_autoptr(GHashTable) flights = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    g_autoptr(cJSON) front = ucx_json_load(dir, UCX_RUN_INPUT);
-    Summing summing = {.sums = &totals->sums, .flights = flights, .dir = dir, .path = path};
-    summing.has_value = front && !ucx_json_bool(front, "prints_results");
+    Summing summing = {.sums = &totals->sums, .flights = flights, .path = path};
     gboolean read = ucx_journal_read(dir, &totals->offset, add_line, &summing, error);
     g_auto(UcxTally) tally = summing.tally;
     totals->run = g_strdup(ucx_store_id(dir));
@@ -177,8 +149,7 @@ gboolean ucx_summing_run(UcxTotals *totals, const char *dir, GError **error)
     totals->sums.runs = 1;
     totals->sums.ms = tally.ms;
     totals->sums.usage = tally.usage;
-    totals->sums.sent = ucx_file_size(dir, front ? UCX_RUN_INPUT : UCX_RUN_UNITS);
-    if (summing.has_value && !summing.answers)
-        totals->sums.returned += ucx_file_size(dir, UCX_RUN_VALUE);
+    gint64 front_input = ucx_file_size(dir, UCX_RUN_INPUT);
+    totals->sums.sent = front_input ? front_input : ucx_file_size(dir, UCX_RUN_UNITS);
     return read;
 }

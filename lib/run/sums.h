@@ -19,7 +19,8 @@ typedef struct {
     gint64 first_try, escalated; /* of the ok ones; the rest passed after a repair */
     gint64 reasons[UCX_REASON_COUNT];
     gint64 false_claims;
-    gint64 sent, returned, stayed; /* bytes: of the caller's input, of results, and of answers, patches and logs */
+    gint64 sent, returned,
+        stayed; /* bytes: of the caller's input, of what was printed, and of answers, patches and logs */
     UcxUsage usage;
     UcxUsage useful;  /* what passing units spent on the model that passed */
     GPtrArray *lanes; /* of UcxLaneSums; NULL if there are none */

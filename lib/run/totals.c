@@ -8,6 +8,7 @@
 #include "run/store.h"
 #include "run/summing.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -47,7 +48,7 @@ static void save(const UcxTotals *totals, const char *dir)
     ucx_file_put(dir, CACHE, text, -1, UCX_WRITE_ATOMIC, NULL);
 }
 
-gboolean ucx_totals_load(UcxTotals *totals, const char *dir, UcxTotalsMode mode, GError **error)
+static gboolean load_journal(UcxTotals *totals, const char *dir, UcxTotalsMode mode, GError **error)
 {
     g_autoptr(cJSON) cached = ucx_json_load(dir, CACHE);
     if (read_json(totals, cached) && totals->offset && totals->offset == ucx_file_size(dir, UCX_RUN_JOURNAL) &&
@@ -58,6 +59,35 @@ gboolean ucx_totals_load(UcxTotals *totals, const char *dir, UcxTotalsMode mode,
         return FALSE;
     if (mode == UCX_TOTALS_CACHE && !ucx_store_alive(dir))
         save(totals, dir);
+    return TRUE;
+}
+
+/* Results can be printed long after the journal's last line, so this count is kept apart from it and its cache. */
+void ucx_totals_add_returned(const char *dir, gsize bytes)
+{
+    g_autofree char *path = g_build_filename(dir, UCX_RUN_RETURNED, NULL);
+    g_autofree char *line = g_strdup_printf("%" G_GSIZE_FORMAT "\n", bytes);
+    g_auto(UcxFd) fd = bytes ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+    if (fd >= 0)
+        ucx_file_write_all(fd, line, strlen(line));
+}
+
+static gint64 returned(const char *dir)
+{
+    g_autofree char *text = ucx_file_get(dir, UCX_RUN_RETURNED, NULL);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    gint64 sum = 0, bytes;
+    UCX_EACH_STRING (line, lines)
+        if (g_ascii_string_to_signed(line, 10, 0, G_MAXUINT32, &bytes, NULL))
+            sum += bytes;
+    return sum;
+}
+
+gboolean ucx_totals_load(UcxTotals *totals, const char *dir, UcxTotalsMode mode, GError **error)
+{
+    if (!load_journal(totals, dir, mode, error))
+        return FALSE;
+    totals->sums.returned = returned(dir);
     return TRUE;
 }
 

@@ -24,6 +24,9 @@ gboolean ucx_totals_load(UcxTotals *totals, const char *dir, UcxTotalsMode mode,
 /* For the run's ucx-batch, after its last event: writes the cache, so that no report has to read the journal. */
 void ucx_totals_cache(const char *dir);
 
+/* Counts bytes of the run's results, answers or patches that were printed to a caller. It fails silently. */
+void ucx_totals_add_returned(const char *dir, gsize bytes);
+
 /* Keeps the totals of a run that is about to be removed; do not remove it if this fails. Calling it again replaces
  * what was kept, and nothing kept counts for as long as the run's journal is there. */
 gboolean ucx_totals_keep(const char *dir, GError **error);
