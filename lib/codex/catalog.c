@@ -142,7 +142,7 @@ gboolean ucx_catalog_choose(const UcxCatalog *catalog, const UcxWish *wish, UcxC
         return ucx_fail(error, UCX_EXIT_USAGE,
                         "effort \"%s\" starts agents that no journal would record; set --effort to another", effort);
     const Model *model = find(catalog, name);
-    if (model && *model->efforts && g_strcmp0(effort, "minimal") == 0)
+    if (model && *model->efforts && (g_strcmp0(effort, "minimal") == 0 || g_strcmp0(effort, "none") == 0))
         effort = *model->efforts;
     if (model && (!check_listed(model, "effort", effort, model->efforts, error) ||
                   !check_listed(model, "tier", wish->tier, model->tiers, error)))
