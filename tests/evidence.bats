@@ -62,6 +62,11 @@ evidence() {
     has "$output" 'dropped: module (submodule)'
 }
 
+@test "every untracked .env file is withheld, but for an example" {
+    echo KEY=1 | tee .env.development >.env.example
+    evidence 'added .env.example +1 -0, dropped .env.development (secret)'
+}
+
 @test "unusual names, links and a diff within the diff are read rightly" {
     local names=($'a "q"\t\a\\.c' 'b é b' 'c link')
     for name in "${names[@]}"; do echo old >"$name"; done

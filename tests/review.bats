@@ -65,6 +65,13 @@ judges() {
     is "$(requests)" 3
 }
 
+@test "a renamed file may be cited by its old name, and is reported by its new one" {
+    git mv README.md NEW.md
+    rules 'lens is correctness' "$(raises 'README.md:1:Links break')"
+    run -0 ucx-review --level high
+    is "$(field '.value.findings[].file')" NEW.md
+}
+
 @test "a review is clean only if its finders looked and found nothing" {
     ULTRACODEX_VERIFY=false ULTRACODEX_EXPECT_FILES=1 run -0 ucx-review
     is "$(field '.value | [.outcome, .findings]')" '["clean",[]]'

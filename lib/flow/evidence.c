@@ -20,7 +20,7 @@ enum { BINARY_WINDOW = 8000, NOTICE_LINES = 5 };
 
 /* What decides that a file is generated, or not to be sent. */
 typedef struct {
-    GStrv generated, secret;
+    GStrv generated, secret, not_secret;
     GRegex *notice;
     GHashTable *by_hand; /* the changes whose attributes say that they are not generated */
 } Rules;
@@ -29,6 +29,7 @@ static void clear_rules(Rules *rules)
 {
     g_strfreev(rules->generated);
     g_strfreev(rules->secret);
+    g_strfreev(rules->not_secret);
     g_regex_unref(rules->notice);
     g_hash_table_unref(rules->by_hand);
 }
@@ -40,6 +41,7 @@ static Rules load_rules(void)
     g_autofree char *notice = g_key_file_get_value(table, "generated", "notice", NULL);
     return (Rules){.generated = g_key_file_get_string_list(table, "generated", "names", NULL, NULL),
                    .secret = g_key_file_get_string_list(table, "secret", "names", NULL, NULL),
+                   .not_secret = g_key_file_get_string_list(table, "secret", "but", NULL, NULL),
                    .notice = g_regex_new(notice, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL),
                    .by_hand = g_hash_table_new(NULL, NULL)};
 }
@@ -128,7 +130,7 @@ static gboolean add_untracked(GPtrArray *changes, const char *root, const Rules 
         UcxChange change = {.path = g_strdup(path), .status = "added"};
         if (g_str_has_suffix(path, "/"))
             change.rule = "submodule";
-        else if (ucx_glob_any(rules->secret, path))
+        else if (ucx_glob_any(rules->secret, path) && !ucx_glob_any(rules->not_secret, path))
             change.rule = "secret";
         g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
     }

@@ -87,11 +87,21 @@ char *ucx_excerpt_near(const UcxChange *change, gint64 line)
     }
 }
 
+/* A renamed file's heading shows both its names, so either may be cited. */
+static const UcxChange *change_named(const UcxEvidence *evidence, const char *path)
+{
+    const UcxChange *change = g_hash_table_lookup(evidence->by_path, path);
+    for (guint i = 0; !change && i < evidence->files->len; i++)
+        if (g_strcmp0(((UcxChange *)evidence->files->pdata[i])->old_path, path) == 0)
+            change = evidence->files->pdata[i];
+    return change;
+}
+
 const UcxChange *ucx_excerpt_cited(const UcxEvidence *evidence, const char *file, gint64 line, GError **error)
 {
     g_autofree char *whole = g_canonicalize_filename(file, evidence->root);
     const char *path = ucx_path_below(whole, evidence->root);
-    const UcxChange *change = path ? g_hash_table_lookup(evidence->by_path, path) : NULL;
+    const UcxChange *change = path ? change_named(evidence, path) : NULL;
     g_autofree char *shown = ucx_text_line(file, 200);
     if (!change)
         ucx_fail(error, UCX_EXIT_FAILED, "%s is not a file of this change", shown);

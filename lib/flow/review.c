@@ -272,8 +272,9 @@ static void take_candidate(const Finder *finder, const char *finder_id, const cJ
     if (review->spec.lenient)
         return;
     g_free(review->error);
-    review->error = g_strdup_printf("%s: bad citation: %s; resume with --ref-policy lenient to drop it, or --force %s",
-                                    finder_id, error->message, finder_id);
+    review->error = g_strdup_printf(
+        "%s: bad citation: %s; give ucx-review --resume either --ref-policy lenient to drop it, or --force %s",
+        finder_id, error->message, finder_id);
     conclude(review, NULL);
 }
 
