@@ -166,3 +166,13 @@ END
     is "$(field .value)" '{"migrated":["it'\''s $(a).txt"],"failed":["b.txt"]}'
     is "$(cat it*.txt b.txt)" $'new\nold'
 }
+
+@test "a built-in workflow refuses a misspelt argument before any request" {
+    run -1 ucx-workflow @migrate --args '{"goal":"g","verify":"true","file":["a"]}'
+    has "$(field .error)" 'not file'
+    run -1 ucx-workflow @judge --args '{"task":"t","criterion":"c"}'
+    has "$(field .error)" 'not criterion'
+    run -1 ucx-workflow @deep-research --args '{"topic":"t","round":1}'
+    has "$(field .error)" 'not round'
+    is "$(requests)" 0
+}

@@ -5,12 +5,15 @@ export const meta = {
 };
 
 const given = typeof args === 'string' ? { topic: args } : args ?? {};
-const { topic, mode = 'web', rounds = 3, skeptics = 1, claims: most = 30 } = given;
+const { topic, mode = 'web', rounds = 3, skeptics = 1, claims: most = 30, ...unknown } = given;
 const where = {
   web: 'Search the web and read primary sources. A source is a URL.',
   code: 'Read this repository. A source is a file and line.',
 }[mode];
 if (!topic || !where) throw new Error('give args as {"topic": "...", "mode": "web" or "code"}');
+if (Object.keys(unknown).length) {
+  throw new Error(`args takes topic, mode, rounds, skeptics and claims, not ${Object.keys(unknown)}`);
+}
 
 const ANGLES = ['the main facts', 'evidence against, limits and failures', 'alternatives and recent changes'];
 const text = { type: 'string' };

@@ -8,11 +8,13 @@ const {
   task,
   angles = ['the simplest thing that works', 'the least risk', 'the best result for its users'],
   criteria = ['correctness', 'completeness', 'simplicity'],
+  ...unknown
 } = typeof args === 'string' ? { task: args } : args ?? {};
 if (!task) throw new Error('give the task as args: {"task": "..."}');
+if (Object.keys(unknown).length) throw new Error(`args takes task, angles and criteria, not ${Object.keys(unknown)}`);
 
 phase('Attempt');
-const attempts = (await pipeline(angles, async (angle) => {
+const attempts = (await pipeline([angles].flat(), async (angle) => {
   const answer = await agent(`${task}\n\nAim for ${angle}. Put all of your work in your answer.`,
     { label: angle, sandbox: 'read-only' });
   return answer && { angle, answer };

@@ -4,12 +4,13 @@ export const meta = {
   phases: [{ title: 'Find' }, { title: 'Edit' }],
 };
 
-const { goal, verify } = args ?? {};
+const { goal, verify, files: named, ...unknown } = args ?? {};
 if (!goal || !verify) throw new Error('give args as {"goal": "...", "verify": "COMMAND {file}"}');
+if (Object.keys(unknown).length) throw new Error(`args takes goal, verify and files, not ${Object.keys(unknown)}`);
 
 const paths = { type: 'array', items: { type: 'string' } };
 const FILES = { type: 'object', properties: { files: paths }, required: ['files'] };
-const found = args.files ? args : await agent(`List each file that must change, by relative path, to: ${goal}`,
+const found = named ? args : await agent(`List each file that must change, by relative path, to: ${goal}`,
   { label: 'find', phase: 'Find', sandbox: 'read-only', schema: FILES });
 if (!found) throw new Error('the search for files failed');
 
@@ -20,7 +21,7 @@ const answers = await pipeline(files, (file) => agent(`${goal}\n\nDo this in ${f
   phase: 'Edit',
   isolation: 'worktree',
   reply: 'summary',
-  only: [file],
+  only: [`./${file}`],
   expectFiles: true,
   verify: verify.replaceAll('{file}', () => word(file)),
 }));
