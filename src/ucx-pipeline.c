@@ -1,12 +1,11 @@
 /* ucx-pipeline: turns items and stages, or a graph of steps, into the units of one run. */
 #include "base/error.h"
 #include "base/value.h"
+#include "flow/graph.h"
 #include "flow/item.h"
 #include "flow/pipeline.h"
 #include "flow/stages.h"
 #include "run/launch.h"
-
-enum { DEFAULT_WORKERS = 3 };
 
 static gboolean read_stages(const UcxCli *cli, UcxPipeline *pipeline, GError **error)
 {
@@ -33,7 +32,7 @@ static gboolean read_input(const UcxCli *cli, UcxPipeline *pipeline, GError **er
     if (!task)
         return cli->count == 0 || read_stages(cli, pipeline, error);
     pipeline->task = g_strdup(task);
-    pipeline->workers = DEFAULT_WORKERS;
+    pipeline->workers = UCX_DEFAULT_WORKERS;
     if (!workers || ucx_value_count(workers, &pipeline->workers, error))
         return TRUE;
     g_prefix_error(error, "--workers: ");

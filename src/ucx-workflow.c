@@ -85,6 +85,18 @@ static gboolean read_args(const UcxCli *cli, cJSON **args, GError **error)
     return *args != NULL;
 }
 
+/* Whoever has just mended a script expects a resume to run the new text. */
+static void warn_if_edited(const UcxScript *kept, const UcxSettings *settings)
+{
+    if (!g_file_test(kept->file, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_autoptr(UcxScript) now = ucx_script_read(kept->file, kept->scope);
+    g_autofree char *file = ucx_text_quote(kept->file);
+    if (!now->fault && !g_str_equal(now->source, kept->source))
+        ucx_warn("this runs the script as it was; for its new text: ucx-workflow --resume %s %s", settings->resume,
+                 file);
+}
+
 static int start(const UcxCli *cli, const char *reference, const UcxSettings *settings, GError **error)
 {
     const char *budget = ucx_cli_value(cli, "budget");
@@ -104,6 +116,8 @@ static int start(const UcxCli *cli, const char *reference, const UcxSettings *se
     g_autoptr(UcxScript) recalled = ucx_script_recall(&order, input);
     if (!script && !recalled)
         return ucx_cli_usage(cli);
+    if (recalled && recalled->scope == UCX_SCOPE_GIVEN)
+        warn_if_edited(recalled, settings);
     if (ucx_cli_switch(cli, "validate")) {
         ucx_script_describe(order.script, ucx_output_is_brief(settings));
         return UCX_EXIT_OK;

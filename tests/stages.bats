@@ -88,6 +88,20 @@ finished() {
     is "$(cat a b | xargs)" 'one done one done'
 }
 
+@test "a new --verify on resume is for the unfinished items alone, though the first one named the item" {
+    run -1 ucx-pipeline --repair 0 --verify 'test {item} = a' <(printf 'a\nb\n') '@@run echo one >> {item}'
+    run -0 ucx-job resume "$(field .run | head -1)" --verify 'test -s {item}'
+    is "$(field '[.item, .reused]' | sort | xargs)" '[a,true] [b,null]'
+    is "$(cat a b | xargs)" 'one one'
+}
+
+@test "a glob that starts with the item names that file alone, also by an absolute path" {
+    run -1 ucx-pipeline --repair 0 --only '{item}' <(printf '%s\n' a "$PWD/b") \
+        '@@run touch {stem}; test {stem} = b || { mkdir d; touch d/a; }'
+    is "$(of i1.1 .error)" 'changed what must stay as it was: d/a'
+    is "$(git status --porcelain)" '?? b'
+}
+
 @test "a dry run shows every stage and calls no model" {
     run -0 ucx-pipeline --dry-run <(seq 2) 'one {item}' '{"prompt": "two {prev}", "model": "cheap"}'
     has "$output" i2.2
@@ -102,6 +116,8 @@ finished() {
     }
     refused 'stage 2: unknown field "verfy" (did you mean "verify"?)' ../items ok '{"prompt": "x", "verfy": "y"}'
     refused 'stage 1: bad JSON' ../items '{"prompt": '
+    refused 'stage 1: bad JSON' ../items '{prompt: x}'
+    refused '--check runs once' --check 'test -f {item}' ../items one
     refused 'stage 1: field "after" is set by the pipeline' ../items '{"prompt": "x", "after": "y"}'
     refused 'stage 2: field "prompt" is missing or empty' ../items ok ' '
     refused 'give all stages the same isolation' ../items ok '{"prompt": "x", "isolation": "none"}'

@@ -81,6 +81,11 @@ UPHOLD='@@say {"refuted": false, "reason": "seen"}'
     [[ -e c ]]
 }
 
+@test "a step that only reads is spared the run's --verify, and may ask for no effort" {
+    ULTRACODEX_VERIFY=false run -0 ucx-pipeline --steps '[{"id": "a", "prompt": "x", "reasoning_effort": "none"}]'
+    is "$(field .value.a.confidence)" low
+}
+
 @test "a panel is named by its labels, and its prompts are not templates" {
     printf '\xef\xbb\xbf[{"prompt": "@@say {{item}}", "schema": null},\r\n{"prompt": "x", "label": "second"}]' >../panel.json
     run -0 ucx-pipeline --workers-spec ../panel.json
@@ -118,6 +123,9 @@ UPHOLD='@@say {"refuted": false, "reason": "seen"}'
     refused 'needs "kind":"parallel"' ', "fanout": 2'
     refused 'field "kind": expected one of' ', "kind": "map"'
     refused 'field "findings_from"' ', "kind": "verify", "findings_from": "scan"'
+    refused 'findings of "scan": that step'\''s schema has no "finding"' \
+        "$after"', "kind": "verify", "findings_from": "scan", "findings_path": "finding"'
+    refused 'free text' ', "schema": null}, {"id": "v", "kind": "verify", "depends_on": ["b"], "findings_from": "b"'
     refused 'field "max_rounds"' ', "kind": "loop", "max_rounds": 1.5'
     refused 'field "sandbox"' ', "sandbox": "open"'
     refused ULTRACODEX_NETWORK ', "network": true'

@@ -49,6 +49,15 @@ END
     is "$(requests)" 1
 }
 
+@test "a resume that would pass over an edit of the script says so" {
+    flow 1 <<<'throw new Error("typo")'
+    local id
+    id=$(field .run)
+    echo 'return 1' >../w.js
+    run -1 ucx-job resume "$id"
+    has "$output" "for its new text: ucx-workflow --resume $id ../w.js"
+}
+
 @test "an agent that follows a new edit is asked again, once" {
     local script='await agent(`@@run echo ${args} >word`); return (await agent("@@run cat word\n@@echo")).trim()'
     flow 0 --args '"old"' <<<"$script"

@@ -12,11 +12,6 @@ flow() {
     run "-$1" --separate-stderr ucx-workflow ../w.js "${@:2}"
 }
 
-# rules MATCH SCRIPT...: what the model does for prompts that the test does not write.
-rules() {
-    jq -n '[$ARGS.positional | _nwise(2) | {match: .[0], script: .[1]}]' --args "$@" >"$HOME/.codex/rules.json"
-}
-
 # journal FILTER: a jq filter of each event of the run in $output.
 journal() {
     jq -rc "$1" "$STATE/runs/$(field .run)/journal.jsonl"

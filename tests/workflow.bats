@@ -136,6 +136,13 @@ END
     has "$(journal 'select(.event == "log") | .text')" 'the unknown option "transport" is ignored'
 }
 
+@test "the record says why an agent failed, and one that only reads is spared the run's --verify" {
+    flow 1 --verify 'test -e never' --allow-red --repair 0 <<'END'
+return [await agent('@@say seen', { agentType: 'Explore' }), await agent('@@say BLOCKED: no such file')]
+END
+    is "$(field '[.value, .error]')" '[["seen",null],"u2: no such file"]'
+}
+
 @test "a script gets no more than the run has, and reads no file outside it" {
     echo '{"private": ' >../private.json
     echo 'return "private"' >../private.js

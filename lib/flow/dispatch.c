@@ -1,6 +1,8 @@
 #include "flow/dispatch.h"
 
+#include "base/error.h"
 #include "base/file.h"
+#include "base/unit.h"
 
 #include <string.h>
 
@@ -116,4 +118,18 @@ void ucx_dispatch_default(cJSON *unit, const char *name, const char *value)
 {
     if (!ucx_json_get(unit, name))
         cJSON_AddStringToObject(unit, name, value);
+}
+
+void ucx_dispatch_spare_reader(cJSON *unit, const UcxSettings *run)
+{
+    if (run->verify && ucx_unit_writes(run) && g_strcmp0(ucx_json_string(unit, "sandbox"), "read-only") == 0)
+        ucx_dispatch_default(unit, "verify", "");
+}
+
+gboolean ucx_dispatch_check_room(const UcxSettings *run, gint64 units, const char *what, GError **error)
+{
+    return !run->max_units || units <= run->max_units ||
+           ucx_fail(error, UCX_EXIT_USAGE,
+                    "%s %" G_GINT64_FORMAT " units, and the limit is %" G_GINT64_FORMAT "; raise --max-units", what,
+                    units, run->max_units);
 }

@@ -2,6 +2,7 @@
  * are under way in it, and it knows nothing of how the units travel. */
 #pragma once
 #include "base/result.h"
+#include "base/settings.h"
 
 typedef struct UcxDispatch UcxDispatch;
 
@@ -34,6 +35,12 @@ cJSON *ucx_dispatch_unit(const cJSON *fields, const char *prefix, const char *na
 
 /* Gives a unit that field unless it has it. */
 void ucx_dispatch_default(cJSON *unit, const char *name, const char *value);
+
+/* The run's --verify is for the units that edit, so a unit that makes itself read-only goes without. */
+void ucx_dispatch_spare_reader(cJSON *unit, const UcxSettings *run);
+
+/* Fails with UCX_EXIT_USAGE if `units` are more than the run may have. The message is `what`, then the number. */
+gboolean ucx_dispatch_check_room(const UcxSettings *run, gint64 units, const char *what, GError **error);
 
 /* "ID: what went wrong", for a result that is not ok. The caller frees it. */
 char *ucx_dispatch_failure(const UcxResult *result);

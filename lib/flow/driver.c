@@ -4,7 +4,10 @@
 
 static void send_unit(const cJSON *fields, gpointer data)
 {
-    ucx_front_unit(((UcxDriver *)data)->front, fields);
+    const UcxDriver *driver = data;
+    g_autoptr(cJSON) unit = cJSON_Duplicate(fields, TRUE);
+    ucx_dispatch_spare_reader(unit, driver->settings);
+    ucx_front_unit(driver->front, unit);
 }
 
 static void on_result(const UcxResult *result, gpointer data)
@@ -14,7 +17,7 @@ static void on_result(const UcxResult *result, gpointer data)
 
 int ucx_driver_run(const UcxCli *cli, const UcxSettings *settings, const UcxDriverSpec *spec, GError **error)
 {
-    UcxDriver driver = {.data = spec->data};
+    UcxDriver driver = {.settings = settings, .data = spec->data};
     g_autoptr(UcxDispatch) dispatch = ucx_dispatch_new(send_unit, &driver);
     UcxFrontSpec front = {.input = spec->input,
                           .prints_results = spec->prints_results,

@@ -4,6 +4,7 @@
 #include "run/front.h"
 
 typedef struct {
+    const UcxSettings *settings;
     UcxFront *front;
     UcxDispatch *dispatch;
     gpointer data;

@@ -120,7 +120,8 @@ static gboolean fill(UcxGraph *graph, const cJSON *list, gboolean literal, GErro
             return FALSE;
     for (guint i = 0; i < graph->steps->len; i++) {
         UcxStep *step = graph->steps->pdata[i];
-        if (!link_step(graph, step, error) || !ucx_step_check_template(step, graph, error))
+        if (!link_step(graph, step, error) || !ucx_step_check_template(step, graph, error) ||
+            !ucx_step_check_findings(step, graph, error))
             return blame(step, error);
     }
     return check_acyclic(graph, error);
@@ -235,10 +236,5 @@ gboolean ucx_graph_check(const UcxGraph *graph, const UcxSettings *run, const Uc
             return FALSE;
         units += step->kind == UCX_STEP_VERIFY ? 0 : step->fanout;
     }
-    if (!run->max_units || units <= run->max_units)
-        return TRUE;
-    return ucx_fail(error, UCX_EXIT_USAGE,
-                    "the steps need at least %" G_GINT64_FORMAT " units, and the limit is %" G_GINT64_FORMAT
-                    "; raise --max-units",
-                    units, run->max_units);
+    return ucx_dispatch_check_room(run, units, "the steps need at least", error);
 }

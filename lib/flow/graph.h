@@ -4,6 +4,7 @@
 #include "flow/dispatch.h"
 
 #define UCX_MAX_STEPS 100000
+#define UCX_DEFAULT_WORKERS 3
 
 typedef struct UcxGraph UcxGraph;
 

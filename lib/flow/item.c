@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -32,6 +33,16 @@ char *ucx_item_fill(const char *pattern, const char *item, const char *prev, con
     g_auto(GStrv) values = values_of(item);
     return ucx_text_fill(pattern, "item", values[0], "stem", values[1], "dir", values[2], "prev",
                          prev ? prev : "{prev}", "prev_answer", prev ? prev_answer : "{prev_answer}", NULL);
+}
+
+char *ucx_item_fill_glob(const char *glob, const char *item, const char *cwd)
+{
+    if (!g_str_has_prefix(glob, "{item}") && !g_str_has_prefix(glob, "{dir}"))
+        return ucx_item_fill(glob, item, NULL, NULL);
+    g_autofree char *filled = ucx_item_fill(glob, item, NULL, NULL);
+    g_autofree char *real = g_path_is_absolute(filled) ? ucx_path_real(filled, NULL) : NULL;
+    const char *below = real ? ucx_path_below(real, cwd) : NULL, *path = below ? below : filled;
+    return g_strconcat(strchr(path, '/') && !g_str_has_suffix(path, "/") ? "" : "./", path, NULL);
 }
 
 static char innermost(const GString *open)

@@ -9,6 +9,10 @@ gboolean ucx_item_is_named(const char *text);
 /* Also fills {prev} and {prev_answer}, unless `prev` is NULL. */
 char *ucx_item_fill(const char *pattern, const char *item, const char *prev, const char *prev_answer);
 
+/* For a glob of a unit that works in `cwd`. One that starts with {item} or {dir} is a path from there, even if the item
+ * has no slash or is absolute. */
+char *ucx_item_fill_glob(const char *glob, const char *item, const char *cwd);
+
 /* For a shell command: each stays text, within one word, whether or not the command has quotes round it. */
 char *ucx_item_fill_command(const char *command, const char *item);
 

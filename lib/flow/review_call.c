@@ -286,13 +286,9 @@ static void begin_quick(UcxDriver *driver)
 
 static gboolean check_size(const Call *call, GError **error)
 {
-    gint64 units = ucx_review_size(&call->spec), most = call->settings->max_units;
-    if (call->request.quick || !most || units <= most)
-        return TRUE;
-    return ucx_fail(error, UCX_EXIT_USAGE,
-                    "a diff of this size can take %" G_GINT64_FORMAT " units before any is verified, and the limit is "
-                    "%" G_GINT64_FORMAT "; name the paths to review, or raise --max-units",
-                    units, most);
+    return call->request.quick ||
+           ucx_dispatch_check_room(call->settings, ucx_review_size(&call->spec),
+                                   "unless you name the paths to review, finding alone can take", error);
 }
 
 int ucx_review_call(const UcxCli *cli, const cJSON *options, GError **error)

@@ -153,6 +153,7 @@ static void keep_protected(cJSON *fields, const UcxUnit *unit, const UcxSettings
 UcxUnit *ucx_agent_confine(cJSON *fields, const UcxSettings *run, GError **error)
 {
     choose_lane(fields);
+    ucx_dispatch_spare_reader(fields, run);
     if (!run->reply)
         ucx_dispatch_default(fields, "reply", "full");
     g_autoptr(UcxUnit) unit = ucx_agent_check_files(fields, run, error) ? ucx_unit_new(run, run, fields, error) : NULL;

@@ -9,8 +9,6 @@
 #include "flow/script_library.h"
 #include "flow/vote.h"
 
-enum { DEFAULT_WORKERS = 3 };
-
 typedef struct {
     UcxHost *host;
     gint64 number; /* 0 if the script awaits no reply */
@@ -80,7 +78,8 @@ static void on_answer(const UcxResult *result, const cJSON *answer, gpointer cal
 {
     cJSON *record = ucx_result_to_json(result);
     ucx_json_set(record, "value", answer ? cJSON_Duplicate(answer, TRUE) : cJSON_CreateNull());
-    reply_later(call, record, NULL);
+    g_autofree char *failure = result->status == UCX_STATUS_FAILED ? ucx_dispatch_failure(result) : NULL;
+    reply_later(call, record, failure);
 }
 
 static gboolean serve_agent(const Call *call, const cJSON *data, GError **error)
@@ -149,7 +148,7 @@ static gboolean serve_fanout(const Call *call, const cJSON *data, GError **error
         return FALSE;
     ucx_json_set(fields, "id", NULL);
     ucx_json_set(fields, "prompt", NULL);
-    UcxGraph *graph = task ? ucx_graph_from_task(task, count_or(data, "workers", DEFAULT_WORKERS), fields, error)
+    UcxGraph *graph = task ? ucx_graph_from_task(task, count_or(data, "workers", UCX_DEFAULT_WORKERS), fields, error)
                            : ucx_graph_from_panel(members, fields, error);
     return start_graph(call, graph, on_fanout, error);
 }
@@ -181,9 +180,9 @@ static gboolean serve_vote(const Call *call, const cJSON *data, GError **error)
     if (!cJSON_IsArray(spec.findings) ||
         (descriptions && (int)g_strv_length(descriptions) != cJSON_GetArraySize(spec.findings)))
         return ucx_fail(error, UCX_EXIT_USAGE, "expected an array of findings, and a description for each");
-    gint64 units = spec.skeptics * cJSON_GetArraySize(spec.findings), most = host->settings->max_units;
-    if (most && units > most)
-        return ucx_fail(error, UCX_EXIT_USAGE, "the vote needs %" G_GINT64_FORMAT " agents; raise --max-units", units);
+    gint64 units = spec.skeptics * cJSON_GetArraySize(spec.findings);
+    if (!ucx_dispatch_check_room(host->settings, units, "the vote needs", error))
+        return FALSE;
     ucx_vote_run(&spec, ucx_gate_dispatch(host->gate), on_vote, put_off(call));
     return TRUE;
 }

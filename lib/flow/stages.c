@@ -13,7 +13,8 @@ static const UcxSettingId per_item[] = {UCX_SET_LABEL, UCX_SET_VERIFY, UCX_SET_E
                                         UCX_SET_PROTECT};
 
 typedef struct {
-    cJSON *fields;  /* with lists as arrays, and the item not yet filled in */
+    cJSON *fields; /* with lists as arrays, and the item not yet filled in */
+    char *cwd;
     gboolean after; /* it starts from the worktree of the stage before */
 } Stage;
 
@@ -36,7 +37,8 @@ struct UcxStages {
 static cJSON *read_stage(const char *word, GError **error)
 {
     static const char *const ours[] = {"id", "after", "needs", "item", "stage", "interim", NULL};
-    if (!g_regex_match_simple("^\\s*\\{\\s*\"", word, G_REGEX_RAW, 0)) {
+    /* Also what was meant as JSON and lost its quotes, which must not go out as a prompt. */
+    if (!g_regex_match_simple("^\\s*\\{\\s*([\"']|\\w+\\s*:)", word, G_REGEX_RAW, 0)) {
         cJSON *fields = cJSON_CreateObject();
         cJSON_AddStringToObject(fields, "prompt", word);
         return fields;
@@ -79,8 +81,10 @@ void ucx_stages_take_settings(UcxSettings *run, cJSON *each)
 
 void ucx_stages_free(UcxStages *stages)
 {
-    for (guint i = 0; i < stages->list->len; i++)
+    for (guint i = 0; i < stages->list->len; i++) {
         cJSON_Delete(g_array_index(stages->list, Stage, i).fields);
+        g_free(g_array_index(stages->list, Stage, i).cwd);
+    }
     g_array_unref(stages->list);
     g_array_unref(stages->items);
     g_free(stages);
@@ -91,15 +95,18 @@ gint64 ucx_stages_size(const UcxStages *stages)
     return (gint64)stages->items->len * stages->list->len;
 }
 
-static void fill_field(cJSON *field, const char *item, gboolean is_command)
+/* `field` is a string or a list of them. */
+static void fill_field(cJSON *field, UcxSettingId id, const char *item, const char *cwd)
 {
     if (cJSON_IsString(field)) {
-        g_autofree char *text = is_command ? ucx_item_fill_command(field->valuestring, item)
-                                           : ucx_item_fill(field->valuestring, item, NULL, NULL);
+        const char *pattern = field->valuestring;
+        g_autofree char *text = id == UCX_SET_LABEL    ? ucx_item_fill(pattern, item, NULL, NULL)
+                                : id == UCX_SET_VERIFY ? ucx_item_fill_command(pattern, item)
+                                                       : ucx_item_fill_glob(pattern, item, cwd);
         cJSON_SetValuestring(field, text);
     }
     for (cJSON *glob = field ? field->child : NULL; glob; glob = glob->next)
-        fill_field(glob, item, FALSE);
+        fill_field(glob, id, item, cwd);
 }
 
 static char *id_of(const Item *item, guint stage)
@@ -112,8 +119,8 @@ static cJSON *unit_for(const Item *item, const char *prev, const char *prev_answ
     const Stage *stage = &g_array_index(item->stages->list, Stage, item->stage - 1);
     cJSON *unit = cJSON_Duplicate(stage->fields, TRUE);
     for (gsize i = 0; i < G_N_ELEMENTS(per_item); i++)
-        fill_field((cJSON *)ucx_json_get(unit, ucx_settings_table[per_item[i]].name), item->text,
-                   per_item[i] == UCX_SET_VERIFY);
+        fill_field((cJSON *)ucx_json_get(unit, ucx_settings_table[per_item[i]].name), per_item[i], item->text,
+                   stage->cwd);
     g_autofree char *prompt = ucx_item_fill(ucx_json_string(unit, "prompt"), item->text, prev, prev_answer);
     g_autofree char *id = id_of(item, item->stage), *before = id_of(item, item->stage - 1);
     /* The key leaves out the item's place, so that a resumed run may add, drop or reorder items. */
@@ -150,12 +157,15 @@ static gboolean add_stage(UcxStages *stages, const cJSON *own, const cJSON *each
                           const UcxSettings *granted, gboolean *isolated, GError **error)
 {
     cJSON *fields = cJSON_Duplicate(each, TRUE);
-    g_array_append_vals(stages->list, &(Stage){fields, *isolated}, 1);
+    g_array_append_vals(stages->list, &(Stage){.fields = fields, .after = *isolated}, 1);
     UCX_EACH_JSON (member, own)
         ucx_json_set(fields, member->string, cJSON_Duplicate(member, TRUE));
+    if (ucx_json_get(each, "verify") && !ucx_json_get(own, "verify"))
+        ucx_json_set(fields, "inherited", cJSON_CreateString("verify"));
     g_autoptr(UcxUnit) unit = ucx_unit_new(run, granted, fields, error);
     if (!unit)
         return FALSE;
+    g_array_index(stages->list, Stage, stages->list->len - 1).cwd = g_strdup(unit->cwd);
     gboolean in_place = g_str_equal(unit->isolation, "none");
     if (*isolated && in_place)
         return ucx_fail(error, UCX_EXIT_USAGE,
@@ -208,11 +218,10 @@ UcxStages *ucx_stages_new(const cJSON *items, const cJSON *list, const cJSON *ea
                           const UcxSettings *granted, GError **error)
 {
     gint64 units = (gint64)cJSON_GetArraySize(items) * cJSON_GetArraySize(list);
-    if (run->max_units && units > run->max_units) {
-        ucx_fail(error, UCX_EXIT_USAGE,
-                 "the items and stages make %" G_GINT64_FORMAT " units, and the limit is %" G_GINT64_FORMAT
-                 "; raise --max-units",
-                 units, run->max_units);
+    if (!ucx_dispatch_check_room(run, units, "the items and stages make", error))
+        return NULL;
+    if (ucx_item_is_named(run->check)) {
+        ucx_fail(error, UCX_EXIT_USAGE, "--check runs once, after all items, so it cannot name one; use --verify");
         return NULL;
     }
     g_autoptr(UcxStages) stages = g_new(UcxStages, 1);

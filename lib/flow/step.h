@@ -45,3 +45,6 @@ cJSON *ucx_step_fields(const UcxStep *step, const cJSON *defaults);
 
 /* Checks that each token of its template can have a value when it runs. */
 gboolean ucx_step_check_template(const UcxStep *step, const UcxGraph *graph, GError **error);
+
+/* Checks that a verify step's path can lead to findings. Its dependencies must be known to exist. */
+gboolean ucx_step_check_findings(const UcxStep *step, const UcxGraph *graph, GError **error);

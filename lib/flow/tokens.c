@@ -1,4 +1,5 @@
-/* Checks a step's template before anything runs, as far as its items and its dependencies' schemas can tell. */
+/* Checks a step's template and findings_path before anything runs, as far as its items and its dependencies' schemas
+ * can tell. */
 #include "base/error.h"
 #include "base/text.h"
 #include "flow/step.h"
@@ -23,6 +24,16 @@ static gboolean check_in_schema(const cJSON *schema, GStrv path, GError **error)
     return TRUE;
 }
 
+static gboolean check_answer_path(const UcxStep *source, const cJSON *defaults, GStrv path, GError **error)
+{
+    g_autoptr(cJSON) fields = ucx_step_fields(source, defaults);
+    const cJSON *schema = ucx_json_get(fields, "schema");
+    if (*path && cJSON_IsNull(schema))
+        return ucx_fail(error, UCX_EXIT_USAGE, "that step answers in free text; give it a schema");
+    g_autoptr(cJSON) parsed = cJSON_IsString(schema) ? ucx_json_parse(schema->valuestring, -1, NULL) : NULL;
+    return check_in_schema(parsed ? parsed : schema, path, error);
+}
+
 static gboolean check_output_path(const UcxStep *source, const cJSON *defaults, GStrv path, GError **error)
 {
     if (!*path)
@@ -34,12 +45,7 @@ static gboolean check_output_path(const UcxStep *source, const cJSON *defaults, 
             return TRUE;
         path++;
     }
-    g_autoptr(cJSON) fields = ucx_step_fields(source, defaults);
-    const cJSON *schema = ucx_json_get(fields, "schema");
-    if (*path && cJSON_IsNull(schema))
-        return ucx_fail(error, UCX_EXIT_USAGE, "that step answers in free text; give it a schema");
-    g_autoptr(cJSON) parsed = cJSON_IsString(schema) ? ucx_json_parse(schema->valuestring, -1, NULL) : NULL;
-    return check_in_schema(parsed ? parsed : schema, path, error);
+    return check_answer_path(source, defaults, path, error);
 }
 
 static gboolean check_steps_token(const Scope *scope, GStrv parts, GError **error)
@@ -86,6 +92,22 @@ static gboolean check_token(const Scope *scope, GStrv parts, GError **error)
 static char *on_token(GStrv parts, gpointer data, GError **error)
 {
     return check_token(data, parts, error) ? g_strdup("") : NULL;
+}
+
+/* A path that can lead nowhere would pass for a clean bill. */
+gboolean ucx_step_check_findings(const UcxStep *step, const UcxGraph *graph, GError **error)
+{
+    if (step->kind != UCX_STEP_VERIFY)
+        return TRUE;
+    const UcxStep *source = g_hash_table_lookup(graph->by_id, step->findings_from);
+    GStrv path = step->findings_path ? step->findings_path : (char *[]){"findings", NULL};
+    if (source->kind == UCX_STEP_VERIFY || !*path)
+        return TRUE;
+    gboolean indexed = source->kind != UCX_STEP_WORKER && g_ascii_isdigit(**path);
+    if (check_answer_path(source, graph->defaults, path + indexed, error))
+        return TRUE;
+    g_prefix_error(error, "findings_path cannot lead to findings of \"%s\": ", source->id);
+    return FALSE;
 }
 
 gboolean ucx_step_check_template(const UcxStep *step, const UcxGraph *graph, GError **error)

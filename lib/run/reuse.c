@@ -1,5 +1,6 @@
 #include "run/reuse.h"
 
+#include "base/text.h"
 #include "run/journal.h"
 #include "run/store.h"
 
@@ -27,7 +28,8 @@ char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
     ucx_json_add_string(content, "follows", follows);
     for (UcxSettingId id = 0; id < UCX_SETTING_COUNT; id++) {
         UcxUse uses = ucx_settings_table[id].uses;
-        if (!(uses & UCX_USE_ANSWER) || (uses & UCX_USE_LATE && unit->origin[id] != UCX_FROM_UNIT))
+        gboolean own = unit->origin[id] == UCX_FROM_UNIT && !ucx_list_has(unit->inherited, ucx_settings_table[id].name);
+        if (!(uses & UCX_USE_ANSWER) || (uses & UCX_USE_LATE && !own))
             continue;
         /* Built-in values are left out, so that a later release can add settings and still match. */
         g_autofree char *value = ucx_settings_text(unit, id), *built_in = ucx_settings_text(plain, id);
