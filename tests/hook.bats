@@ -125,6 +125,15 @@ END
     PATH=${PATH//"$UCX_ROOT/.tools/bin:"/} denied claude
 }
 
+@test "a search is not held to the user's default checks" {
+    start_model
+    export ULTRACODEX_VERIFY=false ULTRACODEX_CHECK=false
+    hook Agent '{"prompt":"@@say found","subagent_type":"Explore"}'
+    split_command
+    run -0 "${WORDS[@]}"
+    has "$output" found
+}
+
 @test "an isolated agent's change is kept, and a fork is told that the worker lacks its context" {
     hook Agent '{"prompt":"p","isolation":"worktree"}'
     has "$(reason)" '--isolation worktree --no-apply'

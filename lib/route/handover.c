@@ -53,7 +53,9 @@ static GString *start_worker(const UcxCall *call, gboolean read_only, const char
     GString *command = start("ucx-worker");
     g_autofree char *lane = ucx_policy_lane(call->tool_input.model ? call->tool_input.model : usual_model);
     add_label(command, call->tool_input.description);
-    add(command, "--sandbox", read_only ? "read-only" : NULL);
+    /* The user's default checks are for edits: a search must not fail because the tests do. */
+    if (read_only)
+        g_string_append(command, " --sandbox read-only --no-verify --no-check");
     add(command, "--model", lane);
     return command;
 }
