@@ -1,4 +1,4 @@
-/* A review's findings: their order, the merging of duplicates, and their forms as JSON, text and SARIF. */
+/* A review's findings: their order, the merging of duplicates, and their forms as JSON and text. */
 #pragma once
 #include "base/record.h"
 
@@ -40,7 +40,3 @@ GPtrArray *ucx_findings_merge(const GPtrArray *findings, const cJSON *groups);
 
 /* "FILE:LINE: P1 summary". The caller frees it. */
 char *ucx_finding_line(const UcxFinding *finding);
-
-/* A SARIF 2.1.0 log. `error`, which may be NULL, makes its run unsuccessful; `notes`, which may be NULL, become
- * warnings. The caller frees it. */
-cJSON *ucx_findings_sarif(const GPtrArray *findings, const char *error, GStrv notes);

@@ -36,3 +36,6 @@ typedef void (*UcxGraphFunc)(const UcxGraphOutcome *outcome, gpointer data);
 /* Takes `graph` and runs it. Each unit's id starts with `prefix`: "" or a short one such as "g1.", new to the run.
  * `on_done` is called once, from within this call if there is nothing to send. */
 void ucx_graph_run(UcxGraph *graph, UcxDispatch *dispatch, const char *prefix, UcxGraphFunc on_done, gpointer data);
+
+/* What went wrong, then the outputs that no other step used. The caller frees the text. */
+char *ucx_graph_brief(const UcxGraphOutcome *outcome);

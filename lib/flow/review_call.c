@@ -7,18 +7,13 @@
 #include "base/value.h"
 #include "flow/driver.h"
 #include "flow/excerpt.h"
-#include "flow/finding.h"
-#include "flow/review.h"
+#include "flow/review_output.h"
 #include "run/output.h"
-
-#include <stdio.h>
 
 enum {
     DEFAULT_PART_BYTES = 100000,
     MIN_PART_BYTES = 1000,
     MAX_PART_BYTES = 800000, /* with its longest line and our words, a part still fits one prompt */
-    NOTES_SHOWN = 5,
-    DROPPED_SHOWN = 10,
 };
 
 typedef struct {
@@ -106,24 +101,11 @@ static gboolean gather(Call *call, GError **error)
     return TRUE;
 }
 
-/* "a.png (binary), b.lock (generated) and 3 more" */
-static char *name_dropped(const GPtrArray *dropped)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(dropped->len, DROPPED_SHOWN); i++) {
-        const UcxChange *change = dropped->pdata[i];
-        g_string_append_printf(text, "%s%s (%s)", i ? ", " : "", change->path, change->rule);
-    }
-    if (dropped->len > DROPPED_SHOWN)
-        g_string_append_printf(text, " and %u more", dropped->len - DROPPED_SHOWN);
-    return ucx_text_line(text->str, G_MAXINT);
-}
-
 static gboolean check_some(const Call *call, GError **error)
 {
     if (call->evidence->files->len > 0)
         return TRUE;
-    g_autofree char *dropped = name_dropped(call->evidence->dropped);
+    g_autofree char *dropped = ucx_review_dropped(call->evidence);
     if (*dropped)
         return ucx_fail(error, UCX_EXIT_USAGE, "nothing to review: every changed file was dropped: %s", dropped);
     const Request *request = &call->request;
@@ -133,110 +115,12 @@ static gboolean check_some(const Call *call, GError **error)
                                                        : "; for committed work, use --base REF or --commit SHA");
 }
 
-static void print_changes(const GPtrArray *changes)
-{
-    for (guint i = 0; i < changes->len; i++) {
-        const UcxChange *change = changes->pdata[i];
-        g_autofree char *path = ucx_text_line(change->path, G_MAXINT);
-        if (change->rule)
-            printf("dropped %s (%s)\n", path, change->rule);
-        else
-            printf("%s %s +%" G_GINT64_FORMAT " -%" G_GINT64_FORMAT "\n", change->status, path, change->added,
-                   change->removed);
-    }
-}
-
-static void print_evidence(const Call *call)
-{
-    if (ucx_output_is_brief(call->settings)) {
-        print_changes(call->evidence->files);
-        print_changes(call->evidence->dropped);
-        return;
-    }
-    g_autoptr(cJSON) record = ucx_record_new("evidence"), report = ucx_evidence_report(call->evidence);
-    ucx_json_add_int(record, "parts", g_strv_length(call->spec.parts));
-    UCX_EACH_JSON (member, report)
-        cJSON_AddItemReferenceToObject(record, member->string, (cJSON *)member);
-    ucx_json_print_line(record);
-}
-
-/* The files that were reviewed are counted, and those that were not are named. */
-static cJSON *new_value(const Call *call)
-{
-    cJSON *value = cJSON_CreateObject(), *report = ucx_evidence_report(call->evidence);
-    ucx_json_set(report, "files", cJSON_CreateNumber(call->evidence->files->len));
-    cJSON_AddItemToObject(value, "evidence", report);
-    return value;
-}
-
-static const char *outcome_name(const UcxReviewOutcome *outcome)
-{
-    return outcome->error ? "inconclusive" : outcome->findings->len ? "findings" : "clean";
-}
-
-static cJSON *value_of(const Call *call, const UcxReviewOutcome *outcome)
-{
-    cJSON *value = new_value(call);
-    ucx_json_add_string(value, "outcome", outcome_name(outcome));
-    ucx_json_add_string(value, "summary", outcome->summary);
-    cJSON *findings = cJSON_AddArrayToObject(value, "findings");
-    for (guint i = 0; i < outcome->findings->len; i++)
-        cJSON_AddItemToArray(findings,
-                             ucx_record_write(ucx_finding_members, outcome->findings->pdata[i], cJSON_CreateObject()));
-    if (*outcome->degraded)
-        cJSON_AddItemToObject(value, "degraded", ucx_json_from_list(outcome->degraded));
-    ucx_json_add_string(value, "level", call->spec.level);
-    cJSON_AddItemToObject(value, "lenses", ucx_json_from_list(outcome->lenses));
-    ucx_json_add_int(value, "candidates", outcome->candidates);
-    ucx_json_add_int(value, "refuted", outcome->refuted);
-    return value;
-}
-
-static char *brief_of(const UcxReviewOutcome *outcome, const char *unreviewed)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < outcome->findings->len; i++) {
-        g_autofree char *line = ucx_finding_line(outcome->findings->pdata[i]);
-        g_string_append_printf(text, "%s\n", line);
-    }
-    g_string_append_printf(text, "%s: %u reported, %" G_GINT64_FORMAT " refuted\n", outcome_name(outcome),
-                           outcome->findings->len, outcome->refuted);
-    guint notes = g_strv_length(outcome->degraded);
-    for (guint i = 0; i < MIN(notes, NOTES_SHOWN); i++) {
-        g_autofree char *note = ucx_text_line(outcome->degraded[i], 300);
-        g_string_append_printf(text, "degraded: %s\n", note);
-    }
-    if (notes > NOTES_SHOWN)
-        g_string_append_printf(text, "degraded: and %u more\n", notes - NOTES_SHOWN);
-    if (unreviewed)
-        g_string_append_printf(text, "%s\n", unreviewed);
-    return g_string_free(text, FALSE);
-}
-
-static char *sarif_of(const UcxReviewOutcome *outcome, const char *unreviewed)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)outcome->degraded);
-    g_strv_builder_add_many(builder, unreviewed, NULL);
-    g_auto(GStrv) notes = g_strv_builder_end(builder);
-    g_autoptr(cJSON) log = ucx_findings_sarif(outcome->findings, outcome->error, notes);
-    g_autofree char *line = ucx_json_print(log);
-    return g_strconcat(line, "\n", NULL);
-}
-
-static char *unreviewed_of(const Call *call)
-{
-    g_autofree char *dropped = name_dropped(call->evidence->dropped);
-    return *dropped ? g_strconcat("not reviewed: ", dropped, NULL) : NULL;
-}
-
 static void end_review(const UcxReviewOutcome *outcome, gpointer data)
 {
     const UcxDriver *driver = data;
     const Call *call = driver->data;
-    g_autoptr(cJSON) value = value_of(call, outcome);
-    g_autofree char *unreviewed = unreviewed_of(call);
-    g_autofree char *text = call->request.sarif ? sarif_of(outcome, unreviewed) : brief_of(outcome, unreviewed);
+    g_autoptr(cJSON) value = ucx_review_value(&call->spec, outcome);
+    g_autofree char *text = ucx_review_text(&call->spec, outcome, call->request.sarif);
     if (call->request.sarif && outcome->error)
         ucx_warn("inconclusive: %s", outcome->error);
     ucx_front_end(driver->front, &(UcxEnding){.status = outcome->error ? UCX_STATUS_FAILED : UCX_STATUS_OK,
@@ -254,7 +138,7 @@ static void begin_review(UcxDriver *driver)
 static void end_quick(const UcxResult *result, const cJSON *answer, gpointer data)
 {
     const UcxDriver *driver = data;
-    g_autoptr(cJSON) value = new_value(driver->data);
+    g_autoptr(cJSON) value = ucx_review_new_value(&((const Call *)driver->data)->spec);
     g_autofree char *error = answer ? NULL : ucx_dispatch_failure(result);
     g_autofree char *text = answer ? ucx_text_printable(answer->valuestring) : NULL;
     ucx_json_add_string(value, answer ? "review" : "outcome", answer ? answer->valuestring : "inconclusive");
@@ -301,7 +185,7 @@ int ucx_review_call(const UcxCli *cli, const cJSON *options, GError **error)
         return UCX_EXIT_USAGE;
     gboolean only_evidence = ucx_json_bool(options, "validate");
     if (only_evidence)
-        print_evidence(&call);
+        ucx_review_print_evidence(&call.spec, ucx_output_is_brief(call.settings));
     if (!check_some(&call, error) || (!only_evidence && !check_size(&call, error)))
         return UCX_EXIT_USAGE;
     if (only_evidence)

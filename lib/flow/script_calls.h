@@ -17,7 +17,7 @@ typedef struct {
     GHashTable *ignored; /* the unknown options that were reported */
     guint groups;        /* how many graphs and votes were started */
     gint64 told;         /* how many messages the engine was sent */
-    char *failure;       /* the first thing that went wrong outside any unit */
+    char *failure;       /* the first thing that went wrong */
 } UcxHost;
 
 /* Serves a message from the engine. */
