@@ -60,7 +60,8 @@ END
     ucx-job wait "$id"
     counted
     { ucx-job result "$id" --brief && ucx-job result "$id" --full; } >>../printed
-    ucx-job show "$id" "$(tail -1 ../printed | jq -r .id)" >>../printed
+    unit=$(tail -1 ../printed | jq -r .id)
+    ucx-job show "$id" "$unit" >>../printed
     ucx-job gc "$id"
     counted
 }
