@@ -31,6 +31,8 @@ static int run(const UcxCli *cli, GError **error)
         batch.task = prompt ? prompt : given;
     else if (given || !ucx_json_get(cli->flags, "resume"))
         batch.path = given ? given : "-";
+    if (!batch.task && !batch.path && ucx_file_has_input(STDIN_FILENO))
+        return !ucx_fail(error, UCX_EXIT_USAGE, "stdin has input: add - to resume with it, or use ucx-job resume");
     if (batch.path && !given && isatty(STDIN_FILENO))
         return ucx_cli_usage(cli);
     return ucx_batch_run(&batch, error);

@@ -100,6 +100,8 @@ static int do_resume(const Call *call, GError **error)
         g_strv_builder_add(words, word);
     }
     g_auto(GStrv) argv = g_strv_builder_end(words);
+    if (!freopen("/dev/null", "r", stdin)) /* it is not for the run */
+        return ucx_fail_errno(error, "/dev/null");
     return ucx_child_become((const char *const *)argv, error);
 }
 

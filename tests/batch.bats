@@ -12,7 +12,7 @@ setup() {
     exec 7>../in
     echo first >&7
     await has_lines ../out 1
-    printf '%s\n' '{"prompt":"a","verfy":"x"}' '{"prompt":"cut short"' '{"prompt":"b","effort":"bogus"}' last >&7
+    printf '%s\n' '{"prompt":"a","verfy":"x"}' '{"prompt":"cut short",' '{"prompt":"b","effort":"bogus"}' last >&7
     exec 7>&-
     ends "$PID" 1
     output=$(cat ../out)
@@ -128,4 +128,34 @@ END
     ends "$PID" 1
     [[ ! -e made ]]
     await nothing_left
+}
+
+@test "a worktree's path never lands, and an ignored file is read where it is" {
+    echo '*.log' >.gitignore
+    echo boom >crash.log
+    run -0 ucx-batch - <<<"@@run echo \"data=\$PWD/data\" > app.conf; cp '$REPO/crash.log' copied"
+    is "$(cat app.conf copied)" "data=$REPO/data"$'\nboom'
+}
+
+@test "an attempt that gets no answer keeps the patch of the one before, and a reader lands nothing that was held" {
+    cat >../units <<'END'
+{"id":"escalated","prompt":"@@run:sol touch paid\n@@http:gone 404","verify":"false","repair":0,"escalate":"gone"}
+{"id":"held","prompt":"@@run touch held","apply":false}
+{"id":"reader","prompt":"look","after":"held","sandbox":"read-only"}
+END
+    run -1 ucx-batch ../units
+    is "$(of escalated '[.reason, .files, .kept]')" '["model",["paid"],true]'
+    has "$(cat "$(of escalated .dir)/patch")" paid
+    is "$(ls)" README.md
+    printf '[{"match":"edit","script":"@@gate %s\\n@@run echo worker > README.md"}]' "$SCRATCH/open" >~/.codex/rules.json
+    : >"$REQUESTS"
+    in_background bash -c 'exec ucx-batch --verify "until grep -q http ~/.codex/rules.json; do sleep 0.02; done" - <<<edit >../out'
+    await has_lines "$REQUESTS" 1
+    echo user >README.md
+    touch "$SCRATCH/open"
+    await has_lines "$REQUESTS" 2
+    echo '[{"match":"edit","script":"@@http 400"}]' >~/.codex/rules.json
+    ends "$PID" 1
+    is "$(jq -c '[.reason, .attempts]' ../out)" '["conflict",2]'
+    has "$(cat "$(jq -r .dir ../out)/patch")" +worker
 }

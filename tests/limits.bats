@@ -71,3 +71,27 @@ setup() {
     is "$(requests)" 6
     (($(requests .inFlight | sort -n | tail -1) <= 2))
 }
+
+@test "a stop ends the units that wait for a quota, and sends no more for them" {
+    start_model
+    run -1 ucx-batch --wait-for-quota --max-failures 1 - <<<$'@@quota\n"@@sleep 300\\n@@say BLOCKED: no"'
+    is "$(field '"\(.id) \(.status)"' | sort | xargs)" 'u1 cancelled u2 failed'
+    is "$(requests)" 2
+}
+
+@test "other runs wait, without a slot, while a unit has the tree to itself" {
+    start_model
+    export ULTRACODEX_MACHINE_MAX=2
+    in_background bash -c 'exec ucx-worker --expect-files 1 --repair 0 "$1" >../alone' bash $'@@http 429 1\n@@gate '"$SCRATCH/open"
+    await has_lines "$REQUESTS" 1
+    in_background ucx-worker '@@run touch in-place'
+    in_background ucx-batch - <<<'@@run touch landed'
+    await grep -rq --include=result.json landed "$STATE/runs"
+    await grep -q 'interrupted' "$REQUESTS"
+    touch "$SCRATCH/open"
+    ends "${STARTED[1]}" 1
+    ends "${STARTED[2]}" 0
+    ends "${STARTED[3]}" 0
+    is "$(jq -c '[.reason, .files]' ../alone)" '["no_files",null]'
+    [[ -e in-place && -e landed ]]
+}

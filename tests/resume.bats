@@ -78,3 +78,51 @@ the_run() {
     flock "$STATE/runs/$(the_run)/lock" test -f made
     is "$(jq -r .status "$STATE"/runs/*/status.json)" ok
 }
+
+@test "in place, what a failed attempt left counts against the next, and for it" {
+    cat >../units <<'END'
+{"id":"hack","prompt":"@@run echo hacked > README.md","protect":"README.md"}
+{"id":"early","prompt":"@@run echo 1 > made","expect_files":"made"}
+END
+    run -1 ucx-batch --shared --repair 0 --allow-red --verify false ../units
+    echo mine >other
+    run -1 ucx-job resume --verify 'test ! -e other || test -e made'
+    is "$(field '"\(.id) \(.reason) \(.files)"')" $'hack protected ["README.md"]\nearly null ["made"]'
+    has "$(requests .prompt | tail)" 'earlier attempt at this task are still in the files'
+}
+
+@test "a resume repeats nothing that is in the tree, and puts back nothing that was taken out" {
+    cat >../units <<'END'
+{"id":"twin1","prompt":"@@http 400 1\n@@run echo x >> twin$RANDOM"}
+{"id":"twin2","prompt":"@@http 400 1\n@@run echo x >> twin$RANDOM"}
+{"id":"follower","prompt":"@@run echo x >> follower","after":"twin2"}
+{"id":"forced","prompt":"@@run echo x >> forced","verify":"false","repair":0}
+{"id":"undone","prompt":"@@run echo x >> undone"}
+END
+    run -1 ucx-batch -j1 ../units
+    ucx-apply --force "$(the_run)" forced
+    ucx-apply --undo "$(the_run)" undone
+    run -0 ucx-job resume --shared --effort low --protect nothing
+    is "$(field 'select(.reused | not) | .id')" twin1
+    is "$(of undone '[.applied, .kept]')" '[null,true]'
+    run -0 ucx-job resume
+    is "$(cat twin* follower forced | xargs)" 'x x x x'
+    [[ ! -e undone ]]
+}
+
+@test "a stream that was cut short does not resume as a success" {
+    mkfifo ../in
+    in_background bash -c 'exec ucx-batch <../in'
+    exec 7>../in
+    echo '@@quota 1' >&7
+    ends "$PID" 3
+    run -1 ucx-job resume
+    is "$(field .status | sort | xargs)" 'failed ok'
+    has "$output" 'input was cut short'
+    run -2 bash -c "echo late | ucx-batch --resume $(the_run)"
+    has "$output" 'add -'
+    run -2 bash -c "true | ucx-batch --resume $(the_run) -"
+    run -0 bash -c "printf '@@quota 1\nlate\n' | ucx-batch --resume $(the_run) -"
+    run -0 ucx-job resume
+    is "$(field .reused | xargs)" 'true true'
+}

@@ -6,8 +6,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static const char *input_name(const char *path)
@@ -88,6 +90,13 @@ gboolean ucx_file_put(const char *dir, const char *name, const char *bytes, gssi
     ucx_fail_errno(error, "cannot write %s", path);
     unlink(draft);
     return FALSE;
+}
+
+gboolean ucx_file_has_input(int fd)
+{
+    int waiting = 0;
+    return !isatty(fd) && poll(&(struct pollfd){fd, POLLIN, 0}, 1, 50) > 0 && ioctl(fd, FIONREAD, &waiting) == 0 &&
+           waiting > 0;
 }
 
 gboolean ucx_dir_make(const char *path, GError **error)

@@ -29,6 +29,9 @@ gboolean ucx_file_put(const char *dir, const char *name, const char *bytes, gssi
 /* Writes all of `bytes` to a descriptor. FALSE leaves the cause in errno. */
 gboolean ucx_file_write_all(int fd, const char *bytes, gsize length);
 
+/* Whether a pipe or a file has bytes to read, now or in a moment. */
+gboolean ucx_file_has_input(int fd);
+
 /* Makes a folder and its parents, private to the user. */
 gboolean ucx_dir_make(const char *path, GError **error);
 

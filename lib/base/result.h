@@ -11,6 +11,7 @@
 #define UCX_FILE_EVENTS "events.jsonl"
 #define UCX_FILE_RESULT "result.json" /* uncut, as the worker wrote it */
 #define UCX_FILE_LANDED "landed"      /* exists while the unit's change is in the user's tree through a landing */
+#define UCX_FILE_REDO "redo.patch"    /* what an undo took out, until it lands again */
 
 /* Of a unit or, with the last three, of a run. */
 typedef enum {

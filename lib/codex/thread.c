@@ -5,6 +5,7 @@
 enum {
     INTERRUPT_RETRY_MS = 100, /* the server refuses to interrupt a turn that it has not quite begun */
     INTERRUPT_TRIES = 50,
+    TRIES_SPARED = 5, /* for a turn that has given its answer and is about to complete */
     CLEAN_PAUSE_MS = 10,
     CLEAN_TRIES = 200,
 };
@@ -21,7 +22,7 @@ struct UcxThread {
     char *text, *turn, *answer;
     const cJSON *schema;
     UcxFault fault;
-    gboolean busy, ending, interrupted, retried;
+    gboolean busy, ending, interrupted, retried, answered;
     guint timer, tries;
 };
 
@@ -67,7 +68,7 @@ static void deliver(UcxThread *thread)
     g_autofree char *answer = g_steal_pointer(&thread->answer);
     g_auto(UcxFault) fault = thread->fault;
     thread->fault = (UcxFault){0};
-    thread->busy = thread->ending = thread->interrupted = thread->retried = FALSE;
+    thread->busy = thread->ending = thread->interrupted = thread->retried = thread->answered = FALSE;
     g_clear_pointer(&thread->turn, g_free);
     g_clear_handle_id(&thread->timer, g_source_remove);
     thread->spec.on_end(&(UcxTurnEnd){answer, fault.reason ? &fault : NULL}, thread->spec.data);
@@ -144,13 +145,20 @@ static void on_usage(UcxThread *thread, const cJSON *params)
         thread->spec.on_usage(&used, thread->spec.data);
 }
 
+static void on_item(UcxThread *thread, const cJSON *item)
+{
+    thread->answered = g_strcmp0(ucx_json_string(item, "type"), "agentMessage") == 0 &&
+                       g_strcmp0(ucx_json_string(item, "phase"), "commentary") != 0;
+    thread->spec.on_item(item, thread->spec.data);
+}
+
 static void on_notice(const char *method, const cJSON *params, gpointer data)
 {
     UcxThread *thread = data;
     if (g_str_equal(method, "thread/tokenUsage/updated"))
         on_usage(thread, params);
     else if (g_str_equal(method, "item/completed"))
-        thread->spec.on_item(ucx_json_get(params, "item"), thread->spec.data);
+        on_item(thread, ucx_json_get(params, "item"));
     else if (g_str_equal(method, "error"))
         thread->retried |= ucx_json_bool(params, "willRetry");
     else if (g_str_equal(method, "turn/completed") && thread->busy && !thread->ending)
@@ -160,7 +168,7 @@ static void on_notice(const char *method, const cJSON *params, gpointer data)
 static gboolean ask_to_stop(gpointer data)
 {
     UcxThread *thread = data;
-    if (thread->turn)
+    if (thread->turn && (!thread->answered || thread->tries >= TRIES_SPARED))
         call(thread, "turn/interrupt", ucx_params("turnId", thread->turn), NULL);
     if (++thread->tries <= INTERRUPT_TRIES)
         return G_SOURCE_CONTINUE;

@@ -287,7 +287,7 @@ int ucx_batch_run(const UcxBatch *batch, GError **error)
     ucx_hand_start(run);
     UcxFeed *feed = entries ? NULL : ucx_feed_stream(run, stream, name_of(batch->path));
     if (entries)
-        ucx_feed_let_in(run, entries);
+        ucx_feed_let_in(run, entries, !batch->task && !batch->path);
     int code = see_through(&owner);
     g_clear_pointer(&feed, ucx_feed_free);
     g_clear_pointer(&owner.signals, ucx_signals_free);

@@ -60,7 +60,7 @@ gboolean ucx_run_check_first(UcxRun *run, const UcxEntry *first)
     const UcxSettings *settings = run->settings;
     if (run->first_check == UCX_CHECK_DUE && first->inherits_verify) {
         /* A resumed run has passed this once, and has since changed the tree itself. */
-        gboolean tried = run->landed || run->edited;
+        gboolean tried = settings->resume && run->tally.usage.input;
         gboolean several = run->verified > 1 || !run->input_ended;
         run->first_check = UCX_CHECK_OVER;
         if (several && !tried && !settings->allow_red &&

@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* In the run's directory while its saved units are not all of its input. */
+#define PARTIAL "units.partial"
+
 struct UcxFeed {
     UcxRun *run;
     const char *name;
@@ -18,6 +21,7 @@ struct UcxFeed {
     int fd;             /* the saved units, or the FIFO */
     GPtrArray *entries; /* of a whole file */
     GError *error;      /* its first fault */
+    gboolean lacking;   /* a line of the stream was not saved */
 };
 
 static void check_unit(const cJSON *fields, const char *problem, guint line, gpointer data)
@@ -74,11 +78,27 @@ gboolean ucx_feed_save(UcxRun *run, GPtrArray *entries, GError **error)
     return ucx_file_put(run->dir, UCX_RUN_UNITS, lines->str, lines->len, UCX_WRITE_DURABLE, error);
 }
 
-void ucx_feed_let_in(UcxRun *run, GPtrArray *entries)
+static void mark_partial(const UcxRun *run, gboolean partial)
+{
+    g_autofree char *path = g_build_filename(run->dir, PARTIAL, NULL);
+    if (partial)
+        ucx_file_put(run->dir, PARTIAL, "\n", -1, UCX_WRITE_ATOMIC, NULL);
+    else
+        unlink(path);
+}
+
+void ucx_feed_let_in(UcxRun *run, GPtrArray *entries, gboolean saved)
 {
     ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_RUN_PLANNED, .units = entries->len});
     for (guint i = 0; i < entries->len; i++)
         ucx_entry_let_in(entries->pdata[i]);
+    g_autofree char *message =
+        g_strdup_printf("the run's input was cut short, or had bad lines; pipe all of it to: %s --resume %s -",
+                        g_get_prgname(), ucx_store_id(run->dir));
+    if (saved && ucx_file_size(run->dir, PARTIAL))
+        ucx_run_take(run, UCX_ORDER_UNIT, NULL, message, NULL);
+    else
+        mark_partial(run, FALSE);
     run->input_ended = TRUE;
 }
 
@@ -87,8 +107,15 @@ static void take_unit(const cJSON *fields, const char *problem, guint line, gpoi
     UcxFeed *feed = data;
     g_autofree char *where = g_strdup_printf("%s:%u", feed->name, line);
     UcxEntry *entry = feed->run->input_ended ? NULL : ucx_run_take(feed->run, UCX_ORDER_UNIT, fields, problem, where);
+    feed->lacking |= !entry;
     if (!entry)
         return;
+    /* What a resumed run had saved stays until there is something to replace it. */
+    if (feed->fd < 0) {
+        g_autofree char *path = g_build_filename(feed->run->dir, UCX_RUN_UNITS, NULL);
+        mark_partial(feed->run, TRUE);
+        feed->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    }
     g_autofree char *saved = g_strconcat(entry->fields, "\n", NULL);
     g_autoptr(GError) error = NULL;
     if (!ucx_file_write_all(feed->fd, saved, strlen(saved)) && !ucx_fail_errno(&error, "cannot save the run's input"))
@@ -108,6 +135,8 @@ static void on_stream_end(const GError *error, gpointer data)
     g_clear_pointer(&feed->input, ucx_input_end);
     if (error)
         take_unit(NULL, error->message, run->arrived + 1, feed);
+    if (feed->fd >= 0 && !feed->lacking)
+        mark_partial(run, FALSE);
     g_autofree char *empty = g_strdup_printf("%s has no task in it", feed->name);
     if (!run->arrived && !run->stop.reason)
         ucx_run_refuse(run, empty);
@@ -117,13 +146,12 @@ static void on_stream_end(const GError *error, gpointer data)
 
 UcxFeed *ucx_feed_stream(UcxRun *run, int fd, const char *name)
 {
-    g_autofree char *path = g_build_filename(run->dir, UCX_RUN_UNITS, NULL);
     UcxFeed *feed = g_new(UcxFeed, 1);
     *feed = (UcxFeed){.run = run,
                       .name = name,
                       .reader = ucx_reader_new(fd, on_stream_line, on_stream_end, feed),
                       .input = ucx_input_new(run->settings->cwd, take_unit, feed),
-                      .fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)};
+                      .fd = -1};
     return feed;
 }
 

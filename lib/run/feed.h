@@ -5,9 +5,10 @@
 /* Checks a whole task list and returns its entries, yet to be let in. Errors name `name` and the line. */
 GPtrArray *ucx_feed_whole(UcxRun *run, const char *bytes, gsize length, const char *name, GError **error);
 
-/* Saves those units for a resume; and lets them in, which ends the input. */
+/* Saves those units for a resume; and lets them in, which ends the input. If they are `saved` ones of a stream
+ * that was not all kept, one more result says so. */
 gboolean ucx_feed_save(UcxRun *run, GPtrArray *entries, GError **error);
-void ucx_feed_let_in(UcxRun *run, GPtrArray *entries);
+void ucx_feed_let_in(UcxRun *run, GPtrArray *entries, gboolean saved);
 
 typedef struct UcxFeed UcxFeed;
 

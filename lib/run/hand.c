@@ -42,6 +42,7 @@ void ucx_hand_give(UcxEntry *entry)
     gboolean continues = entry->after && entry->after->isolated && entry->isolated;
     g_autofree char *dir = entry->state == UCX_ENTRY_PARKED ? NULL : ucx_store_unit_dir(run->dir, entry->n);
     g_autofree char *after_dir = continues ? ucx_store_unit_dir(run->dir, entry->after->n) : NULL;
+    g_autofree char *earlier_dir = entry->edited ? ucx_store_unit_dir(run->dir, entry->edited) : NULL;
     ucx_entry_move(entry, UCX_ENTRY_RUNNING);
     ucx_run_start_phase(run, entry->phase);
     ucx_hand_send(run, &(UcxOrder){.kind = entry->kind,
@@ -49,6 +50,7 @@ void ucx_hand_give(UcxEntry *entry)
                                    .fields = fields,
                                    .dir = dir,
                                    .after_dir = after_dir,
+                                   .earlier_dir = earlier_dir,
                                    .lone = run->input_ended && run->admitted == 1,
                                    .again = entry->again,
                                    .rebase = entry->conflicted});
@@ -79,6 +81,15 @@ static char *explain_outage(const UcxEvent *event)
     return g_strdup(event->text);
 }
 
+/* A reset that is already past, by our clock, is asked about ever more slowly. */
+static gint64 quota_wait(UcxRun *run, gint64 resets_at)
+{
+    gint64 wait = resets_at > time(NULL) ? 1000 * (resets_at - time(NULL))
+                  : resets_at            ? ucx_throttle_refused(&run->throttle, ucx_run_in_worker(run))
+                                         : -1;
+    return wait < 0 ? 1000 * UNKNOWN_RESET_SECONDS : wait;
+}
+
 /* Codex is out of quota, logged out or unable to start. */
 static void on_outage(UcxRun *run, const UcxEvent *event)
 {
@@ -95,7 +106,7 @@ static void on_outage(UcxRun *run, const UcxEvent *event)
                                        .resets_at = event->resets_at});
     }
     if (event->reason == UCX_REASON_QUOTA && run->settings->wait_for_quota)
-        ucx_run_hold(run, 1000 * (event->resets_at ? MAX(event->resets_at - time(NULL), 1) : UNKNOWN_RESET_SECONDS));
+        ucx_run_hold(run, quota_wait(run, event->resets_at));
     else
         ucx_run_stop(
             run, (UcxStop){event->reason, message, UCX_STATUS_PAUSED, UCX_EXIT_UNAVAILABLE, TRUE, event->resets_at});
@@ -143,6 +154,8 @@ static void on_event(UcxRun *run, UcxEntry *entry, const UcxEvent *event)
         ucx_run_record_unit(entry, *event);
     else
         ucx_run_record(run, *event);
+    if (waits && entry && run->stop.reason)
+        ucx_entry_release(entry);
     if (entry && event->event == UCX_EVENT_UNIT_USAGE)
         on_usage(entry, &event->usage);
     if (event->event == UCX_EVENT_MODEL_RESOLVED)
@@ -183,7 +196,7 @@ static void on_message(const cJSON *message, gpointer data)
         on_forecast(run, &result);
     } else if (entry && entry->state != UCX_ENTRY_DONE) {
         run->deaths = 0;
-        ucx_entry_outcome(entry, &result, ucx_json_bool(message, "retry"));
+        ucx_entry_outcome(entry, &result, ucx_json_int(message, "prospect"));
     }
 }
 
@@ -198,7 +211,7 @@ static void recover(UcxEntry *entry)
         entry->kind = UCX_ORDER_LAND;
         ucx_entry_move(entry, UCX_ENTRY_READY);
     } else if (passed && !(result.kept && entry->lands)) {
-        ucx_entry_outcome(entry, &result, FALSE);
+        ucx_entry_outcome(entry, &result, UCX_PROSPECT_NONE);
     } else if (run->stop.status) {
         ucx_entry_give_up(entry, UCX_STATUS_SKIPPED, run->stop.reason, run->stop.message);
     } else if (!entry->started) {
@@ -208,7 +221,7 @@ static void recover(UcxEntry *entry)
         result.attempts = 1;
         ucx_result_fail(&result, UCX_STATUS_FAILED, UCX_REASON_CODEX,
                         "Codex or the worker died; see codex.log in the run's directory");
-        ucx_entry_outcome(entry, &result, TRUE);
+        ucx_entry_outcome(entry, &result, UCX_PROSPECT_RETRY);
     }
 }
 

@@ -127,6 +127,14 @@ static void read_plain(UcxInput *input, const char *text)
     }
 }
 
+static gboolean can_follow(const UcxInput *input, char next)
+{
+    if (!strchr("{[,:", input->last))
+        return strchr("}],:", next) != NULL;
+    gboolean wants_name = input->depth == 1 && input->last != ':';
+    return !wants_name || next == '"' || next == '}';
+}
+
 void ucx_input_line(UcxInput *input, const char *line, gsize length)
 {
     g_autofree char *text = ucx_text_decode(line, length, "", NULL);
@@ -138,7 +146,7 @@ void ucx_input_line(UcxInput *input, const char *line, gsize length)
     if (!*g_strstrip(text) || *text == '#')
         return;
     /* A line that cannot go on with the value shows that the value was cut short. */
-    if (input->value->len && !strchr("{[,:", input->last) && !strchr("}],:", *text))
+    if (input->value->len && !can_follow(input, *text))
         give_value(input);
     if (input->value->len || input->array_line || g_regex_match(input->opens_json, text, 0, NULL))
         read_json(input, text);

@@ -59,12 +59,18 @@ void ucx_forecast_free(UcxForecast *forecast)
     g_free(forecast);
 }
 
-/* Settles "auto", which is a worktree for a writing unit of a batch, and for any that follows an isolated one. */
+/* Settles what depends on the run and on the unit that it follows, whose change it must find and may carry. */
 static void choose_isolation(const UcxRun *run, UcxUnit *unit, const UcxEntry *after)
 {
-    gboolean apart = (ucx_unit_writes(unit) && !run->in_place) || (after && after->isolated);
-    if (g_str_equal(unit->isolation, "auto"))
-        ucx_settings_set(unit, UCX_SET_ISOLATION, apart ? "worktree" : "none", UCX_FROM_UNIT, NULL);
+    gboolean is_auto = g_str_equal(unit->isolation, "auto"), follows = after && after->isolated;
+    if (is_auto || (follows && unit->origin[UCX_SET_ISOLATION] != UCX_FROM_UNIT))
+        ucx_settings_set(unit, UCX_SET_ISOLATION,
+                         follows || (ucx_unit_writes(unit) && !run->in_place) ? "worktree" : "none", UCX_FROM_RUN,
+                         NULL);
+    /* A reader has nothing of its own to land, so it does not land what was held back. */
+    if (follows && !after->lands && !after->interim && !ucx_unit_writes(unit) &&
+        unit->origin[UCX_SET_APPLY] != UCX_FROM_UNIT)
+        ucx_settings_set(unit, UCX_SET_APPLY, "0", UCX_FROM_RUN, NULL);
 }
 
 UcxUnit *ucx_entry_unit(const UcxEntry *entry, GError **error)
@@ -133,6 +139,18 @@ static gboolean is_forced(const UcxRun *run, const UcxEntry *entry)
     return FALSE;
 }
 
+/* ucx-apply may have landed or undone its change since. What the user took out stays out. */
+static void adopt(UcxEntry *entry, UcxResult *earlier)
+{
+    g_autofree char *dir = ucx_store_unit_dir(entry->run->dir, entry->n);
+    entry->isolated = earlier->kept || earlier->applied;
+    if (entry->isolated && ucx_file_size(dir, UCX_FILE_REDO)) {
+        entry->lands = earlier->applied = FALSE;
+        earlier->kept = TRUE;
+    }
+    entry->earlier = g_memdup2(earlier, sizeof *earlier);
+}
+
 /* Gives the entry an earlier execution to stand for it, or a directory of its own. */
 static void match(UcxRun *run, UcxEntry *entry, gboolean fresh)
 {
@@ -140,9 +158,10 @@ static void match(UcxRun *run, UcxEntry *entry, gboolean fresh)
     gint64 n = entry->hash ? ucx_reuse_take(run->reuse, entry->hash, entry->id, &earlier) : 0;
     entry->reused = n && !fresh && !is_forced(run, entry);
     entry->forced = entry->reused ? 0 : n;
+    entry->edited = entry->hash && !n ? ucx_reuse_edited(run->reuse, entry->hash, entry->id) : 0;
     entry->n = entry->reused ? n : ++run->last_n;
     if (entry->reused)
-        entry->earlier = g_memdup2(&earlier, sizeof earlier);
+        adopt(entry, &earlier);
     else
         ucx_result_clear(&earlier);
 }
@@ -159,6 +178,7 @@ static void describe(UcxEntry *entry, const UcxUnit *unit)
     entry->writes = ucx_unit_writes(unit);
     entry->isolated = ucx_unit_isolated(unit);
     entry->alone = ucx_unit_runs_alone(unit);
+    entry->has_own_cwd = unit->origin[UCX_SET_CWD] == UCX_FROM_UNIT;
     entry->inherits_verify = unit->verify && unit->origin[UCX_SET_VERIFY] != UCX_FROM_UNIT;
 }
 

@@ -25,6 +25,8 @@ void ucx_entry_move(UcxEntry *entry, UcxEntryState state)
     run->counts[entry->state]--;
     run->counts[entry->state = state]++;
     g_clear_handle_id(&entry->timer, g_source_remove);
+    if (state == UCX_ENTRY_DONE)
+        g_clear_handle_id(&run->slot_timer, g_source_remove);
     if (state != UCX_ENTRY_RUNNING)
         ucx_fd_clear(&entry->slot);
     if (in_worker(state) && (entry->alone || entry->conflicted))
@@ -127,19 +129,24 @@ static gboolean may_start(UcxRun *run, const UcxEntry *entry)
     return !entry->writes || !(run->exclusive || (entry->alone && run->writers));
 }
 
-static UcxEntry *next_to_start(UcxRun *run)
+static UcxEntry *next_in_line(UcxRun *run)
 {
     UcxEntry *entry;
     while ((entry = head_of(&run->ready, UCX_ENTRY_READY)) && turn_away(run, entry))
         continue;
-    if ((run->hold && !run->stop.reason) || run->counts[UCX_ENTRY_RUNNING] >= run->throttle.limit)
-        return NULL;
-    if (run->counts[UCX_ENTRY_PARKED])
-        return head_of(&run->parked, UCX_ENTRY_PARKED);
+    if (run->counts[UCX_ENTRY_PARKED] && !(entry && entry->kind == UCX_ORDER_LAND))
+        return run->stop.reason ? NULL : head_of(&run->parked, UCX_ENTRY_PARKED);
     if (entry)
         return may_start(run, entry) ? entry : NULL;
     return ucx_run_in_worker(run) || run->counts[UCX_ENTRY_DELAYED] ? NULL
                                                                     : head_of(&run->conflicted, UCX_ENTRY_CONFLICTED);
+}
+
+static UcxEntry *next_to_start(UcxRun *run)
+{
+    UcxEntry *entry = next_in_line(run);
+    gboolean has_room = !run->slot_timer && run->counts[UCX_ENTRY_RUNNING] < run->throttle.limit;
+    return entry && has_room && !(run->hold && entry->kind == UCX_ORDER_UNIT) ? entry : NULL;
 }
 
 static gboolean on_slot_retry(gpointer data)
@@ -150,6 +157,12 @@ static gboolean on_slot_retry(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
+void ucx_run_yield(UcxRun *run)
+{
+    if (!run->slot_timer)
+        run->slot_timer = g_timeout_add(SLOT_RETRY_MS, on_slot_retry, run);
+}
+
 static gboolean take_slot(UcxRun *run, UcxEntry *entry)
 {
     g_autoptr(GError) error = NULL;
@@ -157,8 +170,8 @@ static gboolean take_slot(UcxRun *run, UcxEntry *entry)
         return TRUE;
     if (error)
         ucx_run_break(run, UCX_REASON_CODEX, error->message);
-    else if (!run->slot_timer)
-        run->slot_timer = g_timeout_add(SLOT_RETRY_MS, on_slot_retry, run);
+    else
+        ucx_run_yield(run);
     return FALSE;
 }
 

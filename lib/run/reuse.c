@@ -1,16 +1,20 @@
 #include "run/reuse.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "run/journal.h"
 #include "run/store.h"
 
 enum { HASH_DIGITS = 32 };
 
-typedef struct {
+typedef struct Execution Execution;
+struct Execution {
     gint64 n;
-    char *result; /* the journal's passing one, as text; NULL if it has none */
-    gboolean spent;
-} Execution;
+    Execution *before; /* of the same hash and id */
+    char *result;      /* the journal's passing one, as text; NULL if it has none */
+    gboolean spent, passed;
+    gboolean edited; /* it failed, with changes in place */
+};
 
 struct UcxReuse {
     char *dir;
@@ -52,9 +56,11 @@ static void execution_free(gpointer data)
 
 static void add_execution(UcxReuse *reuse, const UcxEvent *event)
 {
-    Execution *execution = g_memdup2(&(Execution){.n = event->n}, sizeof(Execution));
+    char *name = g_strconcat(event->hash, " ", event->id, NULL);
+    Execution *execution = g_new(Execution, 1);
+    *execution = (Execution){.n = event->n, .before = g_hash_table_lookup(reuse->by_name, name)};
     g_hash_table_insert(reuse->by_n, &execution->n, execution);
-    g_hash_table_insert(reuse->by_name, g_strconcat(event->hash, " ", event->id, NULL), execution);
+    g_hash_table_insert(reuse->by_name, name, execution);
     if (!g_hash_table_contains(reuse->by_hash, event->hash))
         g_hash_table_insert(reuse->by_hash, g_strdup(event->hash), g_queue_new());
     g_queue_push_tail(g_hash_table_lookup(reuse->by_hash, event->hash), execution);
@@ -77,6 +83,8 @@ static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
         g_autoptr(cJSON) json = ucx_result_to_json(&event->result);
         g_free(execution->result);
         execution->result = ucx_json_print(json);
+    } else if (event->event == UCX_EVENT_UNIT_ENDED && execution) {
+        execution->edited = event->result.changed && !event->result.kept;
     }
     return TRUE;
 }
@@ -130,10 +138,15 @@ GHashTable *ucx_reuse_pins(UcxReuse *reuse)
 gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result)
 {
     g_autoptr(cJSON) saved = ucx_json_load(unit_dir, UCX_FILE_RESULT);
-    if (ucx_result_read(result, saved) && result->status == UCX_STATUS_OK)
-        return TRUE;
-    ucx_result_clear(result);
-    return FALSE;
+    if (!ucx_result_read(result, saved) ||
+        (result->status != UCX_STATUS_OK && !ucx_file_size(unit_dir, UCX_FILE_LANDED))) {
+        ucx_result_clear(result);
+        return FALSE;
+    }
+    result->status = UCX_STATUS_OK;
+    result->reason = UCX_REASON_NONE;
+    g_clear_pointer(&result->error, g_free);
+    return TRUE;
 }
 
 static gboolean spend(const UcxReuse *reuse, Execution *execution, UcxResult *result)
@@ -143,16 +156,33 @@ static gboolean spend(const UcxReuse *reuse, Execution *execution, UcxResult *re
     execution->spent = TRUE;
     g_autoptr(cJSON) json = execution->result ? ucx_json_parse(execution->result, -1, NULL) : NULL;
     g_autofree char *dir = ucx_store_unit_dir(reuse->dir, execution->n);
-    return json ? ucx_result_read(result, json) : ucx_reuse_passed(dir, result);
+    return execution->passed = json ? ucx_result_read(result, json) : ucx_reuse_passed(dir, result);
+}
+
+static Execution *latest(const UcxReuse *reuse, const char *hash, const char *id)
+{
+    g_autofree char *name = g_strconcat(hash, " ", id, NULL);
+    return g_hash_table_lookup(reuse->by_name, name);
 }
 
 gint64 ucx_reuse_take(UcxReuse *reuse, const char *hash, const char *id, UcxResult *result)
 {
-    g_autofree char *name = g_strconcat(hash, " ", id, NULL);
-    GQueue *others = g_hash_table_lookup(reuse->by_hash, hash);
-    Execution *execution = g_hash_table_lookup(reuse->by_name, name);
-    while (!(execution && spend(reuse, execution, result)))
-        if (!others || !(execution = g_queue_pop_head(others)))
-            return 0;
-    return execution->n;
+    Execution *own = latest(reuse, hash, id);
+    for (Execution *execution = own; execution; execution = execution->before)
+        if (spend(reuse, execution, result))
+            return execution->n;
+    /* One that failed under this very id leaves its twins their passes, and their followers with them. */
+    GQueue *twins = own && !own->passed ? NULL : g_hash_table_lookup(reuse->by_hash, hash);
+    for (Execution *twin; twins && (twin = g_queue_pop_head(twins));)
+        if (spend(reuse, twin, result))
+            return twin->n;
+    return 0;
+}
+
+gint64 ucx_reuse_edited(const UcxReuse *reuse, const char *hash, const char *id)
+{
+    const Execution *execution = latest(reuse, hash, id);
+    while (execution && !execution->edited && !execution->result)
+        execution = execution->before;
+    return execution && execution->edited ? execution->n : 0;
 }

@@ -3,8 +3,8 @@
 #include "base/result.h"
 #include "base/unit.h"
 
-/* Names what decides a unit's answer. The run's --model, --verify and --note are left out, so that a resume can
- * change them for the unfinished units alone. `follows` says which executions it builds on. The caller frees it. */
+/* Names what decides a unit's answer. The run's model, checks, rights and isolation are left out, so that a resume
+ * can change them for the unfinished units alone. `follows` says which executions it builds on. The caller frees it. */
 char *ucx_reuse_hash(const UcxUnit *unit, const char *follows);
 
 typedef struct UcxReuse UcxReuse;
@@ -21,8 +21,11 @@ GHashTable *ucx_reuse_pins(UcxReuse *reuse);
 
 /* Finds a passing execution with that hash, the one that had that id first, and gives each out only once. It returns
  * the N of its directory and fills a zeroed `result`, or returns 0. A pass that a crash kept out of the journal
- * counts too. */
+ * counts too, and so does a failure that the user has landed all the same. */
 gint64 ucx_reuse_take(UcxReuse *reuse, const char *hash, const char *id, UcxResult *result);
+
+/* The N of the latest execution of that unit that failed and left its edits in the user's tree, or 0. */
+gint64 ucx_reuse_edited(const UcxReuse *reuse, const char *hash, const char *id);
 
 /* Fills a zeroed `result` if the unit directory holds a passing one. */
 gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result);

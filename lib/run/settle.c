@@ -90,25 +90,36 @@ static void keep_for_retry(UcxEntry *entry, const UcxResult *result)
     entry->reused = FALSE;
 }
 
-void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, gboolean retry)
+void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, UcxProspect prospect)
 {
     UcxRun *run = entry->run;
+    if (prospect == UCX_PROSPECT_BUSY) {
+        entry->kind = result->status == UCX_STATUS_OK ? UCX_ORDER_LAND : entry->kind;
+        ucx_entry_move(entry, UCX_ENTRY_READY);
+        ucx_run_yield(run);
+        return;
+    }
     gboolean may_rerun = !run->stop.reason && entry->hash;
     entry->attempts += result->attempts;
     if (may_rerun && result->reason == UCX_REASON_CONFLICT && !entry->conflicted) {
         entry->conflicted = TRUE;
         keep_for_retry(entry, result);
         ucx_entry_move(entry, UCX_ENTRY_CONFLICTED);
-    } else if (may_rerun && retry && entry->retries < run->settings->retry_limit) {
+    } else if (may_rerun && prospect == UCX_PROSPECT_RETRY && entry->retries < run->settings->retry_limit) {
         gint64 wait = (gint64)FIRST_RETRY_MS << MIN(entry->retries, 8);
         entry->retries++;
-        keep_for_retry(entry, result);
+        if (!entry->conflicted)
+            keep_for_retry(entry, result);
         ucx_entry_delay(entry, ucx_throttle_jitter(MIN(wait, LONGEST_RETRY_MS)));
     } else {
         /* A tree that cannot be isolated is the same for every unit. */
-        if (result->status == UCX_STATUS_SKIPPED && result->reason == UCX_REASON_INVALID && !run->any_started)
+        if (result->status == UCX_STATUS_SKIPPED && result->reason == UCX_REASON_INVALID && !run->any_started &&
+            !entry->has_own_cwd)
             ucx_run_refuse(run, result->error);
-        ucx_entry_settle(entry, result);
+        /* A rerun that got no answer has left the patch of the attempt that conflicted. */
+        gboolean in_vain = entry->conflicted && !result->kept && !result->applied && !result->summary &&
+                           result->status != UCX_STATUS_OK;
+        ucx_entry_settle(entry, in_vain ? entry->earlier : result);
         return;
     }
     ucx_run_record_unit(entry,

@@ -56,12 +56,13 @@ struct UcxEntry {
     GSList *followers;
     UcxForecast *forecast;
     UcxResult *earlier; /* to reuse; or of its last attempt, should it not get another */
+    gint64 edited;      /* the N of a failed execution whose edits are still in the tree */
     gint64 forced;      /* the N of the execution that it replaces */
 
     /* For the run's own checks: takes the outcome in place of the journal. */
     void (*on_outcome)(UcxEntry *entry, const UcxResult *result);
 
-    gboolean writes, isolated, alone, interim, lands, inherits_verify, own;
+    gboolean writes, isolated, alone, interim, lands, inherits_verify, has_own_cwd, own;
     gboolean started, reused, again, conflicted;
     gint64 retries, attempts;
     UcxUsage usage;
@@ -156,11 +157,12 @@ UcxEntry *ucx_run_take(UcxRun *run, UcxOrderKind kind, const cJSON *fields, cons
 void ucx_entry_move(UcxEntry *entry, UcxEntryState state);
 void ucx_entry_delay(UcxEntry *entry, gint64 ms);
 void ucx_run_pump(UcxRun *run);
-void ucx_run_hold(UcxRun *run, gint64 ms);
+void ucx_run_hold(UcxRun *run, gint64 ms); /* no turn starts for so long */
+void ucx_run_yield(UcxRun *run);           /* nothing starts for a moment: another run has what we need */
 guint ucx_run_in_worker(const UcxRun *run);
 
 /* settle.c. An outcome may lead to a retry; settling is final. Both may change `result`. */
-void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, gboolean retry);
+void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, UcxProspect prospect);
 void ucx_entry_settle(UcxEntry *entry, UcxResult *result);
 void ucx_entry_give_up(UcxEntry *entry, UcxStatus status, UcxReason reason, const char *message);
 
@@ -179,5 +181,6 @@ gboolean ucx_run_check_last(UcxRun *run);
 void ucx_run_stop(UcxRun *run, UcxStop stop);
 void ucx_run_refuse(UcxRun *run, const char *message);                  /* as bad input: exit 2 */
 void ucx_run_break(UcxRun *run, UcxReason reason, const char *message); /* as a failure: exit 1 */
+void ucx_entry_release(UcxEntry *entry); /* from a wait that the stop has made pointless */
 void ucx_run_cancel(UcxRun *run, const UcxOrder *order);
 void ucx_run_abandon(UcxRun *run, UcxReason reason, const char *message);

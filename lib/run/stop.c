@@ -18,11 +18,20 @@ static gboolean on_grace_over(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-static void release(gpointer id G_GNUC_UNUSED, gpointer value, gpointer data G_GNUC_UNUSED)
+void ucx_entry_release(UcxEntry *entry)
 {
-    UcxEntry *entry = value;
+    const UcxStop *stop = &entry->run->stop;
     if (entry->state == UCX_ENTRY_DELAYED || entry->state == UCX_ENTRY_CONFLICTED)
         ucx_entry_move(entry, UCX_ENTRY_READY);
+    else if (entry->state == UCX_ENTRY_PARKED && !stop->status)
+        ucx_hand_send(
+            entry->run,
+            &(UcxOrder){.kind = UCX_ORDER_CANCEL, .id = entry->id, .reason = stop->reason, .error = stop->message});
+}
+
+static void release(gpointer id G_GNUC_UNUSED, gpointer entry, gpointer data G_GNUC_UNUSED)
+{
+    ucx_entry_release(entry);
 }
 
 static int hardness(const UcxStop *stop)

@@ -65,6 +65,21 @@ void ucx_version_retarget(UcxVersion *version, const char *from, const char *to)
     version->bytes = g_bytes_new_take(moved, strlen(moved));
 }
 
+void ucx_version_rehome(UcxVersion *version, const char *from, const char *to)
+{
+    gsize size = 0;
+    const char *bytes = version->bytes ? g_bytes_get_data(version->bytes, &size) : NULL;
+    if (version->mode == UCX_MODE_LINK) {
+        ucx_version_retarget(version, from, to);
+    } else if (bytes && memmem(bytes, size, from, strlen(from)) && !memchr(bytes, '\0', size)) {
+        g_autofree char *text = g_strndup(bytes, size);
+        g_auto(GStrv) pieces = g_strsplit(text, from, -1);
+        char *moved = g_strjoinv(to, pieces);
+        g_bytes_unref(version->bytes);
+        version->bytes = g_bytes_new_take(moved, strlen(moved));
+    }
+}
+
 static UcxVersion read_link(int dir, const char *name)
 {
     char target[PATH_MAX];

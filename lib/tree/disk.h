@@ -63,5 +63,8 @@ gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, G
 /* If `version` is a link to an absolute path in the folder `from`, points it at the same place in `to`. */
 void ucx_version_retarget(UcxVersion *version, const char *from, const char *to);
 
+/* The same for a link, and for each mention of `from` in a text file. */
+void ucx_version_rehome(UcxVersion *version, const char *from, const char *to);
+
 /* A link to DIR/PATH. */
 UcxVersion ucx_version_link(const char *dir, const char *path);

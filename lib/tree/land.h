@@ -2,8 +2,6 @@
 #pragma once
 #include "tree/workspace.h"
 
-#define UCX_FILE_REDO "redo.patch" /* in a unit's directory: what an undo took out, until it lands again */
-
 #define UCX_TREE_ERROR ucx_tree_error_quark()
 GQuark ucx_tree_error_quark(void);
 

@@ -101,7 +101,7 @@ static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, co
     if (!version.mode)
         return TRUE;
     if (scan->kind != UCX_SCAN_USER)
-        ucx_version_retarget(&version, scan->root, scan->users_root);
+        ucx_version_rehome(&version, scan->root, scan->users_root);
     UcxEntry *entry = ucx_entry_new(walk->path->str, version.mode, NULL);
     g_ptr_array_add(walk->listing, entry);
     if (ucx_stamp_settled(&item->stamp, walk->started))

@@ -28,7 +28,7 @@ typedef enum {
 typedef struct {
     UcxScanKind kind;
     const char *root;
-    const char *users_root; /* what links into a worktree are read as pointing into */
+    const char *users_root; /* what a worktree's path in a link or a text file is read as */
     UcxObjects *objects;
     GHashTable *repos;       /* as in UcxLayout. Walking the user's tree adds those that it finds. */
     UcxLayout *layout;       /* zeroed, for the user's tree; else NULL */

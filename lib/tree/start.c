@@ -32,7 +32,9 @@ static void find_clashes(const UcxListing *listing, GPtrArray *conflicts)
     }
 }
 
-static UcxListing *merge_into(UcxObjects *objects, const UcxListing *today, const UcxChange *change, GError **error)
+/* Unless `strict`, an edit that conflicts is left out. */
+static UcxListing *merge_into(UcxObjects *objects, const UcxListing *today, const UcxChange *change, gboolean strict,
+                              GError **error)
 {
     g_autoptr(UcxListing) changes = ucx_listing_new();
     g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
@@ -42,7 +44,8 @@ static UcxListing *merge_into(UcxObjects *objects, const UcxListing *today, cons
         if (!ucx_version_load(&present, objects, ucx_listing_find(today, edit->path), error))
             return NULL;
         if (!ucx_edit_merge(edit, &present, &merged)) {
-            g_ptr_array_add(conflicts, edit->path);
+            if (strict)
+                g_ptr_array_add(conflicts, edit->path);
             continue;
         }
         UcxEntry *entry = ucx_version_store(&merged, objects, edit->path, error);
@@ -65,11 +68,21 @@ static gboolean follow(UcxStart *start, UcxTree *tree, const UcxKept *earlier, c
     return start->files != NULL;
 }
 
+/* Today's tree without what is left of an in-place unit's edits. */
+static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListing *today)
+{
+    g_auto(UcxKept) kept = {0};
+    g_autoptr(UcxChange) back = ucx_kept_load(&kept, dir) && kept.in_place ? ucx_change_reverse(kept.own) : NULL;
+    return back ? merge_into(tree->objects, today, back, FALSE, NULL) : NULL;
+}
+
 gboolean ucx_start_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today, GError **error)
 {
     g_auto(UcxKept) kept = {0};
     if (!spec->isolated && spec->again && spec->dir && ucx_kept_load(&kept, spec->dir))
         start->base = ucx_objects_get_listing(tree->objects, kept.base, today);
+    if (!spec->isolated && !start->base && spec->earlier_dir)
+        start->base = before_attempt(tree, spec->earlier_dir, today);
     gboolean follows = spec->isolated && spec->after_dir && ucx_kept_load(&kept, spec->after_dir) && !kept.in_place &&
                        g_str_equal(kept.root, tree->root);
     if (follows && !spec->rebase && follow(start, tree, &kept, spec->after_dir, today))
@@ -83,6 +96,6 @@ gboolean ucx_start_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *
     g_auto(GStrv) carried = NULL;
     g_autoptr(UcxChange) pending = ucx_kept_pending(&kept, NULL, &carried);
     start->ancestors = chain(spec->after_dir, carried);
-    start->files = merge_into(tree->objects, today, pending, error);
+    start->files = merge_into(tree->objects, today, pending, TRUE, error);
     return start->files != NULL;
 }

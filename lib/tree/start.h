@@ -13,7 +13,7 @@ typedef struct {
 void ucx_start_clear(UcxStart *start);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxStart, ucx_start_clear)
 
-/* Fills a zeroed start as the spec's `after_dir`, `rebase` and `again` say. Where the listings that those name are no
- * longer stored, it builds on `today`. */
+/* Fills a zeroed start as the spec's `after_dir`, `rebase`, `again` and `earlier_dir` say. Where the listings that
+ * those name are no longer stored, it builds on `today`. */
 gboolean ucx_start_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,
                         GError **error);

@@ -185,7 +185,7 @@ static gboolean prepare(UcxWorkspace *workspace, const UcxWorkspaceSpec *spec, G
     if (spec->isolated && !isolate(workspace, spec, error))
         return FALSE;
     /* The record is there from the start, for a rerun after a crash and for a unit that follows a read-only one. */
-    gboolean recorded = !spec->isolated && workspace->start.base != today;
+    gboolean recorded = spec->isolated ? spec->rebase : workspace->start.base != today;
     return !workspace->dir || recorded || keep(workspace, workspace->start.files, &(UcxChanges){0}, error);
 }
 

@@ -20,15 +20,16 @@ char *ucx_tree_snapshot(UcxTree *tree, GError **error);
 
 /* Opening copies what it needs of this. */
 typedef struct {
-    const char *cwd;       /* in the user's tree; absolute */
-    const char *dir;       /* the unit's directory, for its patch and whatever landing needs; NULL for a bare check */
-    gboolean isolated;     /* in a worktree */
-    gboolean read_only;    /* it needs no `setup`, and leaves that of the worktree for the next writer */
-    const char *after_dir; /* if isolated, start from what the unit of that directory left */
-    gboolean rebase;       /* with `after_dir`: from today's tree plus that unit's unlanded change */
-    gboolean again;        /* in place, after a crash: keep the base recorded in `dir` */
-    GStrv link, copy;      /* the settings of those names */
-    GStrv named;           /* globs from `cwd`; the ignored files that they name do count as changes */
+    const char *cwd;         /* in the user's tree; absolute */
+    const char *dir;         /* the unit's directory, for its patch and whatever landing needs; NULL for a bare check */
+    gboolean isolated;       /* in a worktree */
+    gboolean read_only;      /* it needs no `setup`, and leaves that of the worktree for the next writer */
+    const char *after_dir;   /* if isolated, start from what the unit of that directory left */
+    gboolean rebase;         /* it conflicted: keep its patch for now, and put any `after_dir`'s on today's tree */
+    gboolean again;          /* in place, after a crash: keep the base recorded in `dir` */
+    const char *earlier_dir; /* in place: what the attempt of that directory left counts as this one's change too */
+    GStrv link, copy;        /* the settings of those names */
+    GStrv named;             /* globs from `cwd`; the ignored files that they name do count as changes */
 } UcxWorkspaceSpec;
 
 typedef struct UcxWorkspace UcxWorkspace;

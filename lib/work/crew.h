@@ -22,9 +22,9 @@ typedef struct {
 
     GHashTable *refused; /* model -> why Codex refused it */
     GThreadPool *threads;
-    guint jobs;      /* handed to the threads and not yet reported back */
-    GMutex landing;  /* held during each landing, and for good once the run has lost its parent */
-    gint landings;   /* atomic: how many there have been */
+    guint jobs;     /* handed to the threads and not yet reported back */
+    GMutex landing; /* held during each landing, and for good once the run has lost its parent */
+
     GQueue waiting;  /* for a turn to run a check */
     gint64 checking; /* checks now running */
 } UcxCrew;

@@ -35,7 +35,7 @@ UcxLease *ucx_lease_try(const char *state, const char *cwd, gboolean alone, GErr
             ucx_fail_errno(error, "cannot lock %s", path);
         return NULL;
     }
-    g_auto(GStrv) made = ucx_sandbox_prepare(cwd);
+    g_auto(GStrv) made = cwd ? ucx_sandbox_prepare(cwd) : NULL;
     g_autoptr(GString) list = g_string_new(NULL);
     UCX_EACH_STRING (point, made)
         g_string_append_len(list, point, strlen(point) + 1);

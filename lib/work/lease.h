@@ -5,7 +5,8 @@
 
 typedef struct UcxLease UcxLease;
 
-/* `state` is the tree's state folder. NULL with no error means not yet. */
+/* `state` is the tree's state folder. `cwd` is where commands will run, or NULL for a landing. NULL with no error
+ * means not yet. */
 UcxLease *ucx_lease_try(const char *state, const char *cwd, gboolean alone, GError **error);
 
 /* Whether another has held it at any time since this one was taken. */

@@ -8,6 +8,7 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxOrder, fields, JSON),
     UCX_MEMBER(UcxOrder, dir, TEXT),
     UCX_MEMBER(UcxOrder, after_dir, TEXT),
+    UCX_MEMBER(UcxOrder, earlier_dir, TEXT),
     UCX_MEMBER(UcxOrder, plan, BOOL),
     UCX_MEMBER(UcxOrder, lone, BOOL),
     UCX_MEMBER(UcxOrder, again, BOOL),

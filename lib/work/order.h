@@ -20,10 +20,11 @@ typedef struct {
     /* unit and check: the settings. A unit order without them lets a unit that waits on a limit go on. */
     cJSON *fields;
     char *dir, *after_dir;
-    gboolean plan;   /* only say which model it would get */
-    gboolean lone;   /* the run's only unit: a parent to fork from would cost more than it saves */
-    gboolean again;  /* an earlier worker died over it */
-    gboolean rebase; /* it conflicted, so what it follows is to be put on today's tree */
+    char *earlier_dir; /* of a failed attempt whose edits are still in the user's tree */
+    gboolean plan;     /* only say which model it would get */
+    gboolean lone;     /* the run's only unit: a parent to fork from would cost more than it saves */
+    gboolean again;    /* an earlier worker died over it */
+    gboolean rebase;   /* it conflicted, so what it follows is to be put on today's tree */
 
     /* cancel: what the result is to say. With no id it is for every unit. end: how the front end's work came out. */
     UcxStatus status;
@@ -46,3 +47,10 @@ gboolean ucx_order_read(UcxOrder *order, const cJSON *json);
 
 /* The caller frees it. */
 cJSON *ucx_order_to_json(const UcxOrder *order);
+
+/* What the worker adds to a result, as "prospect", about giving the order again. */
+typedef enum {
+    UCX_PROSPECT_NONE,
+    UCX_PROSPECT_RETRY, /* it met a passing fault */
+    UCX_PROSPECT_BUSY,  /* another run has the tree: it has not begun or, if it is ok, has not landed */
+} UcxProspect;

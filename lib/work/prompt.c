@@ -59,7 +59,7 @@ static void add_list_rule(GString *rules, const char *key, GStrv globs)
     add_rule(rules, key, list);
 }
 
-char *ucx_prompt_task(const UcxUnit *unit, const UcxSchema *schema)
+char *ucx_prompt_task(const UcxUnit *unit, const UcxSchema *schema, gboolean finds_edits)
 {
     g_autofree char *context = unit->context ? ucx_file_read_text(unit->context, NULL) : NULL;
     g_autoptr(GString) rules = g_string_new(NULL);
@@ -68,6 +68,7 @@ char *ucx_prompt_task(const UcxUnit *unit, const UcxSchema *schema)
         add_rule(rules, "read_only", ucx_unit_writes(unit) ? NULL : "");
         add_rule(rules, "full", full && !schema ? "" : NULL);
     }
+    add_rule(rules, "finds_edits", finds_edits ? "" : NULL);
     add_list_rule(rules, "only", unit->only);
     add_list_rule(rules, "protect", unit->protect);
     add_list_rule(rules, "expect_files", ucx_unit_expects_any(unit) ? NULL : unit->expect_files);
@@ -94,11 +95,10 @@ char *ucx_prompt_repair(const char *error, const char *output)
     return about_failure("repair", "error", error, output);
 }
 
-char *ucx_prompt_escalate(const char *task, const char *error, const char *output, gboolean in_place)
+char *ucx_prompt_escalate(const char *task, const char *error, const char *output)
 {
     g_autofree char *history = about_failure("escalate", "error", error, output);
-    g_autofree char *edits = in_place ? sentence("turns", "escalate_in_place") : NULL;
-    return g_strconcat(task, "\n\n", history, edits ? "\n" : NULL, edits, NULL);
+    return g_strconcat(task, "\n\n", history, NULL);
 }
 
 char *ucx_prompt_continue(void)

@@ -54,14 +54,14 @@ static void on_parent_gone(const GError *error G_GNUC_UNUSED, gpointer data)
         stop_now(data);
 }
 
-static void report(const UcxResult *result, gboolean retry, gpointer data)
+static void report(const UcxResult *result, UcxProspect prospect, gpointer data)
 {
     Worker *worker = data;
     g_auto(UcxResult) cut = {0};
     ucx_result_copy(&cut, result);
     ucx_result_fit(&cut);
     g_autoptr(cJSON) json = ucx_result_to_json(&cut);
-    ucx_json_add_bool(json, "retry", retry);
+    ucx_json_add_int(json, "prospect", prospect);
     ucx_writer_json(worker->crew.up, json);
     g_hash_table_remove(worker->tasks, result->id);
 }
@@ -106,7 +106,7 @@ static void answer_plan(Worker *worker, const UcxOrder *order, const UcxUnit *un
                         .summary = plan->source,
                         .model = first->model,
                         .effort = first->effort};
-    report(&result, FALSE, worker);
+    report(&result, UCX_PROSPECT_NONE, worker);
 }
 
 static gboolean continues(gpointer id G_GNUC_UNUSED, gpointer task, gpointer thread)
@@ -136,7 +136,7 @@ static void start(Worker *worker, UcxOrder *order)
     if (unit && !read_unit(worker, order, unit, &plan, &error)) {
         UcxResult result = {
             .id = order->id, .status = UCX_STATUS_FAILED, .reason = UCX_REASON_INVALID, .error = error->message};
-        report(&result, FALSE, worker);
+        report(&result, UCX_PROSPECT_NONE, worker);
     } else if (unit && order->plan) {
         answer_plan(worker, order, unit, &plan);
     } else {

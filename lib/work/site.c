@@ -24,6 +24,7 @@ static UcxWorkspace *open_workspace(UcxCrew *crew, const UcxUnit *unit, const Uc
         .isolated = ucx_unit_isolated(unit),
         .read_only = !ucx_unit_writes(unit),
         .after_dir = order->after_dir,
+        .earlier_dir = order->earlier_dir,
         .rebase = order->rebase,
         .again = order->again && !ucx_unit_isolated(unit),
         .link = unit->link,
@@ -102,7 +103,7 @@ static char *inward(const UcxSite *site, const char *text, char *(*move)(const c
 
 char *ucx_site_inward(const UcxSite *site, const char *text)
 {
-    return inward(site, text, ucx_relocate_text);
+    return inward(site, text, ucx_relocate_prompt);
 }
 
 char *ucx_site_command(const UcxSite *site, const char *command)

@@ -20,8 +20,6 @@
 #include "work/site.h"
 #include "work/traces.h"
 
-enum { LEASE_RETRY_MS = 20 };
-
 typedef enum { LEASE, PREPARE, SETUP, SEAL, TURN, PARKED, CAPTURE, QUEUED, CHECK, RESET, FINISH } State;
 
 struct UcxTask {
@@ -42,13 +40,13 @@ struct UcxTask {
     guint choice;   /* of the plan */
     gint64 repairs; /* spent on that choice */
     gint64 began;
-    gint landings; /* the crew's count when it took its base */
 
     char *answer;
+    gboolean answered; /* in the present thread */
     UcxChanges changes;
     UcxFailure failure;
     GError *error; /* of a blocking state */
-    gboolean retry;
+    UcxProspect prospect;
     UcxResult result;
 };
 
@@ -106,34 +104,36 @@ static gboolean ends_here(UcxTask *task, gboolean has_answer)
 
 /* ---- Before the first turn ---- */
 
-static gboolean try_lease(gpointer data)
+/* To wait here would be to keep a slot of the machine that the holder of the tree may need. */
+static void take_lease(UcxTask *task)
 {
-    UcxTask *task = data;
     const UcxUnit *unit = task->unit;
     gboolean needed = ucx_unit_writes(unit) && !ucx_unit_isolated(unit);
-    if (needed && !task->cancel.kind)
+    if (needed)
         task->lease =
             ucx_lease_try(ucx_tree_state(task->crew->tree), unit->cwd, ucx_unit_runs_alone(unit), &task->error);
-    if (ends_here(task, FALSE))
-        return G_SOURCE_REMOVE;
-    if (needed && !task->lease)
-        g_timeout_add(LEASE_RETRY_MS, try_lease, task);
-    else
+    if (needed && !task->lease && !task->error) {
+        task->prospect = UCX_PROSPECT_BUSY;
+        task->result.status = UCX_STATUS_SKIPPED;
+        enter(task, FINISH);
+    } else if (!ends_here(task, FALSE)) {
         enter(task, PREPARE);
-    return G_SOURCE_REMOVE;
+    }
 }
 
 static void capture(gpointer data)
 {
     UcxTask *task = data;
-    if (task->site->workspace)
+    /* A worktree that was begun afresh and got no answer does not replace the whole attempt before it. */
+    gboolean outdone = !task->lease && !task->answered && (task->choice > 0 || task->order.rebase);
+    if (task->site->workspace && !outdone)
         ucx_workspace_capture(task->site->workspace, &task->changes, &task->error);
 }
 
 static void prepare(gpointer data)
 {
     UcxTask *task = data;
-    task->landings = g_atomic_int_get(&task->crew->landings);
+
     task->site = ucx_site_open(task->crew, task->unit, task->plan.profile, &task->order, &task->error);
     if (task->site && task->order.again && task->lease)
         capture(task);
@@ -191,7 +191,7 @@ static void on_fault(UcxTask *task, const UcxFault *fault)
     }
     if (fault->reason == UCX_REASON_MODEL)
         g_hash_table_insert(task->crew->refused, g_strdup(choice_of(task)->model), g_strdup(fault->message));
-    task->retry = fault->passing;
+    task->prospect = fault->passing ? UCX_PROSPECT_RETRY : UCX_PROSPECT_NONE;
     set_failure(task, fault->reason, fault->message);
     enter(task, CAPTURE);
 }
@@ -208,6 +208,7 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
         ucx_failure_clear(&task->failure);
         g_free(task->answer);
         task->answer = ucx_site_outward(task->site, end->answer);
+        task->answered = TRUE;
     } else if (!task->failure.reason) {
         set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
     }
@@ -242,9 +243,11 @@ static char *open_thread(UcxTask *task)
     task->thread =
         ucx_thread_new(&(UcxThreadSpec){&task->site->place, choice_of(task), forks ? task->crew->parents : NULL,
                                         unit->thread, on_usage, on_item, on_turn_end, task});
-    g_autofree char *asked = ucx_prompt_task(unit, task->schema), *text = ucx_site_inward(task->site, asked);
+    gboolean finds_edits = task->lease && (task->changes.own || task->order.earlier_dir);
+    g_autofree char *asked = ucx_prompt_task(unit, task->schema, finds_edits),
+                    *text = ucx_site_inward(task->site, asked);
     if (task->choice > 0)
-        return ucx_prompt_escalate(text, task->failure.error, task->failure.output, task->lease != NULL);
+        return ucx_prompt_escalate(text, task->failure.error, task->failure.output);
     ucx_file_put(task->order.dir, UCX_FILE_PROMPT, asked, -1, UCX_WRITE_ATOMIC, NULL);
     tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_STARTED, .source = task->plan.source});
     return g_steal_pointer(&text);
@@ -280,6 +283,7 @@ static void mend(UcxTask *task)
     } else if (cure != UCX_CURE_NONE && task->choice + 1 < task->plan.choices->len) {
         task->choice++;
         task->repairs = 0;
+        task->answered = FALSE;
         g_clear_pointer(&task->thread, ucx_thread_free);
         event.event = UCX_EVENT_UNIT_ESCALATED;
     } else {
@@ -308,8 +312,7 @@ static void on_reset(gpointer data)
 static void on_captured(gpointer data)
 {
     UcxTask *task = data;
-    task->result.shared =
-        task->lease && (ucx_lease_was_shared(task->lease) || task->landings != g_atomic_int_get(&task->crew->landings));
+    task->result.shared = task->lease && ucx_lease_was_shared(task->lease);
     if (ends_here(task, !task->failure.reason))
         return;
     if (task->failure.reason) {
@@ -378,15 +381,19 @@ static void describe(UcxTask *task)
         result->thread = g_strdup(ucx_thread_id(task->thread));
     ucx_traces_summary(result, task->answer ? task->answer : "");
     ucx_traces_files(result, &task->changes, ucx_tree_root(task->crew->tree), task->crew->run->cwd);
-    task->retry &= !(task->lease && task->changes.own);
+    if (task->lease && task->changes.own)
+        task->prospect = UCX_PROSPECT_NONE;
 }
 
+/* Without the lease, a unit of another run that works in place would take our change for its own. */
 static void land(UcxTask *task)
 {
     g_autoptr(GMutexLocker) landing = g_mutex_locker_new(&task->crew->landing);
-    g_atomic_int_inc(&task->crew->landings);
-    task->result.applied = ucx_land(task->crew->tree, task->order.dir, &task->error);
+    UcxLease *lease = ucx_lease_try(ucx_tree_state(task->crew->tree), NULL, FALSE, &task->error);
+    task->result.applied = lease && ucx_land(task->crew->tree, task->order.dir, &task->error);
     task->result.kept = !task->result.applied;
+    task->prospect = lease || task->error ? UCX_PROSPECT_NONE : UCX_PROSPECT_BUSY;
+    g_clear_pointer(&lease, ucx_lease_free);
 }
 
 /* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
@@ -395,6 +402,8 @@ static void finish(gpointer data)
     UcxTask *task = data;
     UcxResult *result = &task->result;
     g_clear_pointer(&task->site, ucx_site_close);
+    if (task->prospect == UCX_PROSPECT_BUSY)
+        return;
     gboolean saved =
         !task->unit || (ucx_dir_make(result->dir, &task->error) && ucx_traces_save(result, task->answer, &task->error));
     if (saved && result->status == UCX_STATUS_OK && result->kept &&
@@ -412,7 +421,7 @@ static void on_finished(gpointer data)
 {
     g_autofree UcxTask *task = data;
     ucx_task_abandon(task);
-    task->on_end(&task->result, task->retry, task->data);
+    task->on_end(&task->result, task->prospect, task->data);
     ucx_order_clear(&task->order);
     ucx_order_clear(&task->cancel);
     g_clear_pointer(&task->unit, ucx_settings_free);
@@ -429,7 +438,7 @@ static void enter(UcxTask *task, State state)
     task->state = state;
     switch (state) {
     case LEASE:
-        try_lease(task);
+        take_lease(task);
         break;
     case PREPARE:
         ucx_crew_offload(task->crew, prepare, on_prepared, task);

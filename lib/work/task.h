@@ -6,9 +6,8 @@
 
 typedef struct UcxTask UcxTask;
 
-/* `result` is on disk by now, and uncut. `retry` says that the same order could well succeed. The task is freed when
- * this returns. */
-typedef void (*UcxTaskFunc)(const UcxResult *result, gboolean retry, gpointer data);
+/* `result` is uncut, and on disk by now unless the task was too busy to begin. The task is freed when this returns. */
+typedef void (*UcxTaskFunc)(const UcxResult *result, UcxProspect prospect, gpointer data);
 
 /* Takes `unit`, and what `order` and `plan` own; a landing has no unit and an empty plan. It never calls `on_end`
  * before it returns. */

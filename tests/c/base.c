@@ -157,7 +157,8 @@ static void a_reset_time_is_read_from_prose(void)
 
 static void a_moved_path_stays_one_word_in_any_quotes(void)
 {
-    assert_text(ucx_relocate_text("/a/b/c, /a/bc, /x/a/b and /a/b.", "/a/b", "/w"), "/w/c, /a/bc, /x/a/b and /w.");
+    assert_text(ucx_relocate_prompt("/a/b/c, /a/bc, /x/a/b, ./a/b, @/a/b, -I/a/b and /a/b.", "/a/b", "/w"),
+                "/w/c, /a/bc, /x/a/b, ./a/b, @/a/b, -I/w and /w.");
     g_autofree char *command = ucx_relocate_command("printf %s. /a/b/1 '/a/b/2' \"/a/b/3\"", "/a/b", "/it's $a \"b");
     g_auto(UcxCapture) capture = {0};
     g_assert_true(
