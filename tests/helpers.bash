@@ -34,7 +34,8 @@ start_model() {
     node "$UCX_ROOT/tests/models/codex.js" "$HOME/.codex" "$REQUESTS" >"$SCRATCH/port" 3>&- &
     STARTED+=($!)
     read -r MODEL_PORT <"$SCRATCH/port"
-    export MODEL_PORT
+    # A newer Codex elsewhere on the machine would otherwise win.
+    export MODEL_PORT CODEX_BIN=$UCX_ROOT/.tools/bin/codex
     rm "$SCRATCH/port"
 }
 

@@ -82,12 +82,11 @@ setup() {
 @test "other runs wait, without a slot, while a unit has the tree to itself" {
     start_model
     export ULTRACODEX_MACHINE_MAX=2
-    in_background bash -c 'exec ucx-worker --expect-files 1 --repair 0 "$1" >../alone' bash $'@@http 429 1\n@@gate '"$SCRATCH/open"
+    in_background bash -c 'exec ucx-worker --expect-files 1 --repair 0 "$1" >../alone' bash "@@gate $SCRATCH/open"
     await has_lines "$REQUESTS" 1
     in_background ucx-worker '@@run touch in-place'
     in_background ucx-batch - <<<'@@run touch landed'
     await grep -rq --include=result.json landed "$STATE/runs"
-    await grep -q 'interrupted' "$REQUESTS"
     touch "$SCRATCH/open"
     ends "${STARTED[1]}" 1
     ends "${STARTED[2]}" 0

@@ -86,7 +86,7 @@ the_run() {
 END
     run -1 ucx-batch --shared --repair 0 --allow-red --verify false ../units
     echo mine >other
-    run -1 ucx-job resume --verify 'test ! -e other || test -e made'
+    run -1 --separate-stderr ucx-job resume --verify 'test ! -e other || test -e made'
     is "$(field '"\(.id) \(.reason) \(.files)"')" $'hack protected ["README.md"]\nearly null ["made"]'
     has "$(requests .prompt | tail)" 'earlier attempt at this task are still in the files'
 }
@@ -102,7 +102,7 @@ END
     run -1 ucx-batch -j1 ../units
     ucx-apply --force "$(the_run)" forced
     ucx-apply --undo "$(the_run)" undone
-    run -0 ucx-job resume --shared --effort low --protect nothing
+    run -0 --separate-stderr ucx-job resume --shared --effort low
     is "$(field 'select(.reused | not) | .id')" twin1
     is "$(of undone '[.applied, .kept]')" '[null,true]'
     run -0 ucx-job resume

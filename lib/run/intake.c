@@ -147,6 +147,9 @@ static void adopt(UcxEntry *entry, UcxResult *earlier)
     if (entry->isolated && ucx_file_size(dir, UCX_FILE_REDO)) {
         entry->lands = earlier->applied = FALSE;
         earlier->kept = TRUE;
+    } else if (entry->isolated && ucx_file_size(dir, UCX_FILE_LANDED)) {
+        earlier->applied = TRUE;
+        earlier->kept = FALSE;
     }
     entry->earlier = g_memdup2(earlier, sizeof *earlier);
 }

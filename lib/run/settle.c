@@ -73,6 +73,12 @@ void ucx_entry_give_up(UcxEntry *entry, UcxStatus status, UcxReason reason, cons
         return;
     }
     g_auto(UcxResult) result = {0};
+    /* One that has passed and only waits to land says so, which keeps its patch from being pruned. */
+    g_autofree char *dir = ucx_store_unit_dir(entry->run->dir, entry->n);
+    if (entry->kind == UCX_ORDER_LAND && entry->run->stop.status && ucx_reuse_passed(dir, &result)) {
+        ucx_entry_settle(entry, &result);
+        return;
+    }
     ucx_result_fail(&result, status == UCX_STATUS_SKIPPED && entry->started ? UCX_STATUS_CANCELLED : status, reason,
                     message);
     entry->reused = FALSE;
