@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "codex/sandbox.h"
 
-#include <string.h>
-
 #define DEFAULT_PROFILE "ultracodex"
 
 enum { PROBE_MS = 30000 };
@@ -49,6 +47,7 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
         .log = g_strdup(spec->log),
         .environment = ucx_sandbox_server_environment(),
         .on_exit = spec->on_exit,
+        .on_probed = spec->on_probed,
         .data = spec->data,
         .catalog = ucx_catalog_new(),
         .profiles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ucx_codex_config_free),
@@ -84,22 +83,30 @@ static gboolean load_catalog(UcxSession *session, GError **error)
     return TRUE;
 }
 
-/* A turn completes even if none of its commands could start, so try one first. */
-static gboolean probe_sandbox(UcxSession *session, GError **error)
+static void on_probe(const cJSON *result, const char *refusal, gpointer data)
+{
+    UcxSession *session = data;
+    const char *cause = refusal ? refusal : ucx_json_string(result, "stderr");
+    if (refusal || ucx_json_int(result, "exitCode") != 0)
+        session->sandbox_fault = ucx_text_line(cause ? cause : "", 240);
+    session->probed = TRUE;
+    if (session->on_probed)
+        session->on_probed(session->data);
+}
+
+/* A turn completes even if none of its commands could start, so try one, while the first thread opens. */
+static void probe_sandbox(UcxSession *session)
 {
     cJSON *params = ucx_params("permissionProfile", ":read-only");
     ucx_json_set(params, "command", ucx_json_from_list((char *[]){"/bin/sh", "-c", ":", NULL}));
     ucx_json_add_int(params, "timeoutMs", PROBE_MS);
-    g_autoptr(GError) refusal = NULL;
-    g_autoptr(cJSON) reply = ucx_server_ask(session->server, "command/exec", params, &refusal);
-    if (refusal && !strstr(refusal->message, "command/exec")) {
-        g_propagate_error(error, g_steal_pointer(&refusal));
-        return FALSE;
-    }
-    const char *cause = refusal ? refusal->message : ucx_json_string(reply, "stderr");
-    if (refusal || ucx_json_int(reply, "exitCode") != 0)
-        session->sandbox_fault = ucx_text_line(cause ? cause : "", 240);
-    return TRUE;
+    ucx_server_call(session->server, "command/exec", params, on_probe, session);
+}
+
+void ucx_session_await_probe(UcxSession *session)
+{
+    while (!session->probed && ucx_server_alive(session->server))
+        g_main_context_iteration(NULL, TRUE);
 }
 
 static gboolean load(UcxSession *session, GError **error)
@@ -110,7 +117,8 @@ static gboolean load(UcxSession *session, GError **error)
         return FALSE;
     session->config = ucx_codex_config_new(ucx_json_get(config, "config"));
     session->logged_in = cJSON_IsObject(ucx_json_get(login, "account")) || !ucx_json_bool(login, "requiresOpenaiAuth");
-    return load_catalog(session, error) && probe_sandbox(session, error);
+    probe_sandbox(session);
+    return load_catalog(session, error);
 }
 
 gboolean ucx_session_load(UcxSession *session, GError **error)

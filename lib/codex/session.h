@@ -6,10 +6,11 @@
 #include "codex/resolve.h"
 
 typedef struct {
-    const UcxSettings *granted; /* must outlive the session */
-    const char *cache;          /* a folder that commands may write; it is created */
-    const char *log;            /* a file for Codex's stderr */
-    UcxExitFunc on_exit;        /* Codex died after ucx_session_load; may be NULL */
+    const UcxSettings *granted;       /* must outlive the session */
+    const char *cache;                /* a folder that commands may write; it is created */
+    const char *log;                  /* a file for Codex's stderr */
+    UcxExitFunc on_exit;              /* Codex died after ucx_session_load; may be NULL */
+    void (*on_probed)(gpointer data); /* it is now known whether the sandbox works; may be NULL */
     gpointer data;
 } UcxSessionSpec;
 
@@ -21,12 +22,15 @@ typedef struct {
     char *cache, *log;
     GStrv environment, secrets; /* the server's, and the names in it that look secret */
     UcxExitFunc on_exit;
+    void (*on_probed)(gpointer data);
     gpointer data;
 
     /* Set by ucx_session_load. */
     gboolean loaded, logged_in;
     UcxCatalog *catalog;
     UcxCodexConfig *config;
+    /* Set a moment later. No turn starts before that. */
+    gboolean probed;
     char *sandbox_fault; /* why the sandbox cannot run a command; NULL if it can */
 
     GHashTable *profiles; /* name -> UcxCodexConfig */
@@ -36,9 +40,12 @@ typedef struct {
 /* Starts the server and returns at once, so that the caller can work while it comes up. */
 UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error);
 
-/* Blocks until it knows the login, the catalog, the configuration and whether the sandbox works. It calls no model.
+/* Blocks until it knows the login, the catalog and the configuration, and begins to try the sandbox. It calls no model.
  * Errors are UCX_EXIT_UNAVAILABLE. */
 gboolean ucx_session_load(UcxSession *session, GError **error);
+
+/* Blocks until the sandbox has been tried, or Codex has died. */
+void ucx_session_await_probe(UcxSession *session);
 
 void ucx_session_free(UcxSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxSession, ucx_session_free)

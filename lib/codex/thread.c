@@ -6,6 +6,7 @@ enum {
     INTERRUPT_RETRY_MS = 100, /* the server refuses to interrupt a turn that it has not quite begun */
     INTERRUPT_TRIES = 50,
     TRIES_SPARED = 5, /* for a turn that has given its answer and is about to complete */
+    PROBE_PAUSE_MS = 1,
     CLEAN_PAUSE_MS = 10,
     CLEAN_TRIES = 200,
 };
@@ -24,6 +25,7 @@ struct UcxThread {
     UcxFault fault;
     gboolean busy, ending, interrupted, retried, answered;
     guint timer, tries;
+    guint waiting; /* for the sandbox to be tried */
 };
 
 UcxThread *ucx_thread_new(const UcxThreadSpec *spec)
@@ -48,6 +50,7 @@ void ucx_thread_free(UcxThread *thread)
     if (thread->spec.parents)
         ucx_parents_forget(thread->spec.parents, thread);
     g_clear_handle_id(&thread->timer, g_source_remove);
+    g_clear_handle_id(&thread->waiting, g_source_remove);
     g_clear_pointer(&thread->local, ucx_codex_config_free);
     ucx_fault_clear(&thread->fault);
     g_free(thread->id);
@@ -197,10 +200,23 @@ static void on_turn_started(const cJSON *result, const char *refusal, gpointer d
         refused(thread, refusal);
 }
 
+static void start_turn(const cJSON *result, const char *refusal, gpointer data);
+
+static gboolean try_again(gpointer data)
+{
+    ((UcxThread *)data)->waiting = 0;
+    start_turn(NULL, NULL, data);
+    return G_SOURCE_REMOVE;
+}
+
 static void start_turn(const cJSON *result G_GNUC_UNUSED, const char *refusal, gpointer data)
 {
     UcxThread *thread = data;
     const UcxPlace *place = thread->spec.place;
+    if (!refusal && !thread->interrupted && !place->session->probed) {
+        thread->waiting = g_timeout_add(PROBE_PAUSE_MS, try_again, thread);
+        return;
+    }
     g_autofree char *text = g_steal_pointer(&thread->text);
     if (refusal)
         refused(thread, refusal);

@@ -126,8 +126,9 @@ static gboolean check_quota(UcxCheckup *checkup, UcxServer *server)
     return left > 0;
 }
 
-static gboolean check_sandbox(UcxCheckup *checkup, const UcxSession *session)
+static gboolean check_sandbox(UcxCheckup *checkup, UcxSession *session)
 {
+    ucx_session_await_probe(session);
     if (session->sandbox_fault)
         ucx_checkup_note(checkup, "sandbox", UCX_HEALTH_FAILED,
                          "on Linux, install bubblewrap and allow unprivileged user namespaces",

@@ -50,12 +50,13 @@ void ucx_crew_close(UcxCrew *crew)
     g_free(crew->python);
 }
 
-gboolean ucx_crew_start_codex(UcxCrew *crew, UcxExitFunc on_exit, gpointer data, UcxReason *reason, GError **error)
+gboolean ucx_crew_start_codex(UcxCrew *crew, UcxSessionSpec callbacks, UcxReason *reason, GError **error)
 {
     g_autofree char *cache = g_build_filename(ucx_tree_state(crew->tree), "cache", NULL);
     g_autofree char *log = g_build_filename(crew->run_dir, "codex.log", NULL);
     *reason = UCX_REASON_CODEX;
-    if (!(crew->session = ucx_session_start(&(UcxSessionSpec){crew->granted, cache, log, on_exit, data}, error)))
+    UcxSessionSpec spec = {crew->granted, cache, log, callbacks.on_exit, callbacks.on_probed, callbacks.data};
+    if (!(crew->session = ucx_session_start(&spec, error)))
         return FALSE;
     crew->python = g_getenv("UCX_PYTHON") ? NULL : ucx_toolchain_python();
     if (!ucx_session_load(crew->session, error))

@@ -35,8 +35,9 @@ gboolean ucx_crew_open(UcxCrew *crew, GError **error);
 /* Waits for the threads, and stops Codex. */
 void ucx_crew_close(UcxCrew *crew);
 
-/* Blocks until Codex is ready for turns. Errors are UCX_EXIT_UNAVAILABLE, with `*reason` auth or codex. */
-gboolean ucx_crew_start_codex(UcxCrew *crew, UcxExitFunc on_exit, gpointer data, UcxReason *reason, GError **error);
+/* Blocks until Codex is ready for threads. Of `callbacks`, only the functions and their data are read. Errors are
+ * UCX_EXIT_UNAVAILABLE, with `*reason` auth or codex. */
+gboolean ucx_crew_start_codex(UcxCrew *crew, UcxSessionSpec callbacks, UcxReason *reason, GError **error);
 
 /* Calls `work` on another thread, then `done` (may be NULL) from the main loop. */
 void ucx_crew_offload(UcxCrew *crew, UcxJobFunc work, UcxJobFunc done, gpointer data);

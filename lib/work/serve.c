@@ -15,7 +15,7 @@ typedef struct {
     UcxDrift drift;
     GHashTable *tasks; /* id -> UcxTask */
     GHashTable *pins;  /* lane -> model: those of a resumed run, and those that we have reported */
-    gboolean ending;
+    gboolean ending, needs_sandbox;
 } Worker;
 
 static void abandon_task(gpointer id G_GNUC_UNUSED, gpointer task, gpointer data G_GNUC_UNUSED)
@@ -71,21 +71,39 @@ static void apply_pin(gpointer lane, gpointer model, gpointer catalog)
     ucx_catalog_pin(catalog, lane, model);
 }
 
-/* Starts Codex when it is first needed. Without it the worker is of no use, so it says why and exits. */
-static void need_codex(Worker *worker, const UcxUnit *unit)
+/* Without Codex or its sandbox the worker is of no use, so it says why and exits. */
+static G_NORETURN void give_up(Worker *worker, UcxReason reason, char *message)
+{
+    ucx_crew_tell(&worker->crew, &(UcxEvent){.event = UCX_EVENT_QUOTA, .reason = reason, .text = message});
+    stop_now(worker);
+}
+
+static void check_sandbox(gpointer data)
+{
+    Worker *worker = data;
+    const char *fault = worker->crew.session->sandbox_fault;
+    if (fault && worker->needs_sandbox)
+        give_up(worker, UCX_REASON_CODEX,
+                g_strdup_printf("Codex's sandbox cannot run commands here (%s); run ucx-doctor", fault));
+}
+
+/* Starts Codex when it is first needed. */
+static void need_codex(Worker *worker, const UcxOrder *order, const UcxUnit *unit)
 {
     UcxCrew *crew = &worker->crew;
-    g_autoptr(GError) error = NULL;
-    UcxReason reason = UCX_REASON_CODEX;
-    if (!crew->session && ucx_crew_start_codex(crew, on_codex_exit, worker, &reason, &error))
+    GError *error = NULL;
+    UcxReason reason;
+    if (!crew->session) {
+        UcxSessionSpec callbacks = {.on_exit = on_codex_exit, .on_probed = check_sandbox, .data = worker};
+        if (!ucx_crew_start_codex(crew, callbacks, &reason, &error))
+            give_up(worker, reason, error->message);
         g_hash_table_foreach(worker->pins, apply_pin, crew->session->catalog);
-    if (!error && crew->session->sandbox_fault && !g_str_equal(unit->sandbox, "danger-full-access"))
-        ucx_fail(&error, UCX_EXIT_UNAVAILABLE, "Codex's sandbox cannot run commands here (%s); run ucx-doctor",
-                 crew->session->sandbox_fault);
-    if (!error)
-        return;
-    ucx_crew_tell(crew, &(UcxEvent){.event = UCX_EVENT_QUOTA, .reason = reason, .text = error->message});
-    stop_now(worker);
+    }
+    /* A command of ours would fail as if by its own fault. */
+    if (order->kind == UCX_ORDER_CHECK || unit->setup)
+        ucx_session_await_probe(crew->session);
+    worker->needs_sandbox |= !g_str_equal(unit->sandbox, "danger-full-access");
+    check_sandbox(worker);
 }
 
 static void pin(Worker *worker, const char *lane, const char *model)
@@ -124,7 +142,7 @@ static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, 
         ucx_fail(error, UCX_EXIT_USAGE, "another unit is continuing thread %s; use after, or -j 1", unit->thread);
         return FALSE;
     }
-    need_codex(worker, unit);
+    need_codex(worker, order, unit);
     return ucx_plan_make(plan, worker->crew.session, unit, error);
 }
 

@@ -4,11 +4,13 @@
 #include "base/os.h"
 
 #include <fcntl.h>
+#include <linux/kcmp.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +44,13 @@ static long count_entries(const char *dir, const char *name)
     return count;
 }
 
+/* Between vfork and exec a child reports all its parent's memory as its own. */
+static gboolean shares_memory(const char *pid, const char *parent)
+{
+    pid_t other = g_str_equal(parent, "self") ? getpid() : strtol(parent, NULL, 10);
+    return syscall(SYS_kcmp, (pid_t)strtol(pid, NULL, 10), other, KCMP_VM, 0, 0) == 0;
+}
+
 static void add_descendants(Load *load, const char *parent)
 {
     g_autofree char *tasks = g_strdup_printf("/proc/%s/task", parent);
@@ -51,7 +60,7 @@ static void add_descendants(Load *load, const char *parent)
         g_auto(GStrv) pids = g_strsplit(children ? children : "", " ", -1);
         for (GStrv pid = pids; *pid && **pid; pid++) {
             g_autofree char *dir = g_build_filename("/proc", *pid, NULL), *name = ucx_file_get(dir, "comm", NULL);
-            long pss = number_after(dir, "smaps_rollup", "\nPss:");
+            long pss = shares_memory(*pid, parent) ? 0 : number_after(dir, "smaps_rollup", "\nPss:");
             load->pss += pss;
             if (name && g_str_has_prefix(name, "ucx-")) {
                 load->own_pss += pss;
