@@ -65,7 +65,7 @@ static gboolean take_state(UcxTree *tree, GError **error)
     return ucx_dir_make(cache, error);
 }
 
-UcxTree *ucx_tree_open(const char *dir, GError **error)
+UcxTree *ucx_tree_find(const char *dir, GError **error)
 {
     g_autoptr(UcxTree) tree = g_new0(UcxTree, 1);
     tree->lock = -1;
@@ -79,12 +79,21 @@ UcxTree *ucx_tree_open(const char *dir, GError **error)
         ucx_fail(error, UCX_EXIT_USAGE, "%s is not a directory", tree->root);
         return NULL;
     }
-    if (!take_state(tree, error))
-        return NULL;
+    return take_state(tree, error) ? g_steal_pointer(&tree) : NULL;
+}
+
+gboolean ucx_tree_load(UcxTree *tree, GError **error)
+{
+    const UcxRepo *repo = g_hash_table_lookup(tree->repos, "");
     g_autofree char *own = g_build_filename(tree->state, "objects", NULL);
     g_autofree char *users = repo && !repo->sha256 ? g_build_filename(repo->common, "objects", NULL) : NULL;
-    tree->objects = ucx_objects_open(own, users, error);
-    return tree->objects ? g_steal_pointer(&tree) : NULL;
+    return (tree->objects = ucx_objects_open(own, users, error)) != NULL;
+}
+
+UcxTree *ucx_tree_open(const char *dir, GError **error)
+{
+    g_autoptr(UcxTree) tree = ucx_tree_find(dir, error);
+    return tree && ucx_tree_load(tree, error) ? g_steal_pointer(&tree) : NULL;
 }
 
 /* The last to leave clears out what the tree no longer holds and no recent unit stored. */

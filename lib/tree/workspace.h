@@ -8,6 +8,12 @@
 typedef struct UcxTree UcxTree;
 
 UcxTree *ucx_tree_open(const char *dir, GError **error);
+
+/* The two halves of opening, for a caller with something to start between them: loading takes libgit2 5 ms. A tree
+ * that is only found has just its root and its state. */
+UcxTree *ucx_tree_find(const char *dir, GError **error);
+gboolean ucx_tree_load(UcxTree *tree, GError **error);
+
 void ucx_tree_free(UcxTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxTree, ucx_tree_free)
 

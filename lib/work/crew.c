@@ -30,7 +30,7 @@ static void run_job(gpointer data, gpointer unused G_GNUC_UNUSED)
 
 gboolean ucx_crew_open(UcxCrew *crew, GError **error)
 {
-    if (!(crew->tree = ucx_tree_open(crew->run->cwd, error)))
+    if (!(crew->tree = ucx_tree_find(crew->run->cwd, error)))
         return FALSE;
     crew->refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     crew->threads = g_thread_pool_new(run_job, NULL, THREADS, FALSE, NULL);
@@ -50,14 +50,17 @@ void ucx_crew_close(UcxCrew *crew)
     g_free(crew->python);
 }
 
-gboolean ucx_crew_start_codex(UcxCrew *crew, UcxSessionSpec callbacks, UcxReason *reason, GError **error)
+gboolean ucx_crew_start_codex(UcxCrew *crew, UcxSessionSpec callbacks, GError **error)
 {
     g_autofree char *cache = g_build_filename(ucx_tree_state(crew->tree), "cache", NULL);
     g_autofree char *log = g_build_filename(crew->run_dir, "codex.log", NULL);
-    *reason = UCX_REASON_CODEX;
+
     UcxSessionSpec spec = {crew->granted, cache, log, callbacks.on_exit, callbacks.on_probed, callbacks.data};
-    if (!(crew->session = ucx_session_start(&spec, error)))
-        return FALSE;
+    return (crew->session = ucx_session_start(&spec, error)) != NULL;
+}
+
+gboolean ucx_crew_await_codex(UcxCrew *crew, UcxReason *reason, GError **error)
+{
     crew->python = g_getenv("UCX_PYTHON") ? NULL : ucx_toolchain_python();
     if (!ucx_session_load(crew->session, error))
         return FALSE;

@@ -29,15 +29,17 @@ typedef struct {
     gint64 checking; /* checks now running */
 } UcxCrew;
 
-/* Fills in all but the first four members, which the caller has set. */
+/* The caller has set the first four members. The tree is found, and left for the caller to load. */
 gboolean ucx_crew_open(UcxCrew *crew, GError **error);
 
 /* Waits for the threads, and stops Codex. */
 void ucx_crew_close(UcxCrew *crew);
 
-/* Blocks until Codex is ready for threads. Of `callbacks`, only the functions and their data are read. Errors are
- * UCX_EXIT_UNAVAILABLE, with `*reason` auth or codex. */
-gboolean ucx_crew_start_codex(UcxCrew *crew, UcxSessionSpec callbacks, UcxReason *reason, GError **error);
+/* Of `callbacks`, only the functions and their data are read. Errors are UCX_EXIT_UNAVAILABLE. */
+gboolean ucx_crew_start_codex(UcxCrew *crew, UcxSessionSpec callbacks, GError **error);
+
+/* Blocks until it is ready for threads. If it is logged out, that sets `*reason`. */
+gboolean ucx_crew_await_codex(UcxCrew *crew, UcxReason *reason, GError **error);
 
 /* Calls `work` on another thread, then `done` (may be NULL) from the main loop. */
 void ucx_crew_offload(UcxCrew *crew, UcxJobFunc work, UcxJobFunc done, gpointer data);

@@ -87,15 +87,27 @@ static void check_sandbox(gpointer data)
                 g_strdup_printf("Codex's sandbox cannot run commands here (%s); run ucx-doctor", fault));
 }
 
-/* Starts Codex when it is first needed. */
+static void need_tree(Worker *worker)
+{
+    GError *error = NULL;
+    if (worker->drift.crew)
+        return;
+    if (!ucx_tree_load(worker->crew.tree, &error))
+        give_up(worker, UCX_REASON_INVALID, error->message);
+    ucx_drift_start(&worker->drift, &worker->crew);
+}
+
+/* Starts Codex when it is first needed, and readies the tree while that comes up. */
 static void need_codex(Worker *worker, const UcxOrder *order, const UcxUnit *unit)
 {
     UcxCrew *crew = &worker->crew;
     GError *error = NULL;
-    UcxReason reason;
+    UcxReason reason = UCX_REASON_CODEX;
     if (!crew->session) {
         UcxSessionSpec callbacks = {.on_exit = on_codex_exit, .on_probed = check_sandbox, .data = worker};
-        if (!ucx_crew_start_codex(crew, callbacks, &reason, &error))
+        if (ucx_crew_start_codex(crew, callbacks, &error))
+            need_tree(worker);
+        if (error || !ucx_crew_await_codex(crew, &reason, &error))
             give_up(worker, reason, error->message);
         g_hash_table_foreach(worker->pins, apply_pin, crew->session->catalog);
     }
@@ -158,6 +170,7 @@ static void start(Worker *worker, UcxOrder *order)
     } else if (unit && order->plan) {
         answer_plan(worker, order, unit, &plan);
     } else {
+        need_tree(worker);
         if (!unit || ucx_unit_writes(unit))
             ucx_drift_writing(&worker->drift);
         char *id = g_strdup(order->id);
@@ -220,11 +233,12 @@ int ucx_serve(const UcxSettings *run, const char *run_dir, GError **error)
     worker.crew.up = ucx_writer_new(STDOUT_FILENO, on_parent_gone, &worker);
     g_autoptr(GError) cause = NULL;
     if (ucx_crew_open(&worker.crew, &cause)) {
-        ucx_drift_start(&worker.drift, &worker.crew);
+
         UcxReader *reader = ucx_reader_new(STDIN_FILENO, on_line, on_parent_gone, &worker);
         while (!is_done(&worker))
             g_main_context_iteration(NULL, TRUE);
         ucx_reader_free(reader);
+        need_tree(&worker); /* a resume that reused everything still says whether it has changed */
         ucx_drift_finish(&worker.drift);
         ucx_crew_close(&worker.crew);
         ucx_os_kill_orphans();

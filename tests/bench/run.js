@@ -130,6 +130,9 @@ async function runCase(name, verdicts) {
 async function main() {
   if (!process.env.HOME.startsWith('/var/tmp/ucx.')) throw new Error('run this with make bench, which seals it');
   const known = fs.readdirSync(`${__dirname}/cases`).map((file) => path.basename(file, '.js'));
+  // For a while after a case has deleted thousands of files, ext4 takes a millisecond to create one. That would double
+  // the hook's time, so it goes first.
+  known.sort((a, b) => (b === 'hook') - (a === 'hook'));
   const asked = process.argv.slice(2).filter((word) => word !== '--quick').flatMap((word) => word.split(','));
   const unknown = asked.find((name) => !known.includes(name));
   if (unknown) throw new Error(`there is no case "${unknown}"; choose from: ${known.join(' ')}`);

@@ -4,7 +4,7 @@ module.exports = {
   title: 'one ucx-worker call',
   unit: 'files',
   sizes: [200, 2000],
-  rounds: 7,
+  rounds: 21,
   model: {},
   prepare({ size, sh, write }) {
     for (let n = 0; n < size; n++) write(`src/${n % 50}/${n}.txt`, `file ${n}\n`.repeat(100));
