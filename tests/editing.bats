@@ -121,6 +121,82 @@ has_requests() {
     is "$(outcomes)" 'breaks:verify harmless:ok'
 }
 
+@test "an installed Node package that depends on a workspace package loads the worker's, under npm's layout and pnpm's" {
+    package() {
+        mkdir -p "$1" && echo "{\"$2\": {\"$3\": \"*\"}}" >"$1/package.json"
+        echo "module.exports = require('$3')" >"$1/index.js"
+    }
+    local store=node_modules/.pnpm/stored@1/node_modules
+    package node_modules/@their/plugin peerDependencies ours
+    package node_modules/tool dependencies @their/plugin
+    package $store/stored dependencies ours
+    package node_modules/other dependencies fs
+    mkdir ours && echo 'exports.n = 1' >ours/index.js
+    ln -s ../ours "${store#*/}/stored" node_modules && ln -s ../../../../ours $store
+    unit npm 'echo "exports.n = 2" >ours/index.js' '{"verify": "node -e \"process.exit(require(`tool`).n - 1)\""}'
+    unit pnpm 'echo "exports.n = 2" >ours/index.js' '{"verify": "node -e \"process.exit(require(`stored`).n - 1)\""}'
+    sed -i "s/\`/'/g" "$UNITS"
+    unit harmless 'test -L node_modules/other && node -e "require(\"tool\"), require(\"stored\")" && touch fine'
+    batch 1 -j 1
+    is "$(outcomes) $(of harmless .files)" 'harmless:ok npm:verify pnpm:verify ["fine"]'
+}
+
+@test "build output that a worktree kept or copied does not pass a broken edit" {
+    echo out >.gitignore && printf 'out: src/in\n\tcp src/in out\n' >Makefile
+    mkdir src spare && echo good >src/in && echo bad >spare/in
+    unit file 'make && mv spare/in src/in'
+    unit folder 'make && rm -r src && mv spare src'
+    unit restored 'cp -p src/in saved && echo bad >src/in && make && mv saved src/in && touch new'
+    batch 1 -j 1 --verify 'make -s && grep -q good out'
+    is "$(outcomes)" 'file:verify folder:verify restored:ok'
+
+    echo copied >out && touch -d yesterday out && echo bad >src/in && echo "$PWD/src" >where.pyc
+    unit copy 'make && cat out "$(cat where.pyc)/../made" >seen'
+    batch 0 --copy out,where.pyc --setup 'echo here >made'
+    is "$(xargs <seen)" 'bad here'
+}
+
+@test "a tracked file that a failed check regenerated is regenerated again after the repair" {
+    printf 'made: source\n\tcp source made\n' >Makefile && echo good | tee source >made && commit
+    unit idle $'echo bad >source\n@@fix true'
+    batch 1 --repair 1 --verify 'make -s && grep -q good made'
+    is "$(outcomes) $(cat source)" 'idle:verify good'
+}
+
+@test "a variable that reaches the tree through a link leads to the worktree" {
+    ln -s "$REPO" ~/alias
+    unit breaks 'echo broken >README.md'
+    SOURCES=~/alias batch 1 --verify 'grep -q hello "$SOURCES/README.md"'
+    is "$(outcomes)" breaks:verify
+}
+
+@test "a worker's git shows what the user's does in every kind of repository, and its edits land and are undone" {
+    local kind kinds=(unborn detached sparse split sha256 lfs) view='git status -sb && git diff && git log --all --oneline'
+    for kind in "${kinds[@]}"; do
+        git init -q --object-format="$([[ $kind == sha256 ]] && echo sha256 || echo sha1)" "$kind"
+        (
+            cd "$kind" && mkdir in out && echo 1 | tee in/f >out/f
+            [[ $kind != lfs ]] || { git lfs install --local && git lfs track f; }
+            [[ $kind == unborn ]] || commit
+            case $kind in
+            detached) git checkout -q --detach ;;
+            sparse) git sparse-checkout set --sparse-index in ;;
+            split) git update-index --split-index ;;
+            esac
+            echo 2 >>in/f
+        )
+    done
+    git submodule -q add ./detached detached
+    local each="for kind in . ${kinds[*]}; do (cd \$kind && $view); done" expected before
+    expected=$(bash -c "$each") before=$(files)
+    unit all "seen=\$($each) && echo \"\$seen\" >view && sed -i s/1/one/ */in/f"
+    batch 0
+    is "$(cat view)" "$expected"
+    is "$(of all .changed) $(cat ./*/in/f | sort -u | xargs)" '7 2 one'
+    run -0 ucx-apply --undo "$RUN"
+    is "$(files)" "$before"
+}
+
 @test "under an editable Python install, breaking one package fails the check of another" {
     mkdir -p one/src/a two/c three/b
     echo 'n = 1' | tee one/src/a/__init__.py >two/c/__init__.py

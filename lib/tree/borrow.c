@@ -13,7 +13,8 @@ enum { SMALL_BYTES = 1 << 20 };
 
 typedef struct {
     const UcxBorrow *borrow;
-    gsize depth; /* of the borrowed folder's path, with its slash */
+    gsize depth;    /* of the borrowed folder's path, with its slash */
+    gboolean whole; /* every file here is copied */
     GError **error;
 } Job;
 
@@ -65,10 +66,10 @@ static gboolean is_portable(const UcxVersion *link, const char *root, const char
 }
 
 /* What stands in the worktree for something that is not made a real folder. */
-static UcxVersion stand_in(const UcxBorrow *borrow, int from, const char *name, const char *path,
-                           const struct stat *info)
+static UcxVersion stand_in(const Job *job, int from, const char *name, const char *path, const struct stat *info)
 {
-    gboolean copied = S_ISREG(info->st_mode) && (borrow->copy || (borrow->open && info->st_size <= SMALL_BYTES));
+    const UcxBorrow *borrow = job->borrow;
+    gboolean copied = S_ISREG(info->st_mode) && (job->whole || (borrow->open && info->st_size <= SMALL_BYTES));
     UcxVersion version = copied || S_ISLNK(info->st_mode) ? ucx_disk_read_at(from, name) : (UcxVersion){0};
     if (!version.bytes || (version.mode == UCX_MODE_LINK && !is_portable(&version, borrow->from, path))) {
         ucx_version_clear(&version);
@@ -77,15 +78,18 @@ static UcxVersion stand_in(const UcxBorrow *borrow, int from, const char *name, 
     version.permissions |= S_IWUSR;
     if (version.mode == UCX_MODE_LINK)
         ucx_version_retarget(&version, borrow->from, borrow->to);
-    else if (!borrow->copy)
+    else
         repoint_text(&version, borrow);
     return version;
 }
 
 static gboolean is_opened(const Job *job, const char *path)
 {
-    if (job->borrow->copy || strlen(path) < job->depth)
+    if (job->whole || strlen(path) < job->depth)
         return TRUE;
+    UCX_EACH_STRING (package, job->borrow->packages)
+        if (ucx_path_below(package, path))
+            return TRUE;
     UCX_EACH_STRING (glob, job->borrow->open)
         if (fnmatch(glob, path + job->depth, FNM_PATHNAME) == 0)
             return TRUE;
@@ -96,7 +100,6 @@ static gboolean borrow_item(const Job *job, int from, int to, const char *name, 
 
 static gboolean borrow_folder(const Job *job, int from_above, int to_above, const char *name, const char *path)
 {
-
     g_auto(UcxFd) from = ucx_disk_folder(from_above, name);
     g_auto(UcxFd) to = ucx_disk_enter(to_above, name, UCX_PARENTS_FORCE);
     if (to < 0)
@@ -121,14 +124,22 @@ static gboolean borrow_item(const Job *job, int from, int to, const char *name, 
     if (fstatat(from, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
         return TRUE;
     gboolean opened = S_ISDIR(info.st_mode) && is_opened(job, path);
-    struct stat there;
-    if (job->borrow->only_add && fstatat(to, name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
-        !(opened && S_ISDIR(there.st_mode)))
+    gboolean package = opened && ucx_list_has(job->borrow->packages, path);
+    struct stat there = {0}, written;
+    gboolean present = fstatat(to, name, &there, AT_SYMLINK_NOFOLLOW) == 0;
+    /* What `setup` installed is not mixed with the user's version of it. */
+    if (job->borrow->only_add && present && (S_ISDIR(there.st_mode) ? !opened || package : !package))
         return TRUE;
     if (opened)
-        return borrow_folder(job, from, to, name, path);
-    g_auto(UcxVersion) version = stand_in(job->borrow, from, name, path, &info);
-    return ucx_disk_force(to, name, &version, job->error);
+        return borrow_folder(&(Job){job->borrow, job->depth, job->whole || package, job->error}, from, to, name, path);
+    g_auto(UcxVersion) version = stand_in(job, from, name, path, &info);
+    if (!ucx_disk_force(to, name, &version, job->error))
+        return FALSE;
+    gint64 *oldest = job->borrow->oldest;
+    if (oldest && fstatat(to, name, &written, AT_SYMLINK_NOFOLLOW) == 0 &&
+        ucx_stamp(&written).ctime != ucx_stamp(&there).ctime)
+        *oldest = MIN(*oldest, ucx_stamp(&info).mtime);
+    return TRUE;
 }
 
 gboolean ucx_borrow(const UcxBorrow *borrow, const char *path, GError **error)
@@ -138,5 +149,5 @@ gboolean ucx_borrow(const UcxBorrow *borrow, const char *path, GError **error)
     g_auto(UcxFd) from = ucx_disk_parent(from_root, path, UCX_PARENTS_FIND, &name);
     g_auto(UcxFd) to = from < 0 ? -1 : ucx_disk_parent(to_root, path, UCX_PARENTS_MAKE, &name);
     /* If either is missing, the user or an earlier unit of the chain has put something else there. */
-    return to < 0 || borrow_item(&(Job){borrow, strlen(path) + 1, error}, from, to, name, path);
+    return to < 0 || borrow_item(&(Job){borrow, strlen(path) + 1, borrow->copy, error}, from, to, name, path);
 }

@@ -10,7 +10,9 @@ typedef struct {
                               `from` in their text replaced by `to` */
     GStrv own;             /* names that are neither borrowed nor removed */
     gboolean only_add;     /* leave what the worktree has */
-    gboolean copy;         /* copy all of it as it is, and remove nothing */
+    gboolean copy;         /* copy all of it, with `from` replaced likewise, and remove nothing */
+    GStrv packages;        /* folders in it, from the root, that are copied whole */
+    gint64 *oldest;        /* if set, lowered to the time of each of the user's files that had to be copied anew */
 } UcxBorrow;
 
 gboolean ucx_borrow(const UcxBorrow *borrow, const char *path, GError **error);

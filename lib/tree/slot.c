@@ -196,7 +196,6 @@ gboolean ucx_slot_mirror(UcxSlot *slot, GHashTable *repos, GError **error)
 
 gboolean ucx_slot_reset(UcxSlot *slot, const UcxScan *wanted, GError **error)
 {
-
     g_auto(UcxFd) dir = ucx_disk_folder(AT_FDCWD, slot->dir);
     g_auto(UcxFd) root = ucx_disk_enter(dir, slot->root + strlen(slot->dir) + 1, UCX_PARENTS_FORCE);
     if (root < 0)

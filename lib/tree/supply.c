@@ -7,12 +7,15 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "tree/borrow.h"
+#include "tree/fresh.h"
 #include "tree/ignore.h"
+#include "tree/node.h"
 #include "tree/python.h"
 
 #include <fcntl.h>
 #include <string.h>
 
+#define NODE "node"
 #define PYTHON "python"
 #define TABLE "tree/dependencies.ini"
 
@@ -22,6 +25,7 @@ struct UcxSupply {
     GStrv groups;
     GHashTable *links; /* a path to its group in the table, or to "" */
     GPtrArray *copies; /* paths */
+    GStrv packages;    /* those of Node that are copied */
     GStrv python_path; /* from the root */
 };
 
@@ -125,6 +129,17 @@ static void choose(UcxSupply *supply, const UcxLayout *layout, const UcxWorkspac
     }
 }
 
+static GStrv packages_to_copy(const UcxSupply *supply)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, supply->links);
+    for (gpointer path, kind; g_hash_table_iter_next(&each, &path, &kind);)
+        if (g_str_equal(kind, NODE))
+            g_ptr_array_add(folders, path);
+    return ucx_node_dependents(supply->slot->tree->root, folders);
+}
+
 UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const UcxWorkspaceSpec *spec, const char *setup,
                           GError **error)
 {
@@ -135,6 +150,7 @@ UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const Uc
     supply->links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     supply->copies = g_ptr_array_new_with_free_func(g_free);
     choose(supply, layout, spec, setup);
+    supply->packages = packages_to_copy(supply);
     g_autofree char *stuck = NULL;
     supply->python_path = ucx_python_editables(slot->tree->root, &stuck);
     if (!stuck || setup || spec->read_only)
@@ -153,6 +169,7 @@ void ucx_supply_free(UcxSupply *supply)
     g_strfreev(supply->groups);
     g_hash_table_unref(supply->links);
     g_ptr_array_unref(supply->copies);
+    g_strfreev(supply->packages);
     g_strfreev(supply->python_path);
     g_free(supply);
 }
@@ -181,7 +198,7 @@ static void withdraw_the_rest(const UcxSupply *supply, int root)
         ucx_listing_save(wanted, supply->slot->dir, "supplied");
 }
 
-gboolean ucx_supply_deliver(const UcxSupply *supply, gboolean set_up, GError **error)
+gboolean ucx_supply_deliver(const UcxSupply *supply, const UcxListing *files, gboolean set_up, GError **error)
 {
     const UcxSlot *slot = supply->slot;
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, slot->root);
@@ -191,25 +208,32 @@ gboolean ucx_supply_deliver(const UcxSupply *supply, gboolean set_up, GError **e
     for (gpointer path, kind; g_hash_table_iter_next(&each, &path, &kind);) {
         g_auto(GStrv) open = g_key_file_get_string_list(supply->table, kind, "open", NULL, NULL);
         g_auto(GStrv) own = g_key_file_get_string_list(supply->table, kind, "own", NULL, NULL);
-        UcxBorrow borrow = {slot->tree->root, slot->root, .open = open, .own = own, .only_add = set_up};
+        UcxBorrow borrow = {slot->tree->root, slot->root,         .open = open,
+                            .own = own,       .only_add = set_up, .packages = supply->packages};
         /* Two Python environments do not mix. */
         g_auto(UcxVersion) present = set_up && g_str_equal(kind, PYTHON) ? ucx_disk_read(root, path) : (UcxVersion){0};
         if (!present.mode && !ucx_listing_find(slot->cache, path) && !ucx_borrow(&borrow, path, error))
             return FALSE;
     }
+    gint64 oldest = G_MAXINT64;
+    UcxBorrow copy = {slot->tree->root, slot->root, .copy = TRUE, .oldest = &oldest};
     for (guint i = 0; i < supply->copies->len; i++)
         if (!ucx_listing_find(slot->cache, supply->copies->pdata[i]) &&
-            !ucx_borrow(&(UcxBorrow){slot->tree->root, slot->root, .copy = TRUE}, supply->copies->pdata[i], error))
+            !ucx_borrow(&copy, supply->copies->pdata[i], error))
             return FALSE;
+    if (oldest < G_MAXINT64)
+        ucx_fresh_after_copies(root, files, oldest);
     return TRUE;
 }
 
-/* A list of paths, such as PATH, with those in the user's tree moved to the worktree if it has them. */
+/* A list of paths, such as PATH, with those that lead into the user's tree moved to the worktree if it has them. */
 static char *moved_value(const UcxSlot *slot, const char *value)
 {
     g_auto(GStrv) paths = g_strsplit(value, ":", -1);
     for (char **path = paths; *path; path++) {
-        const char *below = ucx_path_below(*path, slot->tree->root);
+        gboolean may_lead_in = **path == '/' && !ucx_path_below(*path, slot->tree->root);
+        g_autofree char *real = may_lead_in ? ucx_path_real(*path, NULL) : NULL;
+        const char *below = ucx_path_below(real ? real : *path, slot->tree->root);
         g_autofree char *moved = below ? g_build_filename(slot->root, below, NULL) : NULL;
         if (moved && g_file_test(moved, G_FILE_TEST_EXISTS)) {
             g_free(*path);
@@ -232,7 +256,7 @@ GStrv ucx_supply_environment(const UcxSupply *supply, GStrv environment)
     environment = ucx_repo_unpoint(environment);
     for (char **variable = environment; variable && *variable; variable++) {
         const char *equals = strchr(*variable, '=');
-        if (!equals || !strstr(equals, slot->tree->root) || g_str_has_prefix(*variable, "HOME="))
+        if (!equals || !strchr(equals, '/') || g_str_has_prefix(*variable, "HOME="))
             continue;
         g_autofree char *old = *variable, *value = moved_value(slot, equals + 1);
         *variable = g_strdup_printf("%.*s=%s", (int)(equals - old), old, value);

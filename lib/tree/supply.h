@@ -12,8 +12,8 @@ UcxSupply *ucx_supply_new(const UcxSlot *slot, const UcxLayout *layout, const Uc
 void ucx_supply_free(UcxSupply *supply);
 
 /* Brings the worktree in line, and removes what an earlier unit asked for and this one does not. Once it is `set_up`,
- * what its dependency folders hold is left as it is. */
-gboolean ucx_supply_deliver(const UcxSupply *supply, gboolean set_up, GError **error);
+ * what its dependency folders hold is left as it is. `files` are those that it holds, with the user's stamps. */
+gboolean ucx_supply_deliver(const UcxSupply *supply, const UcxListing *files, gboolean set_up, GError **error);
 
 /* Those of `globs`, which may be NULL, that name no dependency folder: in a worktree these are borrowed, and cannot
  * change. The caller frees them. */

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/result.h"
 #include "base/text.h"
+#include "tree/fresh.h"
 #include "tree/mask.h"
 #include "tree/patch.h"
 #include "tree/slot.h"
@@ -119,7 +120,7 @@ gboolean ucx_workspace_rewind(UcxWorkspace *workspace, GError **error)
         return TRUE;
     g_autoptr(UcxListing) files = ucx_listing_overlay(workspace->start.files, workspace->mask.after);
 
-    if (!reset(workspace, files, error) || !ucx_supply_deliver(workspace->supply, workspace->set_up, error))
+    if (!reset(workspace, files, error) || !ucx_supply_deliver(workspace->supply, files, workspace->set_up, error))
         return FALSE;
     replace(&workspace->captured, workspace->start.files);
     workspace->started = g_get_real_time();
@@ -302,7 +303,12 @@ static gboolean can_land(const UcxListing *before, const UcxListing *after, GErr
 gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChanges *changes, GError **error)
 {
     ucx_changes_clear(changes);
+    g_autoptr(UcxListing) earlier = workspace->slot ? g_ptr_array_ref(workspace->slot->cache) : NULL;
     g_autoptr(UcxListing) seen = list(workspace, error);
+    if (earlier && seen) {
+        g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, workspace->slot->root);
+        ucx_fresh_after_work(root, earlier, seen, workspace->started);
+    }
     g_autoptr(UcxListing) files =
         seen ? ucx_mask_hide(&workspace->mask, workspace->tree->objects, seen, workspace->slot != NULL, error) : NULL;
     if (!files)
@@ -315,10 +321,21 @@ gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChanges *changes, GEr
            (!workspace->slot || can_land(workspace->start.files, files, error));
 }
 
+static gboolean take_back_check(UcxWorkspace *workspace, GError **error)
+{
+    g_autoptr(UcxListing) checked = list(workspace, NULL);
+    if (!reset(workspace, workspace->seen, error))
+        return FALSE;
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, workspace->slot->root);
+    if (checked)
+        ucx_fresh_after_check(root, workspace->start.files, workspace->seen, checked);
+    return TRUE;
+}
+
 gboolean ucx_workspace_forget(UcxWorkspace *workspace, GError **error)
 {
     if (workspace->slot)
-        return reset(workspace, workspace->seen, error);
+        return take_back_check(workspace, error);
     g_autoptr(UcxListing) files = list(workspace, error);
     if (files)
         ucx_mask_set(&workspace->mask, workspace->captured, files);
