@@ -91,7 +91,7 @@ setup() {
     is "${stderr:-}" "$(cat "$STATE"/runs/*/journal.jsonl)"
     output=$stderr
     is "$(field 'select(.event | test("usage|heartbeat|model") | not) | .event' | xargs)" \
-        'run.started run.planned unit.queued phase.started unit.started unit.repairing unit.ended phase.ended run.ended'
+        'run.started run.planned phase.planned unit.queued phase.started unit.started unit.repairing unit.ended phase.ended run.ended'
     is "$(field .v | sort -u)" 1
     has "$(field 'select(.event == "heartbeat") | [.phase, .units, .running, .ms > 0]')" '["build",1,1,true]'
     is "$(field 'select(.event == "run.started") | [.program, .cwd, .args[0]]')" "[\"ucx-batch\",\"$REPO\",\"../units\"]"

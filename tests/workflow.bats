@@ -121,7 +121,7 @@ const [shared, long, failed, isolated] = await parallel([
   () => agent('@@run cat shared.txt\n@@echo', { agentType: 'Explore', model: 'haiku', label: 'cheap' }),
   () => agent('@@say 1\\n2\\n3\\n4\n@@pad 5000', { model: 'claude-opus-5-6', reasoningEffort: 'low', transport: 'exec' }),
   () => agent('@@say no', { expectFiles: true, repair: 0, isolation: 'worktree' }),
-  () => agent('@@run pwd >landed.txt', { isolation: 'worktree', verify: 'test -s landed.txt' }),
+  () => agent('@@run pwd | tr / : >landed.txt', { isolation: 'worktree', verify: 'test -s landed.txt' }),
   () => agent('@@run touch plan.txt', { agentType: 'Plan' }),
   () => agent('@@run touch scout.txt', { agentType: 'scout' }),
 ])
@@ -129,7 +129,7 @@ return [shared.trim(), long.length, failed, isolated]
 END
     is "$(field .value)" '["one",2507,null,"done"]'
     is "$(field '[.status, .failed]')" '["failed",1]'
-    [[ $(<landed.txt) != "$REPO" && ! -e plan.txt && ! -e scout.txt ]]
+    [[ $(<landed.txt) == *:slots:* && ! -e plan.txt && ! -e scout.txt ]]
     has "$(requests 'select(.prompt | contains("cat shared")) | .model')" luna
     is "$(requests 'select(.prompt | contains("@@pad")) | .effort')" low
     has "$(requests 'select(.prompt | contains("scout.txt")) | .prompt')" 'You are the scout.'
@@ -236,4 +236,11 @@ END
     flow 1 --dry-run <<<'await parallel([() => agent("fine"), () => agent("x", { network: true })])'
     has "$stderr" 'w.js:1: network=1 is not granted'
     is "$(requests)" 0
+}
+
+@test "an error that nothing awaits fails the run, and the value is kept" {
+    printf '%s\n' '[1].forEach(async () => { throw new Error("lost") })' 'return 7' >../w.js
+    run -1 ucx-workflow ../w.js
+    is "$(field .value)" 7
+    has "$(field .error)" 'w.js:1: lost (in a promise that nothing awaits)'
 }

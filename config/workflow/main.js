@@ -18,22 +18,24 @@ require('realm');
 
 let running = null;
 
-function finish(outcome) {
-  host.tell('end', outcome);
+// The script's outcome is told once all is at rest, so that an error that nothing awaited is known by then.
+let outcome = null;
+
+function finish(ending) {
+  try {
+    host.tell('end', ending);
+  } catch (error) {
+    host.tell('end', { error: `${running.file}: the result cannot be written as JSON: ${error.message}` });
+  }
   running = null;
 }
 
 async function run(order) {
   running = order;
   try {
-    const value = await require('language').run(order);
-    try {
-      finish({ value });
-    } catch (error) {
-      finish({ error: `${order.file}: the result cannot be written as JSON: ${error.message}` });
-    }
+    outcome = { value: await require('language').run(order) };
   } catch (error) {
-    finish({ error: source.explain(error, order.file) });
+    outcome = { error: source.explain(error, order.file) };
   }
 }
 
@@ -62,8 +64,13 @@ return {
     timers.fire();
   },
 
+  unhandled(promise, error) {
+    if (running) require('report').failure(error, 'a promise that nothing awaits');
+  },
+
   // All that could run has run. Returns the milliseconds until `wake` is due, or -1.
   rest(now) {
+    if (running && outcome) finish(outcome);
     if (!running) return -1;
     const delay = timers.delay(now);
     if (delay < 0 && !host.awaited()) {

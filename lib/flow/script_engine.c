@@ -108,16 +108,21 @@ static void note_thrown(Engine *engine, JSValueRef thrown)
     g_main_loop_quit(engine->loop);
 }
 
+static JSObjectRef handler_named(Engine *engine, const char *handler)
+{
+    g_auto(JSStringRef) name = JSStringCreateWithUTF8CString(handler);
+    return JSValueToObject(engine->context, JSObjectGetProperty(engine->context, engine->handlers, name, NULL), NULL);
+}
+
 /* Calls a handler with the time and `line`, which may be NULL. The promises that it settles go on before it returns. */
 static double call(Engine *engine, const char *handler, const char *line)
 {
     JSContextRef context = engine->context;
-    g_auto(JSStringRef) name = JSStringCreateWithUTF8CString(handler);
     JSValueRef thrown = NULL;
     ucx_watchdog_enter(engine->watchdog);
     JSValueRef values[] = {JSValueMakeNumber(context, (double)g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND),
                            make_text(context, line)};
-    JSObjectRef function = JSValueToObject(context, JSObjectGetProperty(context, engine->handlers, name, NULL), NULL);
+    JSObjectRef function = handler_named(engine, handler);
     JSValueRef result = JSObjectCallAsFunction(context, function, NULL, G_N_ELEMENTS(values), values, &thrown);
     if (thrown)
         note_thrown(engine, thrown);
@@ -152,6 +157,9 @@ static void on_end(const GError *error G_GNUC_UNUSED, gpointer data)
     g_main_loop_quit(((Engine *)data)->loop);
 }
 
+/* Exported, though in no installed header. */
+void JSGlobalContextSetUnhandledRejectionCallback(JSGlobalContextRef context, JSObjectRef function, JSValueRef *thrown);
+
 static gboolean boot(Engine *engine)
 {
     JSContextRef context = engine->context;
@@ -166,6 +174,7 @@ static gboolean boot(Engine *engine)
     }
     engine->handlers = JSValueToObject(context, handlers, NULL);
     JSValueProtect(context, engine->handlers);
+    JSGlobalContextSetUnhandledRejectionCallback(engine->context, handler_named(engine, "unhandled"), NULL);
     return TRUE;
 }
 

@@ -87,9 +87,26 @@ static void mark_partial(const UcxRun *run, gboolean partial)
         unlink(path);
 }
 
+static void plan_phases(UcxRun *run, GPtrArray *entries)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) phases = g_ptr_array_new();
+    for (guint i = 0; i < entries->len; i++) {
+        char *phase = ((UcxEntry *)entries->pdata[i])->phase;
+        if (phase && g_hash_table_insert(counts, phase,
+                                         GINT_TO_POINTER(GPOINTER_TO_INT(g_hash_table_lookup(counts, phase)) + 1)))
+            g_ptr_array_add(phases, phase);
+    }
+    for (guint i = 0; i < phases->len; i++)
+        ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_PHASE_PLANNED,
+                                       .phase = phases->pdata[i],
+                                       .units = GPOINTER_TO_INT(g_hash_table_lookup(counts, phases->pdata[i]))});
+}
+
 void ucx_feed_let_in(UcxRun *run, GPtrArray *entries, gboolean saved)
 {
     ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_RUN_PLANNED, .units = entries->len});
+    plan_phases(run, entries);
     for (guint i = 0; i < entries->len; i++)
         ucx_entry_let_in(entries->pdata[i]);
     g_autofree char *message =
