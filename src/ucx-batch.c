@@ -27,6 +27,9 @@ static int run(const UcxCli *cli, GError **error)
     g_autofree char *prompt = prompt_file ? ucx_file_read_text(prompt_file, error) : NULL;
     if (prompt_file && !prompt)
         return UCX_EXIT_USAGE;
+    if (as_worker && given && g_file_test(given, G_FILE_TEST_IS_REGULAR))
+        return !ucx_fail(error, UCX_EXIT_USAGE,
+                         "%s is a file, not a task; use --prompt-file for one task, or ucx-batch for many", given);
     if (prompt || (as_worker && given && !g_str_equal(given, "-")))
         batch.task = prompt ? prompt : given;
     else if (given || !ucx_json_get(cli->flags, "resume"))

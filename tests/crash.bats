@@ -47,7 +47,7 @@ round() {
     done
     finished=$(jq -rR 'fromjson? | select(.result.status == "ok") | "#\(.id)#"' "$STATE"/runs/*/journal.jsonl)
     : >"$REQUESTS"
-    ucx-batch --resume "$(ls "$STATE/runs")" --brief
+    ucx-batch --resume "$(ls "$STATE/runs")" --brief | grep '^run .* ok: '
     [[ -z $finished ]] || ! grep -F "$finished" "$REQUESTS" || fail 'a finished unit was sent again' || return
     diff -r -x .git "$SCRATCH/undisturbed" .
 }

@@ -21,11 +21,12 @@ refused() {
         printf '[\r\n  {\r\n    "prompt": "[auth] fix login",\r\n    "only": ["a", "}"]\r\n  },\r\n  "修复登录 ✓"\r\n]\r\n'
         printf '[{"prompt":"[auth] fix login"},{"prompt":"\\u4fee复登录 ✓"}]\n'
         printf '{\n"prompt":\n"[auth] fix login"\n}\n修复登录 ✓\n'
+        printf '```jsonl\n// a comment\n---\n```\n#12 fix it\rsecond\r'
         printf '[ ] a to-do\n{name} is wrong\n"quoted" words\n{"prompt":"half \\ud800 a\\u0000pair"}'
     } >../tasks
     run -0 ucx-batch --dry-run ../tasks
     is "$(field .label | head -10 | sort | uniq -c | xargs)" '5 [auth] fix login 5 修复登录 ✓'
-    is "$(field .label | tail -4)" $'[ ] a to-do\n{name} is wrong\n"quoted" words\nhalf \xef\xbf\xbd a\xef\xbf\xbdpair'
+    is "$(field .label | tail -n +11)" $'#12 fix it\nsecond\n[ ] a to-do\n{name} is wrong\n"quoted" words\nhalf \xef\xbf\xbd a\xef\xbf\xbdpair'
 }
 
 @test "a bad file is refused whole, with its line, the field and the cure, and leaves no run" {
@@ -64,6 +65,12 @@ refused() {
     is "$output" 'ucx-worker: unknown option --verfy (did you mean "--verify"?)'
     run -2 ucx-worker task --sandbox readonly
     has "$output" '--sandbox: "readonly" is not one of read-only, workspace-write'
+    run -2 ucx-worker README.md
+    has "$output" 'is a file, not a task'
+    run -2 ucx-worker --model chep task
+    has "$output" 'did you mean "cheap"'
+    run -0 ucx-batch --shared --no-shared --dry-run - <<<task
+    is "$(field .isolation)" worktree
     run -2 ucx-worker two words
     has "$output" 'put it in quotes'
     ULTRACODEX_TIMEOUT=never run -2 ucx-worker task

@@ -128,3 +128,10 @@ finished() {
     refused 'only one of' ../items one --task two
     is "$(requests)" 0
 }
+
+@test "a name as git quotes it is that name" {
+    touch 'café "a".c'
+    commit
+    run -0 ucx-pipeline - 'Look at {item}' < <(git ls-files '*.c')
+    is "$(field .item)" 'café "a".c'
+}

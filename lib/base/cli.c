@@ -27,7 +27,7 @@ static const UcxFlag *find_opposite(GArray *flags, const char *name)
 {
     g_autofree char *opposite = g_str_has_prefix(name, "no-") ? g_strdup(name + 3) : g_strconcat("no-", name, NULL);
     const UcxFlag *flag = find(flags, opposite, 0);
-    return flag && !flag->alias && (!flag->argument || (flag->setting >= 0 && *name == 'n')) ? flag : NULL;
+    return flag && (!flag->argument || (flag->setting >= 0 && *name == 'n')) ? flag : NULL;
 }
 
 static gboolean unknown(GArray *flags, const char *word, GError **error)
@@ -47,8 +47,15 @@ static gboolean record(UcxCli *cli, const UcxFlag *flag, const char *value, GErr
 {
     if (flag->setting >= 0) {
         const UcxAlias *alias = flag->alias;
-        g_autofree char *text =
-            g_strconcat(alias && alias->before ? alias->before : value, alias && *value ? alias->after : NULL, NULL);
+        gboolean on = TRUE;
+        if (alias && alias->before && ucx_value_bool(value, &on, NULL))
+            value = on                                ? alias->before
+                    : g_str_equal(alias->before, "0") ? "1"
+                    : g_str_equal(alias->before, "1") ? "0"
+                                                      : "";
+        else if (alias && alias->before)
+            return ucx_fail(error, UCX_EXIT_USAGE, "--%s takes no value", flag->name);
+        g_autofree char *text = g_strconcat(value, alias && *value ? alias->after : NULL, NULL);
         ucx_json_set(cli->flags, ucx_settings_table[flag->setting].name, cJSON_CreateString(text));
         return TRUE;
     }

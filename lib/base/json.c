@@ -91,6 +91,8 @@ static void keep_digits(cJSON *json, GHashTable *digits, guint *ordinal)
 static void fail_at(const char *text, const char *at, const char *end, GError **error)
 {
     guint line = 1;
+    while (at > text && at < end && (*at & 0xc0) == 0x80)
+        at--;
     for (const char *p = text; p < at; p++)
         line += *p == '\n';
     g_autofree char *rest = g_strndup(at, MIN(end - at, 64));

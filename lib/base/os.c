@@ -35,7 +35,7 @@ void ucx_os_kill_orphans(void)
         guint killed = 0;
         for (const char *name; processes && (name = g_dir_read_name(processes));) {
             pid_t pid = strtol(name, NULL, 10);
-            if (is_our_child(name) && kill(pid, SIGKILL) == 0)
+            if (is_our_child(name) && getsid(pid) != getsid(0) && kill(pid, SIGKILL) == 0)
                 killed += waitpid(pid, NULL, 0) == pid;
         }
         if (!killed)

@@ -8,7 +8,8 @@ char *ucx_os_executable(void);
 /* Makes this process the parent of any descendant that loses its own. Elsewhere it does nothing. */
 void ucx_os_adopt_orphans(void);
 
-/* Kills and reaps every child that is left, adopted ones included. Elsewhere it does nothing. */
+/* Kills and reaps every child that is left, adopted ones included, but for those in our own session: a shell may
+ * have left us its process substitutions. Elsewhere it does nothing. */
 void ucx_os_kill_orphans(void);
 
 /* A descriptor that becomes readable when `path`, a file or a folder, changes; read it empty before waiting again.

@@ -27,7 +27,7 @@ char *ucx_text_decode(const char *bytes, gsize length, const char *name, GError 
     char *text = g_malloc(length + 1), *out = text;
     for (gsize i = length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; i < length; i++)
         if (bytes[i] != '\r' || (i + 1 < length && bytes[i + 1] != '\n'))
-            *out++ = bytes[i];
+            *out++ = bytes[i] == '\r' ? '\n' : bytes[i];
     *out = '\0';
     return text;
 }

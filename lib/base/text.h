@@ -13,7 +13,7 @@ gboolean ucx_list_has(char *const *list, const char *item);
 /* The index of `name` in a NULL-terminated array, or -1. */
 int ucx_list_index(const char *const *names, const char *name);
 
-/* Checks that `bytes` are UTF-8, and returns them without a BOM and with CRLF as LF. The error names `name`. */
+/* Checks that `bytes` are UTF-8, and returns them without a BOM and with CRLF and CR as LF. The error names `name`. */
 char *ucx_text_decode(const char *bytes, gsize length, const char *name, GError **error);
 
 /* At most `max_bytes` of valid UTF-8, ending in "…" if anything was cut. */

@@ -142,6 +142,10 @@ gboolean ucx_catalog_choose(const UcxCatalog *catalog, const UcxWish *wish, UcxC
         return ucx_fail(error, UCX_EXIT_USAGE,
                         "effort \"%s\" starts agents that no journal would record; set --effort to another", effort);
     const Model *model = find(catalog, name);
+    g_auto(GStrv) lanes = model || is_lane ? NULL : g_key_file_get_groups(catalog->lanes, NULL);
+    g_autofree char *hint = ucx_text_suggest(name, (const char *const *)lanes, "");
+    if (*hint)
+        return ucx_fail(error, UCX_EXIT_USAGE, "there is no lane or listed model \"%s\"%s", name, hint);
     if (model && *model->efforts && (g_strcmp0(effort, "minimal") == 0 || g_strcmp0(effort, "none") == 0))
         effort = *model->efforts;
     if (model && (!check_listed(model, "effort", effort, model->efforts, error) ||

@@ -32,6 +32,7 @@ typedef struct {
 void ucx_choice_clear(UcxChoice *choice);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxChoice, ucx_choice_clear)
 
-/* Checks the effort and tier of a listed model; another provider's model is taken on trust. Errors are
+/* Checks the effort and tier of a listed model; another provider's model is taken on trust, unless it looks like
+ * a misspelt lane. Errors are
  * UCX_EXIT_USAGE and list what is allowed. */
 gboolean ucx_catalog_choose(const UcxCatalog *catalog, const UcxWish *wish, UcxChoice *choice, GError **error);

@@ -108,6 +108,16 @@ char *ucx_item_fill_command(const char *command, const char *item)
     return g_strconcat(assignments->str, out->str, NULL);
 }
 
+/* Git lists an unusual name in quotes, with C's escapes. NULL if the line is not of that form. */
+static char *unquoted(const char *line)
+{
+    if (!strchr(line, '\\') ||
+        !g_regex_match_simple("^\"([^\"\\\\]++|\\\\([0-3][0-7]{2}|[\"\\\\bfnrtv]))++\"$", line, G_REGEX_RAW, 0))
+        return NULL;
+    g_autofree char *inner = g_strndup(line + 1, strlen(line) - 2);
+    return g_strcompress(inner);
+}
+
 GStrv ucx_item_read_all(const char *path, gboolean nul, GError **error)
 {
     const char *name = g_str_equal(path, "-") ? "stdin" : path;
@@ -125,11 +135,12 @@ GStrv ucx_item_read_all(const char *path, gboolean nul, GError **error)
         if (!item[strspn(item, " \t\r\n")])
             continue;
         count++;
-        if (!g_utf8_validate(item, -1, NULL)) {
+        g_autofree char *name_itself = nul ? NULL : unquoted(item);
+        if (!g_utf8_validate(name_itself ? name_itself : item, -1, NULL)) {
             ucx_fail(error, UCX_EXIT_USAGE, "%s: item %u is not UTF-8 text", name, count);
             return NULL;
         }
-        g_strv_builder_add(builder, item);
+        g_strv_builder_add(builder, name_itself ? name_itself : item);
     }
     if (count == 0)
         ucx_fail(error, UCX_EXIT_USAGE, "%s: there are no items", name);

@@ -149,7 +149,9 @@ static char *totals(const UcxTally *tally, const char *look)
         g_string_append_printf(text, "\nnext: ucx-job %s %s",
                                tally->status == UCX_STATUS_RUNNING ? "wait --result" : "resume", tally->run);
     if (tally->kept)
-        g_string_append_printf(text, "\nto land what passed: ucx-apply %s", tally->run);
+        g_string_append_printf(
+            text, "\nto land what passed: ucx-apply %s; to redo one that conflicts: ucx-job resume %s --force UNIT",
+            tally->run, tally->run);
     g_string_append_c(text, '\n');
     return ucx_text_printable(text->str);
 }

@@ -1,5 +1,6 @@
 /* Speaks to the run's one serving worker, and starts another if it dies. */
 #include "base/error.h"
+#include "base/os.h"
 #include "base/outage.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -240,13 +241,17 @@ void ucx_hand_drop(UcxRun *run)
 {
     if (run->worker)
         ucx_child_stop(g_steal_pointer(&run->worker), DROP_GRACE_MS);
+    ucx_os_kill_orphans();
     recover_all(run);
 }
 
-static void on_worker_exit(int code G_GNUC_UNUSED, gpointer data)
+static void on_worker_exit(int code, gpointer data)
 {
     UcxRun *run = data;
     ucx_child_stop(g_steal_pointer(&run->worker), 0);
+    /* Codex would end by itself, but a sandbox that it was just starting can then hang for ever. */
+    if (code != UCX_EXIT_OK)
+        ucx_os_kill_orphans();
     if (!run->dismissed && ++run->deaths > MOST_DEATHS)
         ucx_run_stop(run, (UcxStop){UCX_REASON_CODEX, "Codex or the worker keeps dying; run ucx-doctor",
                                     UCX_STATUS_PAUSED, .exit = UCX_EXIT_UNAVAILABLE});
@@ -273,6 +278,7 @@ void ucx_hand_start(UcxRun *run)
     g_autofree char *jobs = ucx_settings_text(run->settings, UCX_SET_VERIFY_JOBS);
     const char *argv[] = {worker, "--serve", run->dir, "-C", run->settings->cwd, "--verify-jobs", jobs, NULL};
     g_autoptr(GError) error = NULL;
+    ucx_os_adopt_orphans();
     run->worker =
         ucx_child_start(&(UcxSpawn){.argv = argv, .own_group = TRUE}, on_message, on_worker_exit, run, &error);
     if (!run->worker) {

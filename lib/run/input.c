@@ -9,7 +9,7 @@ struct UcxInput {
     char *dir;
     UcxInputFunc func;
     gpointer data;
-    GRegex *opens_json, *fragment;
+    GRegex *markup, *opens_json, *fragment;
     guint line;
     guint array_line; /* where the array that we are in began; 0 outside one */
 
@@ -27,6 +27,8 @@ UcxInput *ucx_input_new(const char *dir, UcxInputFunc func, gpointer data)
         .dir = g_strdup(dir),
         .func = func,
         .data = data,
+        /* Nothing, a comment, a code fence or a rule; "#12 fix the crash" is a prompt. */
+        .markup = g_regex_new("^($|#(?!\\d)|//(\\s|$)|```\\w*$|[-=*_~]{3,}$)", 0, 0, NULL),
         /* "[auth] fix login", "[ ] a to-do" and "{name} is wrong" are prompts; {prompt: ...} is meant as JSON. */
         .opens_json = g_regex_new("^(\\{\\s*+($|[\"'“]|\\}\\s*$|\\w+\\s*:)|\\[\\s*+($|[{\"]|\\[\\s*[[{\"]|\\]\\s*$))",
                                   0, 0, NULL),
@@ -143,7 +145,12 @@ void ucx_input_line(UcxInput *input, const char *line, gsize length)
         problem(input, input->line, "not UTF-8 text; save it as UTF-8");
         return;
     }
-    if (!*g_strstrip(text) || *text == '#')
+    if (strchr(text, '\n')) {
+        input->line--;
+        ucx_input_text(input, text, strlen(text)); /* its lines end in CR alone */
+        return;
+    }
+    if (g_regex_match(input->markup, g_strstrip(text), 0, NULL))
         return;
     /* A line that cannot go on with the value shows that the value was cut short. */
     if (input->value->len && !can_follow(input, *text))
@@ -170,6 +177,7 @@ void ucx_input_end(UcxInput *input)
     else if (input->array_line)
         problem(input, input->array_line, "bad JSON: this array is never closed");
     g_string_free(input->value, TRUE);
+    g_regex_unref(input->markup);
     g_regex_unref(input->opens_json);
     g_regex_unref(input->fragment);
     g_free(input->dir);

@@ -1,5 +1,5 @@
 /* A task list as people write it, read a line at a time: plain prompts, and JSON objects or strings on one line, on
- * several, or in an array. Blank lines and # comments are skipped. */
+ * several, or in an array. Blank lines, comments, code fences and rules are skipped. */
 #pragma once
 #include "base/json.h"
 
