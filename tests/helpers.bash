@@ -131,10 +131,10 @@ has_lines() {
 
 # leftovers: the processes of this test that are not the test itself or its models.
 leftovers() {
-    local environ
+    local environ words
     grep -lszxF "HOME=$HOME" /proc/[0-9]*/environ | while read -r environ; do
-        tr '\0' ' ' 2>/dev/null <"${environ%environ}cmdline" && echo
-    done | grep -E '^[^ ]*(ucx-|codex|bwrap)|^sleep [0-9]{3}' || true
+        mapfile -d '' words 2>/dev/null <"${environ%environ}cmdline" && echo "${words[0]##*/} ${words[*]:1}"
+    done | grep -E '^(ucx-|codex|bwrap|sleep [0-9]{3})' || true
 }
 
 nothing_left() {

@@ -147,6 +147,7 @@ END
     echo "{\"MAIN\": [$(agent $'SUB\n@@hang')]}" >"$CLAUDE_SCRIPT"
     in_background claude -p MAIN --permission-mode manual "${ALLOW[@]}" </dev/null
     await test -s "$REQUESTS"
+    await eval 'leftovers | grep "^ucx-job wait"'
     kill "$PID"
     await nothing_left
     is "$("$UCX_BIN/ucx-job" status | jq -r .status)" cancelled
