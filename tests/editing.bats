@@ -156,11 +156,16 @@ has_requests() {
     is "$(xargs <seen)" 'bad here'
 }
 
-@test "a tracked file that a failed check regenerated is regenerated again after the repair" {
+@test "a tracked file that a check regenerated is regenerated again, for a repair and for the next unit" {
     printf 'made: source\n\tcp source made\n' >Makefile && echo good | tee source >made && commit
     unit idle $'echo bad >source\n@@fix true'
     batch 1 --repair 1 --verify 'make -s && grep -q good made'
     is "$(outcomes) $(cat source)" 'idle:verify good'
+
+    unit first 'echo better >source' '{"verify": "make -s && echo stale >tsconfig.tsbuildinfo"}'
+    unit next 'make -s && cat made *.tsbuildinfo >seen'
+    batch 0 -j 1
+    is "$(cat seen)" better
 }
 
 @test "a variable that reaches the tree through a link leads to the worktree" {

@@ -7,10 +7,10 @@
  * the worktree before and after its work, which began at `started`, in microseconds. */
 void ucx_fresh_after_work(int root, const UcxListing *before, const UcxListing *after, gint64 started);
 
-/* What a check regenerated is new once it has been put back. If it left other files than the worker's, `checked` and
- * not `work`, dates now those that only the worker changed since `start`. */
-void ucx_fresh_after_check(int root, const UcxListing *start, const UcxListing *work, const UcxListing *checked);
+/* What a check regenerated looks up to date once its old version has been put back. The worktree went from `work` to
+ * `checked`, and has just been reset to `files`: dates now those that were no older than such a version. */
+void ucx_fresh_after_reset(int root, const UcxListing *work, const UcxListing *checked, const UcxListing *files);
 
 /* Copies of the user's build output are new files. Dates now those of `files` that are, in the user's tree, no older
- * than the `oldest` original, in nanoseconds. */
+ * than the `oldest` original, in nanoseconds; G_MAXINT64 if nothing was copied. */
 void ucx_fresh_after_copies(int root, const UcxListing *files, gint64 oldest);

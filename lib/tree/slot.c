@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tree/change.h"
+#include "tree/fresh.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -200,15 +201,19 @@ gboolean ucx_slot_reset(UcxSlot *slot, const UcxScan *wanted, GError **error)
     g_auto(UcxFd) root = ucx_disk_enter(dir, slot->root + strlen(slot->dir) + 1, UCX_PARENTS_FORCE);
     if (root < 0)
         return ucx_fail_errno(error, "cannot create %s", slot->root);
+    g_autoptr(UcxListing) work = g_ptr_array_ref(slot->cache), checked = NULL;
     /* Putting a .gitignore right can uncover files that it hid. */
     for (int pass = 0, again = TRUE; again; pass++) {
         if (pass == MAX_PASSES)
             return ucx_fail(error, UCX_EXIT_FAILED, "%s keeps changing", slot->root);
         if (!walk(slot, wanted, UCX_SCAN_TIDY, error))
             return FALSE;
+        if (!checked)
+            checked = g_ptr_array_ref(slot->cache);
         again = slot->cache->len && ucx_scan_rules_differ(slot->cache, wanted->known);
         if (!bring_to(slot, root, wanted->known, error))
             return FALSE;
     }
+    ucx_fresh_after_reset(root, work, checked, wanted->known);
     return point_at_mirrors(slot, root, wanted->repos, error);
 }

@@ -221,8 +221,7 @@ gboolean ucx_supply_deliver(const UcxSupply *supply, const UcxListing *files, gb
         if (!ucx_listing_find(slot->cache, supply->copies->pdata[i]) &&
             !ucx_borrow(&copy, supply->copies->pdata[i], error))
             return FALSE;
-    if (oldest < G_MAXINT64)
-        ucx_fresh_after_copies(root, files, oldest);
+    ucx_fresh_after_copies(root, files, oldest);
     return TRUE;
 }
 

@@ -321,21 +321,10 @@ gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChanges *changes, GEr
            (!workspace->slot || can_land(workspace->start.files, files, error));
 }
 
-static gboolean take_back_check(UcxWorkspace *workspace, GError **error)
-{
-    g_autoptr(UcxListing) checked = list(workspace, NULL);
-    if (!reset(workspace, workspace->seen, error))
-        return FALSE;
-    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, workspace->slot->root);
-    if (checked)
-        ucx_fresh_after_check(root, workspace->start.files, workspace->seen, checked);
-    return TRUE;
-}
-
 gboolean ucx_workspace_forget(UcxWorkspace *workspace, GError **error)
 {
     if (workspace->slot)
-        return take_back_check(workspace, error);
+        return reset(workspace, workspace->seen, error);
     g_autoptr(UcxListing) files = list(workspace, error);
     if (files)
         ucx_mask_set(&workspace->mask, workspace->captured, files);
