@@ -113,3 +113,10 @@ local:7b any unit'
     is "$(field '"\(.id) \(.status) \(.attempts)"' | sort)" $'u1 ok 1\nu2 failed 1'
     is "$(requests)" 4
 }
+
+@test "with nothing listening, a unit fails rather than waits for ever" {
+    kill "${STARTED[0]}"
+    ends "${STARTED[0]}"
+    run -1 ucx-worker --retry-limit 0 task
+    is "$(field .reason)" codex
+}

@@ -272,3 +272,9 @@ END
     ULTRACODEX_MCP=three run -2 ucx-worker a
     has "$output" 'no MCP server "three"'
 }
+
+@test "an event line of 20 MB leaves the answer and the usage right" {
+    run -0 ucx-worker '@@pad 20000000'
+    is "$(field .usage)" '{"input":1000,"cached":200,"output":50}'
+    is "$(wc -c <"$(field .dir)/answer")" 20000004
+}
