@@ -154,6 +154,8 @@ TEST(a_worktree_is_reused_and_reset_by_difference)
     g_assert_cmpstr(ucx_workspace_root(first), !=, ucx_workspace_root(beside));
     const char *marks =
         work(fixture, first, "echo 2 >edited; echo >new; mkdir build; echo >build/o; pwd; stat -c %z same");
+    g_auto(UcxChanges) changes = {0};
+    g_assert_true(ucx_workspace_capture(first, &changes, NULL));
     ucx_workspace_free(first);
     ucx_workspace_free(beside);
     close_tree(fixture);
