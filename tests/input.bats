@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Task files and command lines as people write them.
+# shellcheck disable=SC2016 # backquotes as text
 load helpers
 
 setup() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Budgets, quotas, rate limits and the machine's limit.
+# shellcheck disable=SC2016 # single quotes hold commands for another shell
 load helpers
 
 setup() {
@@ -63,7 +64,7 @@ setup() {
 
 @test "the machine's limit holds across runs" {
     start_model
-    export ULTRACODEX_MACHINE_MAX=2
+    ucx-config set machine_max 2
     printf '@@sleep 200\n%.0s' 1 2 3 >../tasks
     in_background ucx-batch ../tasks
     run -0 ucx-batch ../tasks
@@ -81,7 +82,7 @@ setup() {
 
 @test "other runs wait, without a slot, while a unit has the tree to itself" {
     start_model
-    export ULTRACODEX_MACHINE_MAX=2
+    ucx-config set machine_max 2
     in_background bash -c 'exec ucx-worker --expect-files 1 --repair 0 "$1" >../alone' bash "@@gate $SCRATCH/open"
     await has_lines "$REQUESTS" 1
     in_background ucx-worker '@@run touch in-place'
