@@ -13,11 +13,11 @@ MHD := $(call have,libmicrohttpd)
 PACKAGES := glib-2.0 libcjson libgit2 $(JSC) $(MHD)
 
 # A program whose library is missing is left out, with its part of lib/.
-LEFT_OUT := $(if $(JSC),,src/ucx-workflow.c lib/flow/script%) $(if $(MHD),,src/ucx-dash.c lib/view/dash%)
+LEFT_OUT := $(if $(JSC),,src/ucx-workflow.c lib/workflow/%) $(if $(MHD),,src/ucx-dash.c lib/dash/%)
 LIB_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard lib/*/*.c))
 PROGRAM_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard src/*.c))
 PROGRAMS := $(PROGRAM_SOURCES:src/%.c=$(BIN)/%)
-EMBEDDED := $(sort $(shell find config $(wildcard skill/workflows) -type f))
+EMBEDDED := $(sort $(shell find config $(wildcard skill/workflows) -type f) $(wildcard lib/*/*.js lib/*/js/* lib/*/web/*))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(CI)$(WERROR),-Werror)
 # Older clangs take a variable that is there for its cleanup, such as a lock, for an unused one.

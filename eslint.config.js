@@ -5,10 +5,10 @@ module.exports = [
   { ignores: ['.tools/', 'build/', 'dist/'] },
   js.configs.recommended,
   { files: ['eslint.config.js', 'tests/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
-  { files: ['config/route/bridge.js'], languageOptions: { sourceType: 'script' },
+  { files: ['lib/hook/bridge.js'], languageOptions: { sourceType: 'script' },
     rules: { 'no-unused-vars': ['error', { vars: 'local' }] } },
-  { files: ['config/dash/*.js', 'tests/browser.js'], languageOptions: { globals: globals.browser } },
-  { files: ['config/workflow/*.js'], languageOptions: { sourceType: 'commonjs', globals: { native: 'readonly' } } },
+  { files: ['lib/dash/web/*.js', 'tests/browser.js'], languageOptions: { globals: globals.browser } },
+  { files: ['lib/workflow/js/*.js'], languageOptions: { sourceType: 'commonjs', globals: { native: 'readonly' } } },
   // A workflow is a module that may also return.
   { files: ['skill/workflows/*.js', 'tests/workflows/*.js'], languageOptions: {
     sourceType: 'module',

@@ -4,7 +4,7 @@
 // ucx-worker, so the user's permission check applies; this module holds that call open until the run ends, which the
 // Bash tool's time limit therefore does not bound. The second step is the answer.
 
-const FAILED = 'ultracodex-failed:'; // config/route/bridge.js turns such an answer into null
+const FAILED = 'ultracodex-failed:'; // lib/hook/bridge.js turns such an answer into null
 const CALL_ID = 'toolu_ucx_';
 const STILL_RUNNING = 124;
 const jobs = new Map(); // by agent id

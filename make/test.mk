@@ -7,7 +7,7 @@ OURS = $(wildcard $1 $(addprefix */,$1) $(addprefix */*/,$1) $(addprefix */*/*/,
 C_FILES = $(filter-out build/% dist/%,$(call OURS,*.c *.h))
 SHELL_FILES = $(wildcard tests/*.bats tests/*.bash) $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts tests)
 
-.PHONY: test test-programs sanitize stress demo lint format tidy
+.PHONY: test test-programs sanitize stress demo lint format tidy names
 
 $(BUILD)/tests/c/%: $(BUILD)/tests/c/%.o $(BUILD)/libucx.a
 	$(LINK)
@@ -32,7 +32,13 @@ lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	.tools/node_modules/.bin/eslint --max-warnings 0 .
-	@$(MAKE) -s -j$(JOBS) tidy
+	scripts/layers
+	@$(MAKE) -s -j$(JOBS) names tidy
+
+# Each name has one meaning: all the headers compile as one file, and all the objects link as one program.
+names: $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+	{ printf '#include "%s"\n' $(patsubst lib/%,%,$(filter-out $(LEFT_OUT),$(wildcard lib/*/*.h))); \
+		echo 'int main(void) { return 0; }'; } | $(CC) $(UCX_CFLAGS) -Werror -o $(BUILD)/names $^ -x c - $(UCX_LIBS)
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES))))
 
@@ -41,4 +47,4 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@touch $@
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)

@@ -1,8 +1,8 @@
 /* ucx-apply: lands or undoes a unit's changes. */
-#include "base/cli.h"
 #include "base/error.h"
-#include "run/apply.h"
-#include "run/store.h"
+#include "job/apply.h"
+#include "settings/cli.h"
+#include "store/runs.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,7 +34,7 @@ static int run(const UcxCli *cli, GError **error)
         return ucx_apply_lines(&apply, cwd ? cwd : ".", error);
     if (cwd)
         return ucx_fail(error, UCX_EXIT_USAGE, "-C is for result lines; a run lands in the tree that it ran on");
-    g_autofree char *dir = ucx_store_find(source, error);
+    g_autofree char *dir = ucx_runs_find(source, error);
     return dir ? ucx_apply_run(&apply, dir, error) : UCX_EXIT_USAGE;
 }
 

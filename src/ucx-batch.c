@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/file.h"
-#include "run/batch.h"
-#include "run/launch.h"
+#include "batch/batch.h"
+#include "launch/launch.h"
 
 #include <unistd.h>
 

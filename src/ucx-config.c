@@ -1,11 +1,11 @@
 /* ucx-config: shows and changes the saved defaults. */
-#include "base/cli.h"
-#include "base/config.h"
-#include "base/defaults.h"
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/record.h"
-#include "base/saving.h"
 #include "base/text.h"
+#include "settings/cli.h"
+#include "settings/defaults.h"
+#include "settings/defaults_edit.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -83,7 +83,7 @@ static gboolean import(const UcxCli *cli, GError **error)
 
 static gboolean profile(const UcxCli *cli G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    fputs(ucx_config_text("ultracodex.config.toml"), stdout);
+    fputs(ucx_embedded_text("codex/ultracodex.config.toml"), stdout);
     return TRUE;
 }
 

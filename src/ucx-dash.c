@@ -1,9 +1,9 @@
 /* ucx-dash: shows runs in a browser. */
-#include "base/cli.h"
 #include "base/error.h"
-#include "run/store.h"
-#include "view/dash.h"
-#include "view/dash_page.h"
+#include "dash/dash.h"
+#include "dash/page.h"
+#include "settings/cli.h"
+#include "store/runs.h"
 
 #include <stdio.h>
 
@@ -18,13 +18,13 @@ static const UcxOption options[] = {
 /* `dir` is NULL for the page of all runs. */
 static void print_url(const char *url, gpointer dir)
 {
-    printf("%s%s%s\n", url, dir ? "#" : "", dir ? ucx_store_id(dir) : "");
+    printf("%s%s%s\n", url, dir ? "#" : "", dir ? ucx_runs_id(dir) : "");
     fflush(stdout);
 }
 
 static gboolean export(const char *dir, const char *output, GError **error)
 {
-    g_autofree char *path = output ? g_strdup(output) : g_strconcat(ucx_store_id(dir), ".html", NULL);
+    g_autofree char *path = output ? g_strdup(output) : g_strconcat(ucx_runs_id(dir), ".html", NULL);
     if (!ucx_dash_export(dir, path, error))
         return FALSE;
     if (!g_str_equal(path, "-"))
@@ -52,7 +52,7 @@ static int run(const UcxCli *cli, GError **error)
     if (cli->count > (stops ? 0 : 1) || exports + stops + ucx_cli_switch(cli, "url") > 1 || (output && !exports))
         return ucx_cli_usage(cli);
     g_autofree char *dir = NULL;
-    if ((cli->count || exports) && !(dir = ucx_store_find(cli->args[0], error)))
+    if ((cli->count || exports) && !(dir = ucx_runs_find(cli->args[0], error)))
         return UCX_EXIT_USAGE;
     gboolean done = stops ? ucx_dash_stop(error) : exports ? export(dir, output, error) : show(cli, dir, error);
     return done ? UCX_EXIT_OK : UCX_EXIT_FAILED;

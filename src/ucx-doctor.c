@@ -1,6 +1,6 @@
 /* ucx-doctor: says whether this machine is ready, and how to mend it. */
-#include "base/cli.h"
 #include "doctor/checkup.h"
+#include "settings/cli.h"
 
 #include <unistd.h>
 

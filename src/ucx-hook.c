@@ -1,8 +1,8 @@
 /* ucx-hook: answers Claude Code's hooks. */
-#include "base/cli.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "route/hook.h"
+#include "hook/hook.h"
+#include "settings/cli.h"
 
 #include <unistd.h>
 

@@ -3,14 +3,14 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "base/value.h"
-#include "run/job_files.h"
-#include "run/job_status.h"
-#include "run/job_watch.h"
-#include "run/launch.h"
-#include "run/output.h"
-#include "run/prune.h"
-#include "run/store.h"
+#include "job/files.h"
+#include "job/gc.h"
+#include "job/status.h"
+#include "job/watch.h"
+#include "launch/launch.h"
+#include "print/results.h"
+#include "settings/parse.h"
+#include "store/runs.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -41,11 +41,10 @@ static int do_status(const Call *call, GError **error)
 
 static int do_result(const Call *call, GError **error)
 {
-    gboolean alive = ucx_store_alive(call->dir);
-    int code = ucx_output_replay(call->dir, call->settings, error);
+    gboolean alive = ucx_runs_alive(call->dir);
+    int code = ucx_results_replay(call->dir, call->settings, error);
     if (alive && !*error)
-        ucx_fail(error, UCX_EXIT_TIMEOUT, "the run is not over; see: ucx-job wait --result %s",
-                 ucx_store_id(call->dir));
+        ucx_fail(error, UCX_EXIT_TIMEOUT, "the run is not over; see: ucx-job wait --result %s", ucx_runs_id(call->dir));
     return code;
 }
 
@@ -58,8 +57,8 @@ static int do_wait(const Call *call, GError **error)
 {
     ucx_job_wait(call->dir, call->timeout_ms);
     gboolean wants_result = ucx_cli_switch(call->cli, "result") || call->settings->answers || call->settings->full;
-    if (wants_result && !ucx_store_alive(call->dir))
-        return ucx_output_replay(call->dir, call->settings, error);
+    if (wants_result && !ucx_runs_alive(call->dir))
+        return ucx_results_replay(call->dir, call->settings, error);
     return ucx_job_status(call->dir, call->brief, error);
 }
 
@@ -87,8 +86,8 @@ static int do_cancel(const Call *call, GError **error)
 
 static int do_resume(const Call *call, GError **error)
 {
-    g_auto(UcxTally) tally = {0};
-    if (!ucx_tally_load(&tally, call->dir, error))
+    g_auto(UcxRunStatus) tally = {0};
+    if (!ucx_status_load(&tally, call->dir, error))
         return UCX_EXIT_FAILED;
     if (!tally.program || !g_str_has_prefix(tally.program, "ucx-") || strchr(tally.program, '/'))
         return ucx_fail(error, UCX_EXIT_USAGE, "run %s ended before it recorded its input; start it again", tally.run);
@@ -108,12 +107,12 @@ static int do_resume(const Call *call, GError **error)
 static int do_archive(const Call *call, GError **error)
 {
     const char *output = ucx_cli_value(call->cli, "output");
-    g_autofree char *name = g_strconcat(ucx_store_id(call->dir), ".tar.gz", NULL);
+    g_autofree char *name = g_strconcat(ucx_runs_id(call->dir), ".tar.gz", NULL);
     g_autofree char *path = ucx_path_real(output ? output : name, NULL);
     if (!ucx_job_archive(call->dir, path, error))
         return UCX_EXIT_FAILED;
     g_autoptr(cJSON) record = ucx_record_new("archive");
-    ucx_json_add_string(record, "run", ucx_store_id(call->dir));
+    ucx_json_add_string(record, "run", ucx_runs_id(call->dir));
     ucx_json_add_string(record, "path", path);
     if (call->brief)
         puts(path);
@@ -126,8 +125,8 @@ static int do_gc(const Call *call, GError **error)
 {
     UcxPruned pruned = {0};
     if (!call->dir)
-        ucx_prune(call->settings, &pruned, error);
-    else if (!ucx_prune_run(call->dir, call->settings, ucx_cli_switch(call->cli, "force"), &pruned, error))
+        ucx_gc(call->settings, &pruned, error);
+    else if (!ucx_gc_run(call->dir, call->settings, ucx_cli_switch(call->cli, "force"), &pruned, error))
         return UCX_EXIT_FAILED;
     ucx_pruned_print(&pruned, call->settings->dry_run, call->brief);
     return UCX_EXIT_OK;
@@ -221,9 +220,9 @@ static int run(const UcxCli *cli, GError **error)
         named = *call.args++;
     if (g_strv_length(call.args) > verb->most_args)
         return ucx_cli_usage(cli);
-    g_autofree char *dir = named || verb->needs == RUN_OR_NEWEST ? ucx_store_find(named, error) : NULL;
+    g_autofree char *dir = named || verb->needs == RUN_OR_NEWEST ? ucx_runs_find(named, error) : NULL;
     call.dir = dir;
-    call.brief = ucx_output_is_brief(settings);
+    call.brief = ucx_results_is_brief(settings);
     return *error ? UCX_EXIT_USAGE : verb->act(&call, error);
 }
 

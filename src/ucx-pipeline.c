@@ -1,11 +1,11 @@
 /* ucx-pipeline: turns items and stages, or a graph of steps, into the units of one run. */
 #include "base/error.h"
-#include "base/value.h"
-#include "flow/graph.h"
-#include "flow/item.h"
-#include "flow/pipeline.h"
-#include "flow/stages.h"
-#include "run/launch.h"
+#include "launch/launch.h"
+#include "pipeline/item.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/stages.h"
+#include "settings/parse.h"
+#include "steps/graph.h"
 
 static gboolean read_stages(const UcxCli *cli, UcxPipeline *pipeline, GError **error)
 {

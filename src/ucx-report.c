@@ -1,7 +1,7 @@
 /* ucx-report: sums up runs and routing. */
-#include "base/cli.h"
 #include "base/error.h"
-#include "view/report.h"
+#include "report/report.h"
+#include "settings/cli.h"
 
 #include <stdio.h>
 #include <unistd.h>

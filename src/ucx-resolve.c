@@ -1,7 +1,7 @@
 /* ucx-resolve: prints the Codex binary that the other programs use. */
-#include "base/cli.h"
 #include "base/error.h"
 #include "codex/resolve.h"
+#include "settings/cli.h"
 
 #include <stdio.h>
 

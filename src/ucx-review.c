@@ -1,6 +1,6 @@
 /* ucx-review: turns a diff into findings that were checked. */
-#include "flow/review_call.h"
-#include "run/launch.h"
+#include "launch/launch.h"
+#include "review/command.h"
 
 static int run(const UcxCli *cli, GError **error)
 {

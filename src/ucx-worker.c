@@ -1,7 +1,7 @@
 #include "base/child.h"
 #include "base/error.h"
-#include "run/launch.h"
-#include "work/serve.h"
+#include "launch/launch.h"
+#include "worker/serve.h"
 
 #include <unistd.h>
 

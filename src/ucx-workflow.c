@@ -2,12 +2,12 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/value.h"
-#include "flow/script_engine.h"
-#include "flow/script_library.h"
-#include "flow/script_run.h"
-#include "run/launch.h"
-#include "run/output.h"
+#include "launch/launch.h"
+#include "print/results.h"
+#include "settings/parse.h"
+#include "workflow/engine.h"
+#include "workflow/library.h"
+#include "workflow/run.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -39,7 +39,7 @@ static int list(const UcxSettings *settings)
 {
     g_autoptr(GPtrArray) scripts = ucx_library_list(settings->cwd);
     for (guint i = 0; i < scripts->len; i++)
-        ucx_script_describe(scripts->pdata[i], ucx_output_is_brief(settings));
+        ucx_script_describe(scripts->pdata[i], ucx_results_is_brief(settings));
     return UCX_EXIT_OK;
 }
 
@@ -119,7 +119,7 @@ static int start(const UcxCli *cli, const char *reference, const UcxSettings *se
     if (recalled && recalled->scope == UCX_SCOPE_GIVEN)
         warn_if_edited(recalled, settings);
     if (ucx_cli_switch(cli, "validate")) {
-        ucx_script_describe(order.script, ucx_output_is_brief(settings));
+        ucx_script_describe(order.script, ucx_results_is_brief(settings));
         return UCX_EXIT_OK;
     }
     if (!ucx_library_permit(order.script, order.permission, TRUE, error))

@@ -22,5 +22,5 @@ END
     is "$output" "account/read command/exec command/exec/terminate config/read initialize model/list review/start \
 thread/backgroundTerminals/clean thread/backgroundTerminals/list thread/delete thread/fork thread/inject_items \
 thread/resume thread/start thread/unsubscribe turn/interrupt turn/start"
-    is "$(grep -v '^#' "$UCX_ROOT/config/unread.txt" | grep -vxFf <(jq -r '.oneOf[].properties.method.enum[0]' "$SCRATCH/schema/ServerNotification.json"))" ''
+    is "$(grep -v '^#' "$UCX_ROOT/config/codex/muted-notifications.txt" | grep -vxFf <(jq -r '.oneOf[].properties.method.enum[0]' "$SCRATCH/schema/ServerNotification.json"))" ''
 }

@@ -173,3 +173,11 @@ char *ucx_text_time(gint64 seconds)
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(seconds);
     return time ? g_date_time_format(time, "%Y-%m-%d %H:%M %Z") : g_strdup("an unknown time");
 }
+
+char *ucx_text_tail(const char *text, gsize max_bytes)
+{
+    gsize length = text ? strlen(text) : 0;
+    const char *start = length > max_bytes ? text + length - max_bytes : text;
+    const char *line = start != text ? memchr(start, '\n', max_bytes / 2) : NULL;
+    return g_strchomp(g_utf8_make_valid(line ? line + 1 : start ? start : "", -1));
+}

@@ -19,6 +19,9 @@ char *ucx_text_decode(const char *bytes, gsize length, const char *name, GError 
 /* At most `max_bytes` of valid UTF-8, ending in "…" if anything was cut. */
 char *ucx_text_cut(const char *text, gsize max_bytes);
 
+/* The last lines of `text`, which may be NULL, within about `max_bytes`, as valid UTF-8. */
+char *ucx_text_tail(const char *text, gsize max_bytes);
+
 /* Valid UTF-8 with every control character but newline and tab shown as a symbol. */
 char *ucx_text_printable(const char *text);
 

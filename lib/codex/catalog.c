@@ -1,6 +1,6 @@
 #include "codex/catalog.h"
 
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -32,7 +32,7 @@ static void model_free(gpointer data)
 UcxCatalog *ucx_catalog_new(void)
 {
     UcxCatalog *catalog = g_new(UcxCatalog, 1);
-    *catalog = (UcxCatalog){g_ptr_array_new_with_free_func(model_free), ucx_config_table("lanes.ini"),
+    *catalog = (UcxCatalog){g_ptr_array_new_with_free_func(model_free), ucx_embedded_table("codex/lanes.ini"),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     return catalog;
 }
@@ -74,7 +74,7 @@ void ucx_catalog_add(UcxCatalog *catalog, const cJSON *models)
 
 GStrv ucx_catalog_lanes(void)
 {
-    g_autoptr(GKeyFile) lanes = ucx_config_table("lanes.ini");
+    g_autoptr(GKeyFile) lanes = ucx_embedded_table("codex/lanes.ini");
     return g_key_file_get_groups(lanes, NULL);
 }
 

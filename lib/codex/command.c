@@ -7,7 +7,7 @@
 enum { KEPT_IN_MEMORY = 64 << 10, KEPT_ON_DISK = 8 << 20, STOP_RETRY_MS = 100 };
 
 struct UcxCommand {
-    UcxServer *server;
+    UcxRpc *server;
     char *id;
     int log;
     GString *head, *tail;
@@ -50,7 +50,7 @@ static void finish_log(UcxCommand *command)
 static void on_done(const cJSON *result, const char *refusal, gpointer data)
 {
     g_autofree UcxCommand *command = data;
-    ucx_server_forget(command->server, command);
+    ucx_rpc_forget(command->server, command);
     g_clear_handle_id(&command->timer, g_source_remove);
     finish_log(command);
     g_autofree char *head = g_utf8_make_valid(command->head->str, command->head->len);
@@ -66,7 +66,7 @@ static void on_done(const cJSON *result, const char *refusal, gpointer data)
 static gboolean terminate(gpointer data)
 {
     UcxCommand *command = data;
-    ucx_server_call(command->server, "command/exec/terminate", ucx_params("processId", command->id), NULL, NULL);
+    ucx_rpc_call(command->server, "command/exec/terminate", ucx_params("processId", command->id), NULL, NULL);
     return G_SOURCE_CONTINUE;
 }
 
@@ -103,7 +103,7 @@ UcxCommand *ucx_command_run(const UcxPlace *place, const char *text, gint64 time
     ucx_json_add_bool(params, "streamStdoutStderr", TRUE);
     ucx_json_add_bool(params, "disableOutputCap", TRUE);
     ucx_json_add_bool(params, "disableTimeout", TRUE);
-    ucx_server_listen(command->server, command->id, on_output, command);
-    ucx_server_call(command->server, "command/exec", params, on_done, command);
+    ucx_rpc_listen(command->server, command->id, on_output, command);
+    ucx_rpc_call(command->server, "command/exec", params, on_done, command);
     return command;
 }

@@ -1,4 +1,4 @@
-/* Lists the copies of Codex on a machine, by the layouts of config/installs.ini. It starts no process. */
+/* Lists the copies of Codex on a machine, by the layouts of config/codex/installs.ini. It starts no process. */
 #pragma once
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 #include "codex/params.h"
 
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/text.h"
 #include "codex/sandbox.h"
 
@@ -79,7 +79,7 @@ static void choose_mcp(cJSON *config, char *const *known, char *const *named)
 /* A thread's `config` outranks the server's -c, so a profile could otherwise undo those. */
 static void drop_server_settings(cJSON *config)
 {
-    g_auto(GStrv) settings = ucx_config_lines("codex.txt");
+    g_auto(GStrv) settings = ucx_embedded_lines("codex/server-settings.txt");
     for (GStrv setting = settings; *setting; setting++) {
         (*setting)[strcspn(*setting, "=")] = '\0';
         g_auto(GStrv) path = g_strsplit(*setting, ".", -1);
@@ -110,7 +110,7 @@ static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char 
     if (place->profile)
         drop_server_settings(config);
     if (is_lean(place->unit)) {
-        ucx_json_add_string(params, "baseInstructions", ucx_config_text("prompts/contract.md"));
+        ucx_json_add_string(params, "baseInstructions", ucx_embedded_text("worker/contract.md"));
         ucx_json_set(config, "include_permissions_instructions", cJSON_CreateFalse());
     }
     ucx_json_set(config, "project_doc_max_bytes", cJSON_CreateNumber(0)); /* they are in the opening */
@@ -169,7 +169,7 @@ cJSON *ucx_params_opening(const UcxPlace *place, gboolean for_parent)
 {
     cJSON *items = cJSON_CreateArray();
     if (!place->unit->no_preamble && !is_lean(place->unit))
-        add_message(items, "developer", ucx_config_text("prompts/contract.md"));
+        add_message(items, "developer", ucx_embedded_text("worker/contract.md"));
     if (place->docs)
         add_message(items, "user", place->docs);
     if (for_parent && !items->child)

@@ -1,7 +1,7 @@
 #include "codex/resolve.h"
 
 #include "base/child.h"
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
@@ -94,7 +94,7 @@ static int by_merit(gconstpointer left, gconstpointer right)
 /* The installs, judged and sorted. `*trusted` tells whether a failure was taken from the cache. */
 static GPtrArray *rank(const UcxMachine *machine, gboolean refresh, gboolean *named, gboolean *trusted)
 {
-    g_autoptr(GKeyFile) table = ucx_config_table("installs.ini");
+    g_autoptr(GKeyFile) table = ucx_embedded_table("codex/installs.ini");
     GPtrArray *installs = ucx_installs_find(machine, table, named);
     g_autofree char *dir = ucx_path_state(NULL, NULL);
     g_autoptr(cJSON) loaded = ucx_json_load(dir, CACHE), empty = cJSON_CreateObject();

@@ -1,6 +1,6 @@
 #include "codex/sandbox.h"
 
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/paths.h"
@@ -80,7 +80,7 @@ GStrv ucx_sandbox_prepare(const char *dir)
 
 GStrv ucx_sandbox_server_environment(void)
 {
-    g_auto(GStrv) withheld = ucx_config_lines("withheld.txt"), names = g_listenv();
+    g_auto(GStrv) withheld = ucx_embedded_lines("codex/withheld-variables.txt"), names = g_listenv();
     GStrv environment = g_get_environ();
     UCX_EACH_STRING (name, names)
         if (ucx_glob_any(withheld, name))
@@ -90,7 +90,7 @@ GStrv ucx_sandbox_server_environment(void)
 
 GStrv ucx_sandbox_secrets(char *const *environment)
 {
-    g_auto(GStrv) patterns = ucx_config_lines("secrets.txt");
+    g_auto(GStrv) patterns = ucx_embedded_lines("codex/secret-variables.txt");
     g_autofree char *any = g_strjoinv("|", patterns);
     g_autoptr(GRegex) secret = g_regex_new(any, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();

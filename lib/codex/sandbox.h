@@ -4,7 +4,7 @@
  * config.toml. command/exec can only name one that the server was started with, so the server gets one for each
  * combination of rights within the grant. */
 #pragma once
-#include "base/unit.h"
+#include "settings/unit.h"
 
 /* Each granted folder doubles the number of profiles. */
 #define UCX_MAX_WRITABLE 6

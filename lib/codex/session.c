@@ -1,6 +1,6 @@
 #include "codex/session.h"
 
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -31,7 +31,7 @@ static void on_notice(const char *method, const cJSON *params, gpointer data)
 static GStrv command_line(const UcxSession *session, GError **error)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_auto(GStrv) settings = ucx_config_lines("codex.txt");
+    g_auto(GStrv) settings = ucx_embedded_lines("codex/server-settings.txt");
     g_strv_builder_add_many(argv, session->binary.path, "app-server", NULL);
     UCX_EACH_STRING (setting, settings)
         g_strv_builder_add_many(argv, "-c", setting, NULL);
@@ -58,9 +58,9 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
         return NULL;
     /* It starts in no project, so that none's configuration applies to all. */
     UcxSpawn spawn = {(const char *const *)argv, "/", session->environment, spec->log, .own_group = TRUE};
-    if (!(session->server = ucx_server_start(&spawn, on_server_exit, session, error)))
+    if (!(session->server = ucx_rpc_start(&spawn, on_server_exit, session, error)))
         return NULL;
-    ucx_server_listen(session->server, "", on_notice, session);
+    ucx_rpc_listen(session->server, "", on_notice, session);
     g_strfreev(ucx_sandbox_prepare(spec->cache));
     session->secrets = ucx_sandbox_secrets(session->environment);
     return g_steal_pointer(&session);
@@ -73,7 +73,7 @@ static gboolean load_catalog(UcxSession *session, GError **error)
         cJSON *params = cJSON_CreateObject();
         ucx_json_add_bool(params, "includeHidden", TRUE);
         ucx_json_add_string(params, "cursor", cursor);
-        g_autoptr(cJSON) page = ucx_server_ask(session->server, "model/list", params, error);
+        g_autoptr(cJSON) page = ucx_rpc_ask(session->server, "model/list", params, error);
         if (!page)
             return FALSE;
         ucx_catalog_add(session->catalog, ucx_json_get(page, "data"));
@@ -100,19 +100,19 @@ static void probe_sandbox(UcxSession *session)
     cJSON *params = ucx_params("permissionProfile", ":read-only");
     ucx_json_set(params, "command", ucx_json_from_list((char *[]){"/bin/sh", "-c", ":", NULL}));
     ucx_json_add_int(params, "timeoutMs", PROBE_MS);
-    ucx_server_call(session->server, "command/exec", params, on_probe, session);
+    ucx_rpc_call(session->server, "command/exec", params, on_probe, session);
 }
 
 void ucx_session_await_probe(UcxSession *session)
 {
-    while (!session->probed && ucx_server_alive(session->server))
+    while (!session->probed && ucx_rpc_alive(session->server))
         g_main_context_iteration(NULL, TRUE);
 }
 
 static gboolean load(UcxSession *session, GError **error)
 {
-    g_autoptr(cJSON) config = ucx_server_ask(session->server, "config/read", NULL, error);
-    g_autoptr(cJSON) login = config ? ucx_server_ask(session->server, "account/read", NULL, error) : NULL;
+    g_autoptr(cJSON) config = ucx_rpc_ask(session->server, "config/read", NULL, error);
+    g_autoptr(cJSON) login = config ? ucx_rpc_ask(session->server, "account/read", NULL, error) : NULL;
     if (!login)
         return FALSE;
     session->config = ucx_codex_config_new(ucx_json_get(config, "config"));
@@ -131,7 +131,7 @@ gboolean ucx_session_load(UcxSession *session, GError **error)
 
 void ucx_session_free(UcxSession *session)
 {
-    g_clear_pointer(&session->server, ucx_server_stop);
+    g_clear_pointer(&session->server, ucx_rpc_stop);
     g_clear_pointer(&session->config, ucx_codex_config_free);
     ucx_binary_clear(&session->binary);
     ucx_catalog_free(session->catalog);

@@ -1,9 +1,9 @@
 /* The Codex that serves a run: found, started on our settings, and asked what it is able to do. */
 #pragma once
-#include "base/result.h"
 #include "codex/catalog.h"
-#include "codex/config.h"
+#include "codex/profile.h"
 #include "codex/resolve.h"
+#include "protocol/result.h"
 
 typedef struct {
     const UcxSettings *granted;       /* must outlive the session */
@@ -17,7 +17,7 @@ typedef struct {
 /* To be read, not changed, outside lib/codex. */
 typedef struct {
     UcxBinary binary;
-    UcxServer *server;
+    UcxRpc *server;
     const UcxSettings *granted;
     char *cache, *log;
     GStrv environment, secrets; /* the server's, and the names in it that look secret */

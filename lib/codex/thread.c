@@ -13,7 +13,7 @@ enum {
 
 struct UcxThread {
     UcxThreadSpec spec;
-    UcxServer *server;
+    UcxRpc *server;
     UcxCodexConfig *local; /* Codex's configuration with a project's own on top; NULL if that has none */
     char *id;
     UcxUsage total;
@@ -39,14 +39,14 @@ static void call(UcxThread *thread, const char *method, cJSON *params, UcxReplyF
 {
     params = params ? params : cJSON_CreateObject();
     ucx_json_add_string(params, "threadId", thread->id);
-    ucx_server_call(thread->server, method, params, on_reply, thread);
+    ucx_rpc_call(thread->server, method, params, on_reply, thread);
 }
 
 void ucx_thread_free(UcxThread *thread)
 {
     if (thread->id)
         call(thread, "thread/unsubscribe", NULL, NULL);
-    ucx_server_forget(thread->server, thread);
+    ucx_rpc_forget(thread->server, thread);
     if (thread->spec.parents)
         ucx_parents_forget(thread->spec.parents, thread);
     g_clear_handle_id(&thread->timer, g_source_remove);
@@ -115,7 +115,7 @@ static void on_turn_completed(UcxThread *thread, const cJSON *turn)
         thread->answer = g_strdup(answer);
     } else if (!thread->interrupted) {
         g_autoptr(GDateTime) now = g_date_time_new_now_local();
-        ucx_fault_read(&thread->fault, ucx_json_get(turn, "error"), now);
+        ucx_turn_error_read(&thread->fault, ucx_json_get(turn, "error"), now);
         thread->fault.passing &= !thread->retried;
         if (thread->fault.reason == UCX_REASON_QUOTA && thread->spec.place->session->resets_at)
             thread->fault.resets_at = thread->spec.place->session->resets_at;
@@ -235,7 +235,7 @@ static void on_opened(const cJSON *result, const char *refusal, gpointer data)
         refused(thread, refusal ? refusal : "Codex opened no thread");
         return;
     }
-    ucx_server_listen(thread->server, thread->id, on_notice, thread);
+    ucx_rpc_listen(thread->server, thread->id, on_notice, thread);
     gboolean is_new = !thread->spec.parents && !thread->spec.resume;
     g_autoptr(cJSON) items = is_new ? ucx_params_opening(thread->spec.place, FALSE) : NULL;
     if (!ucx_json_first(items)) {

@@ -1,8 +1,8 @@
 /* One conversation with a model: opened at its first turn, and closed with all its commands when freed. */
 #pragma once
-#include "codex/fault.h"
+#include "codex/fork_parent.h"
 #include "codex/params.h"
-#include "codex/parent.h"
+#include "codex/turn_error.h"
 
 /* How a turn ended. With neither an answer nor a fault, it was interrupted. It lives until the callback returns. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "doctor/checkup.h"
 
-#include "base/defaults.h"
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "settings/defaults.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* A checkup of this machine: a series of checks, each printed as soon as it is made. */
 #pragma once
 #include "base/error.h"
-#include "base/settings.h"
+#include "settings/settings.h"
 
 typedef enum {
     UCX_HEALTH_OK,

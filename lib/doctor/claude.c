@@ -2,10 +2,10 @@
 #include "doctor/checkup.h"
 
 #include "base/child.h"
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/file.h"
 #include "doctor/wiring.h"
-#include "route/hook.h"
+#include "hook/hook.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ static gboolean answers(const UcxCheckup *checkup, const UcxWire *wire)
     env = g_environ_setenv(g_environ_unsetenv(env, "ALLOW_CLAUDE_SUBAGENTS"), "UCX_DENY_AGENTS", "*", TRUE);
     env = g_environ_setenv(env, "XDG_CONFIG_HOME", checkup->scratch, TRUE);
     g_autoptr(GString) command = g_string_new(wire->command),
-                       event = g_string_new(ucx_config_text("doctor/event.json"));
+                       event = g_string_new(ucx_embedded_text("doctor/event.json"));
     if (wire->plugin)
         env = g_environ_setenv(env, "CLAUDE_PLUGIN_ROOT", wire->plugin, TRUE);
     if (wire->plugin && !wire->shell)

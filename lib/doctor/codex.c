@@ -1,11 +1,11 @@
 /* The checks of Codex. */
 #include "doctor/checkup.h"
 
-#include "base/config.h"
-#include "base/outage.h"
+#include "base/embedded.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "codex/session.h"
+#include "store/outage.h"
 
 #include <stdio.h>
 
@@ -16,7 +16,7 @@ enum { LOW_QUOTA_PERCENT = 90 };
 
 static GStrv needs(const char *key)
 {
-    g_autoptr(GKeyFile) table = ucx_config_table(NEEDS);
+    g_autoptr(GKeyFile) table = ucx_embedded_table(NEEDS);
     return g_key_file_get_string_list(table, "codex", key, NULL, NULL);
 }
 
@@ -40,13 +40,13 @@ static void check_helpers(UcxCheckup *checkup, const char *binary)
 }
 
 /* With parameters of the wrong type a method does nothing, and the refusal tells whether the server knows it. */
-static gboolean check_protocol(UcxCheckup *checkup, UcxServer *server)
+static gboolean check_protocol(UcxCheckup *checkup, UcxRpc *server)
 {
     g_auto(GStrv) methods = needs("methods");
     g_autoptr(GString) missing = g_string_new(NULL);
     UCX_EACH_STRING (method, methods) {
         g_autoptr(GError) refusal = NULL;
-        cJSON_Delete(ucx_server_ask(server, method, cJSON_CreateNumber(0), &refusal));
+        cJSON_Delete(ucx_rpc_ask(server, method, cJSON_CreateNumber(0), &refusal));
         if (refusal && g_regex_match_simple("unknown variant|not found", refusal->message, G_REGEX_CASELESS, 0))
             g_string_append_printf(missing, " %s", method);
     }
@@ -101,9 +101,9 @@ static void check_model(UcxCheckup *checkup, UcxSession *session)
 }
 
 /* Only an account reports its quota. Otherwise we know what the last run met. */
-static gboolean check_quota(UcxCheckup *checkup, UcxServer *server)
+static gboolean check_quota(UcxCheckup *checkup, UcxRpc *server)
 {
-    g_autoptr(cJSON) reply = ucx_server_ask(server, "account/rateLimits/read", NULL, NULL);
+    g_autoptr(cJSON) reply = ucx_rpc_ask(server, "account/rateLimits/read", NULL, NULL);
     gint64 used = -1, resets_at = 0;
     UCX_EACH_JSON (window, ucx_json_get(reply, "rateLimits")) {
         if (ucx_json_get(window, "usedPercent") && ucx_json_int(window, "usedPercent") >= used) {
@@ -169,7 +169,7 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
 
 gboolean ucx_checkup_round_trip(UcxCheckup *checkup)
 {
-    g_autoptr(GKeyFile) table = ucx_config_table(NEEDS);
+    g_autoptr(GKeyFile) table = ucx_embedded_table(NEEDS);
     g_autofree char *prompt = g_key_file_get_string(table, "round-trip", "prompt", NULL);
     g_autofree char *worker = ucx_path_sibling("ucx-worker");
     /* The user's default checks are for their own work. */

@@ -1,12 +1,12 @@
 /* The checks of our own files. */
 #include "doctor/checkup.h"
 
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "route/hook.h"
-#include "run/prune.h"
+#include "hook/hook.h"
+#include "job/gc.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -42,7 +42,7 @@ static void check_copies(UcxCheckup *checkup, const char *ours, GStrv programs)
 
 void ucx_checkup_programs(UcxCheckup *checkup)
 {
-    g_autoptr(GKeyFile) table = ucx_config_table("doctor/needs.ini");
+    g_autoptr(GKeyFile) table = ucx_embedded_table("doctor/needs.ini");
     g_auto(GStrv) programs = g_key_file_get_string_list(table, "ultracodex", "programs", NULL, NULL);
     g_autofree char *sibling = ucx_path_sibling(programs[0]), *ours = g_path_get_dirname(sibling);
     g_autoptr(GString) missing = g_string_new(NULL);
@@ -65,7 +65,7 @@ void ucx_checkup_state(UcxCheckup *checkup)
                          "cannot write %s", state);
         return;
     }
-    gint64 bytes = ucx_prune_bytes(state), limit = checkup->settings->keep_bytes;
+    gint64 bytes = ucx_gc_bytes(state), limit = checkup->settings->keep_bytes;
     g_autofree char *size = g_format_size(bytes);
     const char *cure = info.st_mode & (S_IRWXG | S_IRWXO) ? "keep it from other users: chmod 700"
                        : limit && bytes > limit           ? "bring it under keep_bytes: ucx-job gc"

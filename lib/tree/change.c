@@ -36,7 +36,7 @@ const UcxEdit *ucx_change_find(const UcxChange *change, const char *path)
     return found ? *found : NULL;
 }
 
-gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxEntry *entry, GError **error)
+gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxFileEntry *entry, GError **error)
 {
     version->mode = entry ? entry->mode : 0;
     if (!version->mode || version->mode == UCX_MODE_OPAQUE)
@@ -45,11 +45,11 @@ gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxEnt
     return version->bytes != NULL;
 }
 
-UcxEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, const char *path, GError **error)
+UcxFileEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, const char *path, GError **error)
 {
     git_oid id = {0};
     return !version->bytes || ucx_objects_put(objects, version->bytes, &id, error)
-               ? ucx_entry_new(path, version->mode, &id)
+               ? ucx_file_entry_new(path, version->mode, &id)
                : NULL;
 }
 

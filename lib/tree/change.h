@@ -26,10 +26,10 @@ UcxChange *ucx_change_reverse(const UcxChange *change);
 UcxChange *ucx_change_compose(const UcxChange *first, const UcxChange *then);
 
 /* Fills a zeroed `version` from the store. `entry` may be NULL. */
-gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxEntry *entry, GError **error);
+gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxFileEntry *entry, GError **error);
 
 /* Stores `version`, and returns a new entry for it, of mode 0 if it is no file. */
-UcxEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, const char *path, GError **error);
+UcxFileEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, const char *path, GError **error);
 
 /* Fills a zeroed `merged` with `present` as the edit would leave it, by three-way merge. FALSE is a conflict. */
 gboolean ucx_edit_merge(const UcxEdit *edit, const UcxVersion *present, UcxVersion *merged);

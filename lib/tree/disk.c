@@ -145,7 +145,7 @@ int ucx_disk_folder(int dir, const char *name)
     return openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static int enter(int dir, const char *name, UcxParents parents)
+static int enter(int dir, const char *name, UcxMakeFolders parents)
 {
     int fd = ucx_disk_folder(dir, name);
     if (fd >= 0 || parents == UCX_PARENTS_FIND)
@@ -155,7 +155,7 @@ static int enter(int dir, const char *name, UcxParents parents)
     return mkdirat(dir, name, 0777) == 0 || errno == EEXIST ? ucx_disk_folder(dir, name) : -1;
 }
 
-int ucx_disk_parent(int root, const char *path, UcxParents parents, const char **name)
+int ucx_disk_parent(int root, const char *path, UcxMakeFolders parents, const char **name)
 {
     int dir = ucx_disk_folder(root, ".");
     for (const char *slash; dir >= 0 && (slash = strchr(path, '/')); path = slash + 1) {
@@ -167,14 +167,14 @@ int ucx_disk_parent(int root, const char *path, UcxParents parents, const char *
     return dir;
 }
 
-int ucx_disk_enter(int root, const char *path, UcxParents parents)
+int ucx_disk_enter(int root, const char *path, UcxMakeFolders parents)
 {
     const char *name;
     g_auto(UcxFd) dir = ucx_disk_parent(root, path, parents, &name);
     return dir < 0 ? -1 : enter(dir, *name ? name : ".", parents);
 }
 
-gboolean ucx_disk_make(int root, const char *path, UcxParents parents)
+gboolean ucx_disk_make(int root, const char *path, UcxMakeFolders parents)
 {
     g_auto(UcxFd) dir = ucx_disk_enter(root, path, parents);
     return dir >= 0;

@@ -35,14 +35,14 @@ typedef enum {
     UCX_PARENTS_FIND,
     UCX_PARENTS_MAKE,  /* create the missing folders */
     UCX_PARENTS_FORCE, /* and remove whatever stands where one must be: only for a worktree */
-} UcxParents;
+} UcxMakeFolders;
 
 /* Opens the folder that holds `path`, and points `name` at the rest. -1 leaves the cause in errno. */
-int ucx_disk_parent(int root, const char *path, UcxParents parents, const char **name);
+int ucx_disk_parent(int root, const char *path, UcxMakeFolders parents, const char **name);
 
 /* The same for the folder `path` itself, which may end in a slash; and that, closed again. */
-int ucx_disk_enter(int root, const char *path, UcxParents parents);
-gboolean ucx_disk_make(int root, const char *path, UcxParents parents);
+int ucx_disk_enter(int root, const char *path, UcxMakeFolders parents);
+gboolean ucx_disk_make(int root, const char *path, UcxMakeFolders parents);
 
 /* Opens the folder `name`, never a link to one. -1 leaves the cause in errno. */
 int ucx_disk_folder(int dir, const char *name);

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/result.h"
 #include "base/text.h"
-#include "tree/import.h"
-#include "tree/write.h"
+#include "protocol/result.h"
+#include "tree/land_write.h"
+#include "tree/patch_import.h"
 
 #include <sys/file.h>
 
@@ -89,16 +89,17 @@ gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GErr
     g_auto(UcxFd) lock = begin(lander, tree, error);
     if (lock < 0 || ucx_file_size(dir, UCX_FILE_LANDED))
         return lock >= 0;
-    g_auto(UcxKept) kept = {0};
-    if (!ucx_kept_load(&kept, dir))
+    g_auto(UcxChangeFile) kept = {0};
+    if (!ucx_change_file_load(&kept, dir))
         return !ucx_file_size(dir, UCX_FILE_PATCH) ||
                ucx_fail(error, UCX_EXIT_FAILED, "%s/%s is missing or damaged; try git apply on the patch beside it",
                         dir, UCX_FILE_CHANGE);
     if (kept.in_place && !was_undone(dir))
         return TRUE;
     g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
-    g_autoptr(UcxChange) change =
-        kept.in_place ? without_forbidden(kept.own) : ucx_kept_pending(&kept, lander->pretended_dirs, &landing.carried);
+    g_autoptr(UcxChange) change = kept.in_place
+                                      ? without_forbidden(kept.own)
+                                      : ucx_change_file_pending(&kept, lander->pretended_dirs, &landing.carried);
     return step(lander, tree, change, &landing, error);
 }
 
@@ -114,9 +115,9 @@ gboolean ucx_lander_undo(UcxLander *lander, UcxTree *tree, const char *dir, GErr
     if (lock < 0)
         return FALSE;
     g_auto(UcxLanding) landing = {0};
-    g_auto(UcxKept) kept = {0};
+    g_auto(UcxChangeFile) kept = {0};
     if (!ucx_landing_load(&landing, dir, UCX_FILE_LANDED)) {
-        if (!ucx_kept_load(&kept, dir) || !kept.in_place || was_undone(dir))
+        if (!ucx_change_file_load(&kept, dir) || !kept.in_place || was_undone(dir))
             return TRUE;
         landing.done = without_forbidden(kept.own);
     }
@@ -137,9 +138,9 @@ gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch
 
 void ucx_standing_load(UcxStanding *standing, const char *dir)
 {
-    g_auto(UcxKept) kept = {0};
+    g_auto(UcxChangeFile) kept = {0};
     g_auto(UcxLanding) landing = {0};
-    if (!ucx_kept_load(&kept, dir) || !(kept.whole->len || kept.own->len))
+    if (!ucx_change_file_load(&kept, dir) || !(kept.whole->len || kept.own->len))
         return;
     standing->root = g_steal_pointer(&kept.root);
     standing->in_place = kept.in_place;

@@ -1,6 +1,6 @@
 /* Moves a unit's captured change into the user's tree, all of it or none. These calls block. */
 #pragma once
-#include "tree/workspace.h"
+#include "tree/tree.h"
 
 #define UCX_TREE_ERROR ucx_tree_error_quark()
 GQuark ucx_tree_error_quark(void);

@@ -10,7 +10,7 @@
 #endif
 
 #define NS_PER_SECOND G_GINT64_CONSTANT(1000000000)
-#define ENTRY_HEAD offsetof(UcxEntry, path)
+#define ENTRY_HEAD offsetof(UcxFileEntry, path)
 #define MAGIC "ucx listing 1\n"
 
 UcxStamp ucx_stamp(const struct stat *info)
@@ -32,10 +32,10 @@ gboolean ucx_stamp_settled(const UcxStamp *stamp, gint64 now)
     return stamp->ctime / 1000 + (whole_seconds ? 2100 : 25) * G_TIME_SPAN_MILLISECOND < now;
 }
 
-UcxEntry *ucx_entry_new(const char *path, guint32 mode, const git_oid *id)
+UcxFileEntry *ucx_file_entry_new(const char *path, guint32 mode, const git_oid *id)
 {
     gsize size = strlen(path) + 1;
-    UcxEntry *entry = g_atomic_rc_box_alloc0(sizeof *entry + size);
+    UcxFileEntry *entry = g_atomic_rc_box_alloc0(sizeof *entry + size);
     entry->mode = mode;
     if (id)
         entry->id = *id;
@@ -43,7 +43,7 @@ UcxEntry *ucx_entry_new(const char *path, guint32 mode, const git_oid *id)
     return entry;
 }
 
-gboolean ucx_entry_same(const UcxEntry *a, const UcxEntry *b)
+gboolean ucx_file_entry_same(const UcxFileEntry *a, const UcxFileEntry *b)
 {
     return a == b || (a && b && a->mode == b->mode && git_oid_equal(&a->id, &b->id));
 }
@@ -58,20 +58,20 @@ void ucx_listing_clear(UcxListing **listing)
     g_clear_pointer(listing, g_ptr_array_unref);
 }
 
-void ucx_listing_share(UcxListing *listing, const UcxEntry *entry)
+void ucx_listing_share(UcxListing *listing, const UcxFileEntry *entry)
 {
     if (entry)
-        g_ptr_array_add(listing, g_atomic_rc_box_acquire((UcxEntry *)entry));
+        g_ptr_array_add(listing, g_atomic_rc_box_acquire((UcxFileEntry *)entry));
 }
 
 static int compare_path(const void *path, const void *slot)
 {
-    return strcmp(path, (*(const UcxEntry *const *)slot)->path);
+    return strcmp(path, (*(const UcxFileEntry *const *)slot)->path);
 }
 
 static int compare_entries(gconstpointer a, gconstpointer b)
 {
-    return compare_path((*(const UcxEntry *const *)a)->path, b);
+    return compare_path((*(const UcxFileEntry *const *)a)->path, b);
 }
 
 void ucx_listing_sort(UcxListing *listing)
@@ -79,9 +79,10 @@ void ucx_listing_sort(UcxListing *listing)
     g_ptr_array_sort(listing, compare_entries);
 }
 
-const UcxEntry *ucx_listing_find(const UcxListing *listing, const char *path)
+const UcxFileEntry *ucx_listing_find(const UcxListing *listing, const char *path)
 {
-    UcxEntry **found = listing->len ? bsearch(path, listing->pdata, listing->len, sizeof *found, compare_path) : NULL;
+    UcxFileEntry **found =
+        listing->len ? bsearch(path, listing->pdata, listing->len, sizeof *found, compare_path) : NULL;
     return found ? *found : NULL;
 }
 
@@ -99,7 +100,7 @@ UcxListing *ucx_listing_load(const char *dir, const char *name)
             g_ptr_array_set_size(listing, 0);
             break;
         }
-        UcxEntry *entry = ucx_entry_new(path, 0, NULL);
+        UcxFileEntry *entry = ucx_file_entry_new(path, 0, NULL);
         memcpy(entry, bytes + at, ENTRY_HEAD);
         g_ptr_array_add(listing, entry);
         at += ENTRY_HEAD + strlen(path) + 1;
@@ -112,20 +113,20 @@ void ucx_listing_save(const UcxListing *listing, const char *dir, const char *na
 {
     g_autoptr(GString) bytes = g_string_new(MAGIC);
     for (guint i = 0; i < listing->len; i++) {
-        const UcxEntry *entry = listing->pdata[i];
+        const UcxFileEntry *entry = listing->pdata[i];
         g_string_append_len(bytes, (const char *)entry, ENTRY_HEAD + strlen(entry->path) + 1);
     }
     ucx_file_put(dir, name, bytes->str, bytes->len, UCX_WRITE_ATOMIC, NULL);
 }
 
-static const UcxEntry *current(const UcxCursor *cursor)
+static const UcxFileEntry *current(const UcxCursor *cursor)
 {
     return cursor->listing && cursor->at < cursor->listing->len ? cursor->listing->pdata[cursor->at] : NULL;
 }
 
-const UcxEntry *ucx_cursor_seek(UcxCursor *cursor, const char *path)
+const UcxFileEntry *ucx_cursor_seek(UcxCursor *cursor, const char *path)
 {
-    for (const UcxEntry *entry; (entry = current(cursor)); cursor->at++) {
+    for (const UcxFileEntry *entry; (entry = current(cursor)); cursor->at++) {
         int order = strcmp(entry->path, path);
         if (order >= 0)
             return order == 0 || (g_str_has_suffix(path, "/") && g_str_has_prefix(entry->path, path)) ? entry : NULL;
@@ -135,7 +136,7 @@ const UcxEntry *ucx_cursor_seek(UcxCursor *cursor, const char *path)
 
 gboolean ucx_pair_next(UcxPair *pair)
 {
-    const UcxEntry *a = current(&pair->a), *b = current(&pair->b);
+    const UcxFileEntry *a = current(&pair->a), *b = current(&pair->b);
     if (!a && !b)
         return FALSE;
     int order = !a ? 1 : !b ? -1 : a == b ? 0 : strcmp(a->path, b->path);
@@ -150,7 +151,7 @@ gboolean ucx_pair_next(UcxPair *pair)
 gboolean ucx_pair_next_change(UcxPair *pair)
 {
     while (ucx_pair_next(pair))
-        if (!ucx_entry_same(pair->before, pair->after))
+        if (!ucx_file_entry_same(pair->before, pair->after))
             return TRUE;
     return FALSE;
 }

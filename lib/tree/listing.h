@@ -27,12 +27,12 @@ typedef struct {
     guint32 mode;
     guint32 borrowed; /* we did not store its bytes, because the user's repository has them */
     char path[];
-} UcxEntry;
+} UcxFileEntry;
 
-UcxEntry *ucx_entry_new(const char *path, guint32 mode, const git_oid *id);
+UcxFileEntry *ucx_file_entry_new(const char *path, guint32 mode, const git_oid *id);
 
 /* Whether they have the same mode and bytes. NULL is no file. */
-gboolean ucx_entry_same(const UcxEntry *a, const UcxEntry *b);
+gboolean ucx_file_entry_same(const UcxFileEntry *a, const UcxFileEntry *b);
 
 /* Entries in the byte order of their paths. */
 typedef GPtrArray UcxListing;
@@ -42,13 +42,13 @@ UcxListing *ucx_listing_new(void);
 void ucx_listing_clear(UcxListing **listing);
 
 /* Appends a further reference to `entry`, unless it is NULL. */
-void ucx_listing_share(UcxListing *listing, const UcxEntry *entry);
+void ucx_listing_share(UcxListing *listing, const UcxFileEntry *entry);
 
 /* Puts in order one that was not built so. */
 void ucx_listing_sort(UcxListing *listing);
 
 /* NULL if there is no such path. */
-const UcxEntry *ucx_listing_find(const UcxListing *listing, const char *path);
+const UcxFileEntry *ucx_listing_find(const UcxListing *listing, const char *path);
 
 /* A cache on disk. One that is missing or damaged loads as empty, and failure to save one is no error. */
 UcxListing *ucx_listing_load(const char *dir, const char *name);
@@ -61,13 +61,13 @@ typedef struct {
 } UcxCursor;
 
 /* The entry of that path; for a path that ends in a slash, the first entry below it. NULL if there is none. */
-const UcxEntry *ucx_cursor_seek(UcxCursor *cursor, const char *path);
+const UcxFileEntry *ucx_cursor_seek(UcxCursor *cursor, const char *path);
 
 /* Steps through two listings together. Start it as `UCX_PAIR(one, other)`. */
 typedef struct {
     UcxCursor a, b;
     const char *path;
-    const UcxEntry *before, *after; /* of `a` and of `b`; one may be NULL */
+    const UcxFileEntry *before, *after; /* of `a` and of `b`; one may be NULL */
 } UcxPair;
 
 /* clang-format off */

@@ -114,9 +114,9 @@ GBytes *ucx_objects_get(UcxObjects *objects, const git_oid *id, GError **error)
 static gboolean put_folder(UcxObjects *objects, const UcxListing *listing, guint *at, gsize depth, git_oid *id)
 {
     g_autoptr(GString) tree = g_string_new(NULL);
-    const UcxEntry *first = *at < listing->len ? listing->pdata[*at] : NULL;
+    const UcxFileEntry *first = *at < listing->len ? listing->pdata[*at] : NULL;
     while (first && *at < listing->len) {
-        const UcxEntry *entry = listing->pdata[*at];
+        const UcxFileEntry *entry = listing->pdata[*at];
         if (strncmp(entry->path, first->path, depth) != 0)
             break;
         const char *name = entry->path + depth;
@@ -159,7 +159,7 @@ static gboolean get_folder(UcxObjects *objects, const git_oid *id, const char *p
         at += GIT_OID_RAWSZ;
         g_autofree char *path = g_strconcat(prefix, name, mode == MODE_FOLDER ? "/" : "", NULL);
         if (mode != MODE_FOLDER)
-            g_ptr_array_add(listing, ucx_entry_new(path, mode, &child));
+            g_ptr_array_add(listing, ucx_file_entry_new(path, mode, &child));
         else if (!get_folder(objects, &child, path, listing))
             return FALSE;
     }
@@ -183,7 +183,7 @@ void ucx_objects_sweep(UcxObjects *objects, const UcxListing *wanted, gint64 cut
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; wanted && i < wanted->len; i++) {
-        const UcxEntry *entry = wanted->pdata[i];
+        const UcxFileEntry *entry = wanted->pdata[i];
         if (!entry->borrowed)
             g_hash_table_add(names, g_strdup(git_oid_tostr_s(&entry->id)));
     }

@@ -127,7 +127,7 @@ static void read_tracked(UcxRepo *repo, const GString *records, const char *pref
             g_string_append_c(path, '/');
             has_submodules = TRUE;
         }
-        g_ptr_array_add(repo->tracked, ucx_entry_new(path->str, UCX_MODE_FILE, &id));
+        g_ptr_array_add(repo->tracked, ucx_file_entry_new(path->str, UCX_MODE_FILE, &id));
     }
     if (has_submodules)
         ucx_listing_sort(repo->tracked);

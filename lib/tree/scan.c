@@ -1,6 +1,6 @@
 #include "tree/scan.h"
 
-#include "base/config.h"
+#include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/glob.h"
@@ -93,7 +93,7 @@ static void allow(const Walk *walk, const Folder *folder, const Item *item, mode
 }
 
 /* `elsewhere` is an entry whose bytes need no storing, or NULL. */
-static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, const UcxEntry *elsewhere)
+static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, const UcxFileEntry *elsewhere)
 {
     const UcxScan *scan = walk->scan;
     allow(walk, folder, item, S_IRUSR);
@@ -102,7 +102,7 @@ static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, co
         return TRUE;
     if (scan->kind != UCX_SCAN_USER)
         ucx_version_rehome(&version, scan->root, scan->users_root);
-    UcxEntry *entry = ucx_entry_new(walk->path->str, version.mode, NULL);
+    UcxFileEntry *entry = ucx_file_entry_new(walk->path->str, version.mode, NULL);
     g_ptr_array_add(walk->listing, entry);
     if (ucx_stamp_settled(&item->stamp, walk->started))
         entry->stamp = item->stamp;
@@ -119,7 +119,7 @@ static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, co
     return entry->borrowed || ucx_objects_put(scan->objects, version.bytes, &entry->id, walk->error);
 }
 
-static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, const UcxEntry *elsewhere)
+static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, const UcxFileEntry *elsewhere)
 {
     if (++walk->files > UCX_MAX_TREE_FILES)
         return ucx_fail(walk->error, UCX_EXIT_USAGE,
@@ -134,7 +134,7 @@ static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, con
                    ".gitignore, or work in a smaller tree",
                    walk->scan->root, UCX_MAX_STORED_GIB);
     }
-    const UcxEntry *cached = ucx_cursor_seek(&walk->cache, walk->path->str);
+    const UcxFileEntry *cached = ucx_cursor_seek(&walk->cache, walk->path->str);
     if (!cached || !ucx_stamp_equal(&cached->stamp, &item->stamp))
         return read_file(walk, folder, item, elsewhere);
     /* Git may collect an object once the index no longer names it. */
@@ -203,10 +203,10 @@ static gboolean visit(Walk *walk, const Folder *folder, const Item *item)
     if (is_folder)
         g_string_append_c(walk->path, '/');
     const char *path = walk->path->str;
-    const UcxEntry *tracked = ucx_cursor_seek(folder->tracked, path), *known = ucx_cursor_seek(&walk->known, path);
+    const UcxFileEntry *tracked = ucx_cursor_seek(folder->tracked, path), *known = ucx_cursor_seek(&walk->known, path);
     if (scan->kind == UCX_SCAN_TIDY && !known)
         known = ucx_cursor_seek(&walk->cache, path);
-    const UcxEntry *elsewhere = scan->kind != UCX_SCAN_USER ? known : folder->lends ? tracked : NULL;
+    const UcxFileEntry *elsewhere = scan->kind != UCX_SCAN_USER ? known : folder->lends ? tracked : NULL;
     if ((tracked || known) && !is_folder)
         return add_file(walk, folder, item, elsewhere);
     if (tracked || known)
@@ -286,7 +286,7 @@ static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **e
         ucx_fail_errno(error, "cannot read %s", scan->root);
         return NULL;
     }
-    const char *table = ucx_config_text("tree/litter");
+    const char *table = ucx_embedded_text("tree/litter");
     g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
     g_autoptr(UcxIgnore) litter = ucx_ignore_new(NULL, 0, patterns);
     g_autoptr(UcxListing) listing = ucx_listing_new();
@@ -324,7 +324,7 @@ static gboolean ignored_below(UcxObjects *objects, GHashTable *repos, const UcxL
 {
     g_autofree char *folder = g_strndup(path, depth), *file = g_strconcat(folder, ".gitignore", NULL);
     const UcxRepo *repo = g_hash_table_lookup(repos, folder);
-    const UcxEntry *entry = ucx_listing_find(listing, file);
+    const UcxFileEntry *entry = ucx_listing_find(listing, file);
     g_autoptr(GBytes) text = entry ? ucx_objects_get(objects, &entry->id, NULL) : NULL;
     g_autoptr(UcxIgnore) excludes = ucx_ignore_new(repo ? NULL : outer, depth, repo ? repo->excludes : NULL);
     g_autoptr(UcxIgnore) rules = ucx_ignore_new(excludes, depth, text);

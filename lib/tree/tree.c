@@ -1,9 +1,9 @@
-#include "tree/tree.h"
+#include "tree/internal.h"
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
-#include "tree/write.h"
+#include "tree/land_write.h"
 
 #include <errno.h>
 #include <string.h>
@@ -116,7 +116,7 @@ gboolean ucx_tree_mend(UcxTree *tree)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
     if (ucx_objects_mend(tree->objects)) {
-        ucx_kept_remove(tree->state, "listing");
+        ucx_change_file_remove(tree->state, "listing");
         ucx_listing_clear(&tree->cache);
         tree->cache_changed = FALSE;
         tree->plain_since = 0;

@@ -1,38 +1,23 @@
-/* The user's tree as the rest of this folder sees it; workspace.h has what other folders use.
- *
- * Its state is STATE/trees/HASH:
- *   lock      held shared, and touched, by each process that has the tree open
- *   landing   held exclusively to land, and shared to take a snapshot
- *   intent    a landing that is under way
- *   listing   the latest snapshot, as a cache
- *   objects/  slots/N/  cache/ */
+/* The user's files, as something to snapshot and to land on. Every call may block. */
 #pragma once
-#include "tree/scan.h"
-#include "tree/workspace.h"
+#include <glib.h>
 
-#define UCX_TREE_INTENT "intent"
+/* The user's tree: the repository around a directory, or the directory itself if there is none. */
+typedef struct UcxTree UcxTree;
 
-struct UcxTree {
-    char *root, *state;
-    int lock;
-    gboolean sha256;
-    UcxObjects *objects;
+UcxTree *ucx_tree_open(const char *dir, GError **error);
 
-    GMutex scanning; /* guards the rest */
-    GHashTable *repos;
-    UcxListing *cache;
-    gboolean cache_changed, mended;
-    UcxLayout layout;   /* of the latest walk, if `plain_since` is set */
-    gint64 plain_since; /* when it began, if it was one with nothing known or named */
-};
+/* The two halves of opening, for a caller with something to start between them: loading takes libgit2 5 ms. A tree
+ * that is only found has just its root and its state. */
+UcxTree *ucx_tree_find(const char *dir, GError **error);
+gboolean ucx_tree_load(UcxTree *tree, GError **error);
 
-/* Lists the tree as it is now, never in the middle of a landing. Of `wanted`, only `known`, `named`, `named_in` and
- * `layout` are read. The caller unrefs the listing. */
-UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error);
+void ucx_tree_free(UcxTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxTree, ucx_tree_free)
 
-/* If the store has proved damaged, has the next walk read every file again. Returns whether it ever has. */
-gboolean ucx_tree_mend(UcxTree *tree);
+/* Its top folder, and its own folder in our state, which holds `cache` for tools. Both belong to `tree`. */
+const char *ucx_tree_root(const UcxTree *tree);
+const char *ucx_tree_state(const UcxTree *tree);
 
-/* Takes the landing lock with LOCK_EX or LOCK_SH, having finished any landing that was cut short. Returns the
- * descriptor, or -1. */
-int ucx_tree_hold(UcxTree *tree, int operation, GError **error);
+/* Names the tree's present contents; equal contents give equal names. The caller frees it. */
+char *ucx_tree_snapshot(UcxTree *tree, GError **error);

@@ -1,13 +1,13 @@
 /* The pure parts of the library that a run on Codex would reach only by luck. */
 #include "base/child.h"
-#include "base/defaults.h"
 #include "base/glob.h"
-#include "base/result.h"
+#include "base/relocate.h"
 #include "base/text.h"
-#include "codex/fault.h"
 #include "codex/sandbox.h"
-#include "run/brief.h"
-#include "work/relocate.h"
+#include "codex/turn_error.h"
+#include "print/brief.h"
+#include "protocol/result.h"
+#include "settings/defaults.h"
 
 #include <string.h>
 
@@ -100,7 +100,7 @@ static void any_result_fits_1_kib_and_any_brief_4(void)
         g_assert_cmpuint(strlen(result.dir), ==, 200);
         ucx_brief_add(brief, &result);
     }
-    g_autofree char *text = ucx_brief_finish(brief, &(UcxTally){.run = "r1234567", .status = UCX_STATUS_FAILED});
+    g_autofree char *text = ucx_brief_finish(brief, &(UcxRunStatus){.run = "r1234567", .status = UCX_STATUS_FAILED});
     g_assert_cmpuint(strlen(text), <=, UCX_MAX_BRIEF_BYTES);
     g_assert_null(strchr(text, '\x01'));
 }
@@ -142,7 +142,7 @@ static gint64 reset_of(const char *message)
     g_auto(UcxFault) fault = {0};
     ucx_json_add_string(error, "codexErrorInfo", "usageLimitExceeded");
     ucx_json_add_string(error, "message", message);
-    ucx_fault_read(&fault, error, now);
+    ucx_turn_error_read(&fault, error, now);
     g_assert_cmpint(fault.reason, ==, UCX_REASON_QUOTA);
     return fault.resets_at ? (fault.resets_at - g_date_time_to_unix(now)) / 60 : -1;
 }

@@ -2,11 +2,11 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "flow/finding.h"
-#include "flow/graph.h"
-#include "flow/item.h"
-#include "flow/rounds.h"
-#include "flow/vote.h"
+#include "pipeline/item.h"
+#include "review/finding.h"
+#include "steps/graph.h"
+#include "steps/rounds.h"
+#include "steps/vote.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Patches, landing, undoing and chains. */
 #include "tree.h"
 
-#include "tree/kept.h"
-#include "tree/write.h"
+#include "tree/change_file.h"
+#include "tree/land_write.h"
 
 #define VARIED                                                                                                         \
     "git init -q; seq 20 >text; printf 'a\\r\\nb\\r\\n' >crlf; printf 'x\\0y' >binary; echo 1 >gone; seq 9 >moved; "   \
@@ -122,9 +122,9 @@ static const char *land_half(Fixture *fixture)
 {
     sh(fixture, "seq 5 >a; seq 5 >b");
     const char *dir = unit(fixture, "sed -i s/1/one/ a b", "a b");
-    g_auto(UcxKept) kept = {0};
+    g_auto(UcxChangeFile) kept = {0};
     g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
-    g_assert_true(ucx_kept_load(&kept, dir) && ucx_write_plan(fixture->tree, kept.whole, NULL, &landing, NULL));
+    g_assert_true(ucx_change_file_load(&kept, dir) && ucx_write_plan(fixture->tree, kept.whole, NULL, &landing, NULL));
     g_assert_true(ucx_landing_save(&landing, ucx_tree_state(fixture->tree), UCX_TREE_INTENT, NULL));
     sh(fixture, "sed -i s/1/one/ a; echo torn >.ucx-landing");
     close_tree(fixture);

@@ -185,7 +185,7 @@ static gpointer run_and_land(gpointer data)
     g_autofree char *name = g_path_get_basename(dir);
     UcxWorkspaceSpec spec = {.cwd = shared->root, .dir = dir, .isolated = TRUE};
     UcxWorkspace *workspace = ucx_workspace_open(shared->tree, &spec, NULL, NULL);
-    g_auto(UcxChanges) changes = {0};
+    g_auto(UcxChangedFiles) changes = {0};
     g_assert_true(workspace && ucx_file_put(ucx_workspace_root(workspace), name, "new", -1, UCX_WRITE_ATOMIC, NULL));
     g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && ucx_land(shared->tree, dir, NULL));
     g_assert_cmpstrv(changes.files, ((const char *[]){name, NULL}));

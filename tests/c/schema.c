@@ -1,5 +1,5 @@
 /* Schemas: the official test suite, the wire form and its undoing, and the limits. */
-#include "base/schema.h"
+#include "schema/schema.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -3,8 +3,9 @@
 #include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/result.h"
+#include "protocol/result.h"
 #include "tree/land.h"
+#include "worktree/workspace.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -101,7 +102,7 @@ static inline UcxWorkspace *open_with(Fixture *fixture, UcxWorkspaceSpec *spec, 
 static inline const char *capture(Fixture *fixture, UcxWorkspace *workspace)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(UcxChanges) changes = {0};
+    g_auto(UcxChangedFiles) changes = {0};
     ucx_workspace_capture(workspace, &changes, &error);
     g_assert_no_error(error);
     return changes.files ? held(fixture, g_strjoinv(" ", changes.files)) : "";

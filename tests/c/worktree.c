@@ -154,7 +154,7 @@ TEST(a_worktree_is_reused_and_reset_by_difference)
     g_assert_cmpstr(ucx_workspace_root(first), !=, ucx_workspace_root(beside));
     const char *marks =
         work(fixture, first, "echo 2 >edited; echo >new; mkdir build; echo >build/o; pwd; stat -c %z same");
-    g_auto(UcxChanges) changes = {0};
+    g_auto(UcxChangedFiles) changes = {0};
     g_assert_true(ucx_workspace_capture(first, &changes, NULL));
     ucx_workspace_free(first);
     ucx_workspace_free(beside);
@@ -181,7 +181,7 @@ TEST(a_reset_mends_whatever_a_worker_left)
     g_assert_cmpstr(work(fixture, workspace, FINGERPRINT), ==, sh(fixture, "chmod 755 .; " FINGERPRINT));
     SAYS("cd ../outside; " FINGERPRINT, outside);
     work(fixture, workspace, "mkdir -p $(seq 300 | tr '\\n' /)");
-    g_assert_false(ucx_workspace_capture(workspace, &(UcxChanges){0}, NULL));
+    g_assert_false(ucx_workspace_capture(workspace, &(UcxChangedFiles){0}, NULL));
     ucx_workspace_free(workspace);
     unit(fixture, "test ! -e 1", "");
 }
@@ -297,7 +297,7 @@ TEST(a_very_large_file_is_lent_and_never_patched)
     unit(fixture, "test \"$(stat -Lc %s big)\" = 105906176", "");
     UcxWorkspace *workspace = open_with(fixture, ISOLATED, NULL);
     g_autoptr(GError) error = NULL;
-    g_auto(UcxChanges) changes = {0};
+    g_auto(UcxChangedFiles) changes = {0};
     work(fixture, workspace, "rm big");
     g_assert_false(ucx_workspace_capture(workspace, &changes, &error));
     g_assert_nonnull(strstr(error->message, "--shared"));

@@ -1,5 +1,5 @@
 /* A file of saved defaults. */
-#include "base/defaults.h"
+#include "settings/defaults.h"
 #include "base/text.h"
 #include "fuzz.h"
 

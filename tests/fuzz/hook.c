@@ -1,5 +1,5 @@
 /* What Claude Code, or the reroute module, sends to ucx-hook. */
-#include "route/hook.h"
+#include "hook/hook.h"
 #include "fuzz.h"
 
 void fuzz(char *text, gsize length)

@@ -1,5 +1,5 @@
 /* A schema on the first line, and a model's answer after it. */
-#include "base/schema.h"
+#include "schema/schema.h"
 #include "fuzz.h"
 
 #include <string.h>

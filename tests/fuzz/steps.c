@@ -1,7 +1,7 @@
 /* A step graph or a panel on the first line, and a template after it that draws on the same JSON. */
-#include "flow/graph.h"
-#include "flow/template.h"
 #include "fuzz.h"
+#include "steps/graph.h"
+#include "steps/template.h"
 
 static char *resolve(GStrv parts, gpointer value, GError **error)
 {

@@ -1,7 +1,7 @@
 /* A task list, from its bytes to checked units. */
-#include "base/unit.h"
+#include "batch/task_list.h"
 #include "fuzz.h"
-#include "run/input.h"
+#include "settings/unit.h"
 
 static void on_unit(const cJSON *fields, const char *problem, guint line G_GNUC_UNUSED, gpointer run)
 {
@@ -26,7 +26,7 @@ void fuzz(char *text, gsize length)
     g_autoptr(UcxSettings) run = ucx_settings_new();
     run->cwd = g_build_filename(g_get_home_dir(), "work", NULL);
     g_mkdir_with_parents(run->cwd, 0700);
-    UcxInput *input = ucx_input_new(run->cwd, on_unit, run);
-    ucx_input_text(input, text, length);
-    ucx_input_end(input);
+    UcxTaskList *input = ucx_task_list_new(run->cwd, on_unit, run);
+    ucx_task_list_text(input, text, length);
+    ucx_task_list_end(input);
 }

@@ -1,0 +1,25 @@
+/* Where a run's units come from: a file, a user's pipe, or a front end; and its control FIFO. */
+#pragma once
+#include "batch/internal.h"
+
+/* Checks a whole task list and returns its entries, yet to be let in. Errors name `name` and the line. */
+GPtrArray *ucx_sources_whole(UcxRun *run, const char *bytes, gsize length, const char *name, GError **error);
+
+/* Saves those units for a resume; and lets them in, which ends the input. If they are `saved` ones of a stream
+ * that was not all kept, one more result says so. */
+gboolean ucx_sources_save(UcxRun *run, GPtrArray *entries, GError **error);
+void ucx_sources_let_in(UcxRun *run, GPtrArray *entries, gboolean saved);
+
+typedef struct UcxSources UcxSources;
+
+/* Takes units from a user's pipe as they come. `fd` stays the caller's. */
+UcxSources *ucx_sources_stream(UcxRun *run, int fd, const char *name);
+
+/* Takes `ucx-job cancel` from the run's FIFO. */
+UcxSources *ucx_sources_control(UcxRun *run);
+
+void ucx_sources_free(UcxSources *feed);
+
+/* One line from a front end, which may be NULL for one that is not JSON; and the end of its pipe, either way. */
+void ucx_sources_order(UcxRun *run, const cJSON *json);
+void ucx_sources_parent_gone(const GError *error, gpointer run);

@@ -1,0 +1,33 @@
+/* What we need to know of Codex's own configuration, or of one profile. */
+#pragma once
+#include "codex/rpc.h"
+#include "settings/unit.h"
+
+typedef struct {
+    char *model, *effort, *tier;
+    GStrv mcp;      /* the names of its MCP servers */
+    GStrv excluded; /* globs of the variables that it keeps from commands */
+    GStrv included; /* and of those that alone reach them */
+    GStrv keys;     /* the variables that hold its providers' credentials */
+    cJSON *overlay; /* of a profile: its settings, for a thread's `config` */
+} UcxCodexConfig;
+
+/* Reads the `config` of a config/read reply. */
+UcxCodexConfig *ucx_codex_config_new(const cJSON *json);
+void ucx_codex_config_free(UcxCodexConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxCodexConfig, ucx_codex_config_free)
+
+/* Whether Codex's home has NAME.config.toml. */
+gboolean ucx_profile_exists(const char *name);
+
+/* Reads that file. The app-server takes no profile, and Codex is the only parser of its format, so this blocks while
+ * a second server reads it; the answer is cached by content. Errors are UCX_EXIT_USAGE. */
+UcxCodexConfig *ucx_profile_load(const char *binary, const char *name, GError **error);
+
+/* Fails if the profile asks for a right that is not granted. Rights are the unit's alone: none of a profile's
+ * reaches a thread, though one that says read-only narrows a unit that did not choose. */
+gboolean ucx_profile_fit_rights(const UcxCodexConfig *profile, const UcxSettings *granted, UcxUnit *unit,
+                                GError **error);
+
+/* A copy of the profile's settings without those of rights; an empty object for no profile. */
+cJSON *ucx_profile_settings(const UcxCodexConfig *profile);

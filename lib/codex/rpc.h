@@ -1,0 +1,34 @@
+/* JSON-RPC with one `codex app-server`, on the thread's default main context. */
+#pragma once
+#include "base/child.h"
+
+typedef struct UcxRpc UcxRpc;
+
+/* Exactly one of `result` and `refusal` (the server's message) is set. Both live until the callback returns. */
+typedef void (*UcxReplyFunc)(const cJSON *result, const char *refusal, gpointer data);
+typedef void (*UcxNoticeFunc)(const char *method, const cJSON *params, gpointer data);
+
+/* Starts it and sends `initialize`; calls may follow at once. If it dies, `on_exit` (may be NULL) is called and no
+ * reply comes any more. */
+UcxRpc *ucx_rpc_start(const UcxSpawn *spawn, UcxExitFunc on_exit, gpointer data, GError **error);
+
+/* Ends it, and with it every command that it runs. */
+void ucx_rpc_stop(UcxRpc *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxRpc, ucx_rpc_stop)
+
+gboolean ucx_rpc_alive(const UcxRpc *server);
+
+/* Takes `params`, which may be NULL, as may `on_reply`. */
+void ucx_rpc_call(UcxRpc *server, const char *method, cJSON *params, UcxReplyFunc on_reply, gpointer data);
+
+/* Runs the main context until the reply comes, and returns a copy. Errors are UCX_EXIT_UNAVAILABLE. */
+cJSON *ucx_rpc_ask(UcxRpc *server, const char *method, cJSON *params, GError **error);
+
+/* Sends the notifications about one thread or process to `on_notice`; the subject "" is all the others. */
+void ucx_rpc_listen(UcxRpc *server, const char *subject, UcxNoticeFunc on_notice, gpointer data);
+
+/* Makes no more callbacks with `data`. */
+void ucx_rpc_forget(UcxRpc *server, gpointer data);
+
+/* A new object with one string member: the start of most `params`. */
+cJSON *ucx_params(const char *name, const char *value);

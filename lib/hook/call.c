@@ -1,0 +1,76 @@
+#include "hook/call.h"
+
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/record.h"
+#include "hook/bridge.h"
+
+static const char *const event_names[] = {"", "SessionStart", "PreToolUse", "ModuleScript", "ModuleSpawn", NULL};
+const char *const ucx_tool_names[] = {"", "Agent", "Task", "Workflow", NULL};
+
+static const UcxMember input_members[] = {
+    UCX_MEMBER(UcxToolInput, prompt, TEXT),        UCX_MEMBER(UcxToolInput, description, TEXT),
+    UCX_MEMBER(UcxToolInput, subagent_type, TEXT), UCX_MEMBER(UcxToolInput, model, TEXT),
+    UCX_MEMBER(UcxToolInput, isolation, TEXT),     UCX_MEMBER(UcxToolInput, script, TEXT),
+    UCX_MEMBER(UcxToolInput, scriptPath, TEXT),    UCX_MEMBER(UcxToolInput, name, TEXT),
+    UCX_MEMBER(UcxToolInput, args, JSON),          UCX_MEMBERS_END,
+};
+
+static const UcxMember members[] = {
+    UCX_MEMBER_OF(UcxCall, hook_event_name, ENUM, event_names),
+    UCX_MEMBER_OF(UcxCall, tool_name, ENUM, ucx_tool_names),
+    UCX_MEMBER(UcxCall, session_id, TEXT),
+    UCX_MEMBER(UcxCall, cwd, TEXT),
+    UCX_MEMBER(UcxCall, permission_mode, TEXT),
+    UCX_MEMBER_OF(UcxCall, tool_input, STRUCT, input_members),
+    UCX_MEMBER(UcxCall, custom, BOOL),
+    UCX_MEMBER(UcxCall, resumed, BOOL),
+    UCX_MEMBER(UcxCall, history, TEXT),
+    UCX_MEMBERS_END,
+};
+
+void ucx_call_clear(UcxCall *call)
+{
+    ucx_record_clear(members, call);
+    g_clear_pointer(&call->type, g_free);
+    g_clear_pointer(&call->schema, g_free);
+}
+
+gboolean ucx_call_is_script(const UcxCall *call)
+{
+    return call->tool_name == UCX_TOOL_WORKFLOW && call->hook_event_name != UCX_CALL_MODULE_SPAWN;
+}
+
+/* As in Claude Code, a path wins over a script, and a script over a name. */
+static gboolean read_script(UcxCall *call)
+{
+    UcxToolInput *input = &call->tool_input;
+    call->type = g_strdup("workflow");
+    if (input->scriptPath) {
+        char *path = ucx_path_real(input->scriptPath, call->cwd);
+        g_free(input->scriptPath);
+        g_free(input->script);
+        input->scriptPath = path;
+        input->script = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_file_read_text(path, NULL) : NULL;
+    }
+    call->bridged = input->script && ucx_bridge_remove(input->script);
+    return input->script || input->scriptPath || input->name;
+}
+
+static gboolean read_agent(UcxCall *call)
+{
+    UcxToolInput *input = &call->tool_input;
+    const char *type = input->subagent_type && *input->subagent_type ? input->subagent_type : "general-purpose";
+    call->type = g_strdup(g_str_equal(type, "workflow-subagent") ? "workflow" : type);
+    if (input->prompt && call->tool_name == UCX_TOOL_WORKFLOW)
+        call->bridged = ucx_bridge_take_options(input->prompt, &call->schema);
+    return call->tool_name && input->prompt && *input->prompt;
+}
+
+void ucx_call_read(UcxCall *call, const cJSON *json)
+{
+    ucx_record_read(members, call, json);
+    if (call->hook_event_name != UCX_CALL_SESSION_START &&
+        !(ucx_call_is_script(call) ? read_script(call) : read_agent(call)))
+        call->hook_event_name = UCX_CALL_OTHER;
+}

@@ -1,0 +1,10 @@
+/* Saves a call's prompt or script under STATE/prompts, and words the shell command that runs it on Codex. The
+ * command has one line, and a form that Claude Code's rule for its program covers. The caller frees it. */
+#pragma once
+#include "hook/call.h"
+
+/* For Claude to run: it prints the result as text. */
+char *ucx_handover_command(const UcxCall *call, GError **error);
+
+/* For the module to run: it starts an agent's unit in the background, and prints the launch record. */
+char *ucx_handover_launch(const UcxCall *call, GError **error);

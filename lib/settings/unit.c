@@ -1,0 +1,148 @@
+#include "settings/unit.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "schema/schema.h"
+#include "settings/defaults.h"
+
+#include <string.h>
+
+enum {
+    MAX_ID = 64,
+    MAX_LABEL = 80,
+    OPENING_WORDS = 48,
+    OUR_PART_OF_A_PROMPT = 2048,
+};
+
+gboolean ucx_unit_id_is_valid(const char *id)
+{
+    return strlen(id) <= MAX_ID && !id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-")];
+}
+
+static gboolean check_id(const char *id, GError **error)
+{
+    if (!id || ucx_unit_id_is_valid(id))
+        return TRUE;
+    return ucx_fail(error, UCX_EXIT_USAGE, "field \"id\": use up to %d of A-Z a-z 0-9 _ . -", MAX_ID);
+}
+
+static glong characters(const char *text)
+{
+    return text ? g_utf8_strlen(text, -1) : 0;
+}
+
+static gboolean check_prompt(const UcxUnit *unit, GError **error)
+{
+    if (!unit->prompt || !unit->prompt[strspn(unit->prompt, " \t\r\n")])
+        return ucx_fail(error, UCX_EXIT_USAGE, "field \"prompt\" is missing or empty");
+    g_autofree char *context = unit->context ? ucx_file_read_text(unit->context, error) : NULL;
+    if (unit->context && !context) {
+        g_prefix_error(error, "context: ");
+        return FALSE;
+    }
+    glong size = characters(unit->prompt) + characters(context) + characters(unit->note) + characters(unit->verify);
+    if (size <= UCX_MAX_PROMPT_CHARS - OUR_PART_OF_A_PROMPT)
+        return TRUE;
+    return ucx_fail(error, UCX_EXIT_USAGE,
+                    "the prompt has %ld characters, and Codex's limit leaves room for %d; "
+                    "put the material in a file and name it",
+                    size, UCX_MAX_PROMPT_CHARS - OUR_PART_OF_A_PROMPT);
+}
+
+static gboolean check_schema(const char *json, GError **error)
+{
+    g_autoptr(UcxSchema) schema = json ? ucx_schema_new(json, error) : NULL;
+    if (!json || schema)
+        return TRUE;
+    g_prefix_error(error, "schema: ");
+    return FALSE;
+}
+
+/* Claude Code and Codex keep ordinary checkouts in a folder "worktrees" of their own. */
+static gboolean is_inside(const char *dir, const char *guarded)
+{
+    const char *rest = ucx_path_below(dir, guarded);
+    return rest && !g_str_has_prefix(rest, "worktrees/");
+}
+
+/* Whoever can write these folders can grant rights, forge results, or have code run outside the sandbox. */
+static gboolean check_writable(const char *dir, GError **error)
+{
+    if (g_regex_match_simple("/\\.(git|codex|claude)(/(?!worktrees/.)|$)|/\\.git/", dir, 0, 0))
+        return ucx_fail(error, UCX_EXIT_USAGE,
+                        "%s configures programs outside the sandbox, so no worker may write there", dir);
+    g_auto(GStrv) guarded = g_new0(char *, 5);
+    guarded[0] = ucx_path_config();
+    guarded[1] = ucx_path_state(NULL);
+    guarded[2] = ucx_path_codex_home();
+    guarded[3] = ucx_path_claude_home();
+    UCX_EACH_STRING (path, guarded)
+        if (ucx_path_below(path, dir) || is_inside(dir, path))
+            return ucx_fail(error, UCX_EXIT_USAGE,
+                            "a worker that writes in %s could change %s; use -C with a project's folder, "
+                            "or --sandbox read-only",
+                            dir, path);
+    return TRUE;
+}
+
+static gboolean check_directory(const UcxUnit *unit, const char *run_dir, GError **error)
+{
+    if (!g_file_test(unit->cwd, G_FILE_TEST_IS_DIR))
+        return ucx_fail(error, UCX_EXIT_USAGE, "cwd: %s is not a directory", unit->cwd);
+    if (!ucx_path_below(unit->cwd, run_dir))
+        return ucx_fail(error, UCX_EXIT_USAGE, "cwd: %s is outside the run's directory %s; start the run above it",
+                        unit->cwd, run_dir);
+    return !ucx_unit_writes(unit) || check_writable(unit->cwd, error);
+}
+
+/* A unit that makes itself read-only is not bound by the run's expect_files. */
+static gboolean check_expectation(UcxUnit *unit, GError **error)
+{
+    if (!unit->expect_files || ucx_unit_writes(unit))
+        return TRUE;
+    if (unit->origin[UCX_SET_EXPECT_FILES] < unit->origin[UCX_SET_SANDBOX])
+        return ucx_settings_set(unit, UCX_SET_EXPECT_FILES, NULL, UCX_FROM_UNIT, error);
+    return ucx_fail(error, UCX_EXIT_USAGE, "expect_files cannot be met by a read-only unit");
+}
+
+UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const cJSON *fields, GError **error)
+{
+    g_autoptr(UcxUnit) unit = ucx_settings_copy(run);
+    if (!ucx_settings_apply(unit, fields, UCX_USE_FIELD, UCX_FROM_UNIT, error))
+        return NULL;
+    if (!unit->cwd)
+        unit->cwd = g_strdup(run->cwd);
+    if (!check_id(unit->id, error) || !check_prompt(unit, error) || !check_schema(unit->schema, error) ||
+        !check_expectation(unit, error) || !ucx_defaults_check_rights(unit, granted, error) ||
+        !check_directory(unit, run->cwd, error))
+        return NULL;
+    return g_steal_pointer(&unit);
+}
+
+gboolean ucx_unit_writes(const UcxUnit *unit)
+{
+    return !g_str_equal(unit->sandbox, "read-only");
+}
+
+char *ucx_unit_label(const UcxUnit *unit)
+{
+    return unit->label ? ucx_text_line(unit->label, MAX_LABEL) : ucx_text_line(unit->prompt, OPENING_WORDS);
+}
+
+gboolean ucx_unit_expects_any(const UcxUnit *unit)
+{
+    return ucx_list_has(unit->expect_files, "1") && !unit->expect_files[1];
+}
+
+gboolean ucx_unit_isolated(const UcxUnit *unit)
+{
+    return g_str_equal(unit->isolation, "worktree");
+}
+
+gboolean ucx_unit_runs_alone(const UcxUnit *unit)
+{
+    return ucx_unit_writes(unit) && !ucx_unit_isolated(unit) &&
+           (unit->verify || unit->only || unit->protect || ucx_unit_expects_any(unit));
+}

@@ -1,0 +1,38 @@
+/* The user's tree as this folder and worktree/ see it; tree.h has what other folders use.
+ *
+ * Its state is STATE/trees/HASH:
+ *   lock      held shared, and touched, by each process that has the tree open
+ *   landing   held exclusively to land, and shared to take a snapshot
+ *   intent    a landing that is under way
+ *   listing   the latest snapshot, as a cache
+ *   objects/  slots/N/  cache/ */
+#pragma once
+#include "tree/scan.h"
+#include "tree/tree.h"
+
+#define UCX_TREE_INTENT "intent"
+
+struct UcxTree {
+    char *root, *state;
+    int lock;
+    gboolean sha256;
+    UcxObjects *objects;
+
+    GMutex scanning; /* guards the rest */
+    GHashTable *repos;
+    UcxListing *cache;
+    gboolean cache_changed, mended;
+    UcxLayout layout;   /* of the latest walk, if `plain_since` is set */
+    gint64 plain_since; /* when it began, if it was one with nothing known or named */
+};
+
+/* Lists the tree as it is now, never in the middle of a landing. Of `wanted`, only `known`, `named`, `named_in` and
+ * `layout` are read. The caller unrefs the listing. */
+UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error);
+
+/* If the store has proved damaged, has the next walk read every file again. Returns whether it ever has. */
+gboolean ucx_tree_mend(UcxTree *tree);
+
+/* Takes the landing lock with LOCK_EX or LOCK_SH, having finished any landing that was cut short. Returns the
+ * descriptor, or -1. */
+int ucx_tree_hold(UcxTree *tree, int operation, GError **error);

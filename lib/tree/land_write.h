@@ -1,0 +1,18 @@
+/* The one place that writes the user's files. The caller holds the landing lock exclusively. */
+#pragma once
+#include "tree/change_file.h"
+#include "tree/internal.h"
+
+/* Merges `change` with the user's files in memory, and sets `landing->done`, and `landing->empty` unless it is an undo.
+ * `pretend`, which may be NULL, is taken to have landed. Fails with a UCX_TREE_ERROR. */
+gboolean ucx_write_plan(UcxTree *tree, const UcxChange *change, const UcxChange *pretend, UcxLanding *landing,
+                        GError **error);
+
+/* Records the intent, writes all of `landing->done` or none, and marks the units' directories. */
+gboolean ucx_write_carry_out(UcxTree *tree, const UcxLanding *landing, GError **error);
+
+/* Finishes the recorded intent, if there is one; or takes it back, if the user's edits since conflict with it. */
+gboolean ucx_write_recover(UcxTree *tree, GError **error);
+
+/* Sets UCX_TREE_CONFLICT, naming the first few of `paths`, and returns FALSE. */
+gboolean ucx_fail_conflict(GError **error, const GPtrArray *paths);

@@ -1,0 +1,34 @@
+/* Whether a worker's answer, files and check are good enough, and if not, what could help. */
+#pragma once
+#include "codex/command.h"
+#include "protocol/result.h"
+#include "schema/schema.h"
+#include "settings/unit.h"
+
+typedef enum {
+    UCX_CURE_NONE,     /* no model can help, or asking again would only press it to lie */
+    UCX_CURE_ESCALATE, /* another model might */
+    UCX_CURE_REPAIR,   /* the same one might, told what failed */
+} UcxCure;
+
+/* No failure has no reason. `g_auto(UcxFailure) failure = {0}` frees it. */
+typedef struct {
+    UcxReason reason;
+    UcxCure cure;
+    char *error;  /* one line */
+    char *output; /* the end of a check's output; may be NULL */
+} UcxFailure;
+void ucx_failure_clear(UcxFailure *failure);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxFailure, ucx_failure_clear)
+
+/* Each of these fills an empty `failure` and returns FALSE, or returns TRUE. */
+
+/* With a `schema`, `*value` gets the answer's value if it has one, which the caller frees. */
+gboolean ucx_checks_answer(const UcxUnit *unit, const UcxSchema *schema, const char *answer, cJSON **value,
+                           UcxFailure *failure);
+
+/* `files` are what the unit changed, from `root` in the user's tree. */
+gboolean ucx_checks_files(const UcxUnit *unit, const char *root, char *const *files, UcxFailure *failure);
+
+/* `what` is the setting that holds the command: verify or setup. */
+gboolean ucx_checks_command(const UcxUnit *unit, const char *what, const UcxCommandEnd *end, UcxFailure *failure);

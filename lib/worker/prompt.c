@@ -1,0 +1,103 @@
+#include "worker/prompt.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    MAX_DOCS_BYTES = 32 << 10, /* as in Codex */
+    MAX_OUTPUT_BYTES = 4000,
+};
+
+static char *sentence(const char *group, const char *key)
+{
+    g_autoptr(GKeyFile) table = ucx_embedded_table("worker/unit.ini");
+    return g_key_file_get_string(table, group, key, NULL);
+}
+
+static void add_docs(GString *docs, const char *root, const char *dir)
+{
+    static const char *const names[] = {"AGENTS.override.md", "AGENTS.md", "CLAUDE.md", NULL};
+    if (!g_str_equal(dir, root)) {
+        g_autofree char *parent = g_path_get_dirname(dir);
+        add_docs(docs, root, parent);
+    }
+    UCX_EACH_STRING (name, names) {
+        g_autofree char *path = g_build_filename(dir, name, NULL);
+        g_autofree char *bytes = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_file_get(dir, name, NULL) : NULL;
+        if (bytes && *g_strstrip(bytes)) {
+            g_autofree char *pattern = sentence("turns", "docs"), *text = ucx_text_cut(bytes, MAX_DOCS_BYTES);
+            g_autofree char *part = ucx_text_fill(pattern, "name", ucx_path_below(path, root), "text", text, NULL);
+            g_string_append(docs, part);
+            return;
+        }
+    }
+}
+
+char *ucx_prompt_docs(const char *root, const char *cwd)
+{
+    g_autoptr(GString) docs = g_string_new(NULL);
+    add_docs(docs, ucx_path_below(cwd, root) ? root : cwd, cwd);
+    return docs->len ? g_strchomp(ucx_text_cut(docs->str, MAX_DOCS_BYTES)) : NULL;
+}
+
+/* Adds nothing if `value` is NULL. */
+static void add_rule(GString *rules, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    g_autofree char *pattern = sentence("rules", key), *rule = ucx_text_fill(pattern, "value", value, NULL);
+    g_string_append_printf(rules, "\n%s", rule);
+}
+
+static void add_list_rule(GString *rules, const char *key, GStrv globs)
+{
+    g_autofree char *list = globs ? g_strjoinv(", ", globs) : NULL;
+    add_rule(rules, key, list);
+}
+
+char *ucx_prompt_task(const UcxUnit *unit, const UcxSchema *schema, gboolean finds_edits)
+{
+    g_autofree char *context = unit->context ? ucx_file_read_text(unit->context, NULL) : NULL;
+    g_autoptr(GString) rules = g_string_new(NULL);
+    gboolean full = unit->reply ? g_str_equal(unit->reply, "full") : !ucx_unit_writes(unit);
+    if (!unit->no_preamble) {
+        add_rule(rules, "read_only", ucx_unit_writes(unit) ? NULL : "");
+        add_rule(rules, "full", full && !schema ? "" : NULL);
+    }
+    add_rule(rules, "finds_edits", finds_edits ? "" : NULL);
+    add_list_rule(rules, "only", unit->only);
+    add_list_rule(rules, "protect", unit->protect);
+    add_list_rule(rules, "expect_files", ucx_unit_expects_any(unit) ? NULL : unit->expect_files);
+    add_rule(rules, "verify", unit->verify);
+    add_rule(rules, "schema", schema && !ucx_schema_wire(schema) ? unit->schema : NULL);
+    return g_strconcat(context ? g_strchomp(context) : "", context ? "\n\n" : "", unit->prompt,
+                       unit->note ? "\n\n" : "", unit->note ? unit->note : "", rules->len ? "\n" : "", rules->str,
+                       NULL);
+}
+
+/* The turn `key`, with the last lines of `output`. */
+static char *about_failure(const char *key, const char *error, const char *output)
+{
+    g_autofree char *pattern = sentence("turns", key), *tail = ucx_text_tail(output, MAX_OUTPUT_BYTES);
+    return g_strchomp(ucx_text_fill(pattern, "error", error, "output", tail, NULL));
+}
+
+char *ucx_prompt_repair(const char *error, const char *output)
+{
+    return about_failure("repair", error, output);
+}
+
+char *ucx_prompt_escalate(const char *task, const char *error, const char *output)
+{
+    g_autofree char *history = about_failure("escalate", error, output);
+    return g_strconcat(task, "\n\n", history, NULL);
+}
+
+char *ucx_prompt_continue(void)
+{
+    return sentence("turns", "continue");
+}

@@ -1,0 +1,119 @@
+#include "worker/shared.h"
+
+#include "base/error.h"
+#include "worker/environment.h"
+#include "worker/tree_lock.h"
+
+enum { THREADS = 4 };
+
+typedef struct {
+    UcxShared *shared;
+    UcxJobFunc work, done;
+    gpointer data;
+} Job;
+
+static gboolean report_back(gpointer data)
+{
+    Job *job = data;
+    job->shared->jobs--;
+    if (job->done)
+        job->done(job->data);
+    return G_SOURCE_REMOVE;
+}
+
+static void run_job(gpointer data, gpointer unused G_GNUC_UNUSED)
+{
+    Job *job = data;
+    job->work(job->data);
+    g_idle_add_full(G_PRIORITY_DEFAULT, report_back, job, g_free);
+}
+
+gboolean ucx_shared_open(UcxShared *shared, GError **error)
+{
+    if (!(shared->tree = ucx_tree_find(shared->run->cwd, error)))
+        return FALSE;
+    shared->refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    shared->threads = g_thread_pool_new(run_job, NULL, THREADS, FALSE, NULL);
+    ucx_tree_lock_sweep(ucx_tree_state(shared->tree));
+    return TRUE;
+}
+
+void ucx_shared_close(UcxShared *shared)
+{
+    g_clear_pointer(&shared->parents, ucx_parents_free);
+    g_clear_pointer(&shared->session, ucx_session_free);
+    while (shared->jobs)
+        g_main_context_iteration(NULL, TRUE);
+    g_thread_pool_free(shared->threads, FALSE, TRUE);
+    g_hash_table_unref(shared->refused);
+    ucx_tree_free(shared->tree);
+    g_free(shared->python);
+}
+
+gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GError **error)
+{
+    g_autofree char *cache = g_build_filename(ucx_tree_state(shared->tree), "cache", NULL);
+    g_autofree char *log = g_build_filename(shared->run_dir, "codex.log", NULL);
+
+    UcxSessionSpec spec = {shared->granted, cache, log, callbacks.on_exit, callbacks.on_probed, callbacks.data};
+    return (shared->session = ucx_session_start(&spec, error)) != NULL;
+}
+
+gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **error)
+{
+    shared->python = g_getenv("UCX_PYTHON") ? NULL : ucx_environment_python();
+    if (!ucx_session_load(shared->session, error))
+        return FALSE;
+    if (!shared->session->logged_in) {
+        *reason = UCX_REASON_AUTH;
+        return ucx_fail(error, UCX_EXIT_UNAVAILABLE, "Codex is not logged in; run: codex login");
+    }
+    shared->parents = ucx_parents_new(shared->session->server, shared->run_dir);
+    return TRUE;
+}
+
+void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpointer data)
+{
+    shared->jobs++;
+    g_thread_pool_push(shared->threads, g_memdup2(&(Job){shared, work, done, data}, sizeof(Job)), NULL);
+}
+
+static void start_checks(UcxShared *shared)
+{
+    gint64 limit = shared->run->verify_jobs ? shared->run->verify_jobs : MAX(g_get_num_processors(), 2);
+    while (shared->checking < limit && shared->waiting.length) {
+        g_autofree Job *job = g_queue_pop_head(&shared->waiting);
+        shared->checking++;
+        job->work(job->data);
+    }
+}
+
+void ucx_shared_queue_check(UcxShared *shared, UcxJobFunc start, gpointer data)
+{
+    g_queue_push_tail(&shared->waiting, g_memdup2(&(Job){shared, start, NULL, data}, sizeof(Job)));
+    start_checks(shared);
+}
+
+static int differs(gconstpointer job, gconstpointer data)
+{
+    return ((const Job *)job)->data != data;
+}
+
+void ucx_shared_unqueue_check(UcxShared *shared, gpointer data)
+{
+    GList *link = g_queue_find_custom(&shared->waiting, data, differs);
+    g_free(link->data);
+    g_queue_delete_link(&shared->waiting, link);
+}
+
+void ucx_shared_checked(UcxShared *shared)
+{
+    shared->checking--;
+    start_checks(shared);
+}
+
+void ucx_shared_tell(UcxShared *shared, const UcxEvent *event)
+{
+    g_autoptr(cJSON) json = ucx_event_to_json(event);
+    ucx_writer_json(shared->up, json);
+}

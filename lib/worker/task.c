@@ -1,0 +1,538 @@
+/* A unit's life, as one state machine:
+ *
+ *   LOCK -> PREPARE -> [SETUP -> SEAL] -> TURN <-> PARKED
+ *                                           |  ^
+ *                                           v  +-- RESET <-- (repair, or escalate)
+ *                                        CAPTURE -> [QUEUED -> CHECK] -> FINISH (save, land, report)
+ *
+ * Each state starts one thing, and that thing's callback picks the next. PREPARE, SEAL, CAPTURE, RESET and FINISH
+ * block, so they run on another thread, while the main loop touches nothing of the task but `cancel`. */
+#include "worker/task.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "codex/thread.h"
+#include "tree/land.h"
+#include "worker/checks.h"
+#include "worker/prompt.h"
+#include "worker/tree_lock.h"
+#include "worker/unit_files.h"
+#include "worker/workdir.h"
+
+typedef enum { LOCK, PREPARE, SETUP, SEAL, TURN, PARKED, CAPTURE, QUEUED, CHECK, RESET, FINISH } State;
+
+struct UcxTask {
+    UcxShared *shared;
+    UcxOrder order, cancel;
+    UcxUnit *unit;
+    UcxPlan plan;
+    UcxSchema *schema;
+    UcxTaskFunc on_end;
+    gpointer data;
+
+    State state;
+    UcxTreeLock *tree_lock;
+    UcxWorkdir *workdir;
+    UcxThread *thread; /* NULL in RESET means that the next model starts afresh */
+    UcxCommand *command;
+    guint timer;
+    guint choice;   /* of the plan */
+    gint64 repairs; /* spent on that choice */
+    gint64 began;
+
+    char *answer;
+    gboolean answered; /* in the present thread */
+    UcxChangedFiles changes;
+    UcxFailure failure;
+    GError *error; /* of a blocking state */
+    UcxProspect prospect;
+    UcxResult result;
+};
+
+static void enter(UcxTask *task, State state);
+
+static const UcxChoice *choice_of(const UcxTask *task)
+{
+    return &g_array_index(task->plan.choices, UcxChoice, task->choice);
+}
+
+static void tell(UcxTask *task, UcxEvent event)
+{
+    event.id = task->order.id;
+    event.model = choice_of(task)->model;
+    event.effort = choice_of(task)->effort;
+    ucx_shared_tell(task->shared, &event);
+}
+
+static void set_failure(UcxTask *task, UcxReason reason, const char *message)
+{
+    ucx_failure_clear(&task->failure);
+    task->failure = (UcxFailure){.reason = reason, .error = g_strdup(message)};
+}
+
+static void fail(UcxTask *task, UcxReason reason, const char *message)
+{
+    set_failure(task, reason, message);
+    enter(task, FINISH);
+}
+
+static void take_error(UcxTask *task)
+{
+    g_autoptr(GError) error = g_steal_pointer(&task->error);
+    set_failure(task,
+                g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT)    ? UCX_REASON_CONFLICT
+                : g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED) ? UCX_REASON_PROTECTED
+                : g_error_matches(error, UCX_ERROR, UCX_EXIT_USAGE)          ? UCX_REASON_INVALID
+                                                                             : UCX_REASON_CODEX,
+                error->message);
+}
+
+/* Finishes the task if the last step failed or it is cancelled. A gentle cancel spares one that has its answer. */
+static gboolean ends_here(UcxTask *task, gboolean has_answer)
+{
+    if (task->error)
+        take_error(task);
+    else if (task->cancel.kind && !(task->cancel.gentle && has_answer))
+        ucx_result_fail(&task->result, task->result.attempts ? task->cancel.status : UCX_STATUS_SKIPPED,
+                        task->cancel.reason, task->cancel.error);
+    else
+        return FALSE;
+    enter(task, FINISH);
+    return TRUE;
+}
+
+/* ---- Before the first turn ---- */
+
+/* To wait here would be to keep a slot of the machine that the holder of the tree may need. */
+static void take_tree_lock(UcxTask *task)
+{
+    const UcxUnit *unit = task->unit;
+    gboolean needed = ucx_unit_writes(unit) && !ucx_unit_isolated(unit);
+    if (needed)
+        task->tree_lock =
+            ucx_tree_lock_try(ucx_tree_state(task->shared->tree), unit->cwd, ucx_unit_runs_alone(unit), &task->error);
+    if (needed && !task->tree_lock && !task->error) {
+        task->prospect = UCX_PROSPECT_BUSY;
+        task->result.status = UCX_STATUS_SKIPPED;
+        enter(task, FINISH);
+    } else if (!ends_here(task, FALSE)) {
+        enter(task, PREPARE);
+    }
+}
+
+static void capture(gpointer data)
+{
+    UcxTask *task = data;
+    /* A worktree that was begun afresh and got no answer does not replace the whole attempt before it. */
+    gboolean outdone = !task->tree_lock && !task->answered && (task->choice > 0 || task->order.rebase);
+    if (task->workdir->workspace && !outdone)
+        ucx_workspace_capture(task->workdir->workspace, &task->changes, &task->error);
+}
+
+static void prepare(gpointer data)
+{
+    UcxTask *task = data;
+
+    task->workdir = ucx_workdir_open(task->shared, task->unit, task->plan.profile, &task->order, &task->error);
+    if (task->workdir && task->order.again && task->tree_lock)
+        capture(task);
+}
+
+static void on_prepared(gpointer data)
+{
+    UcxTask *task = data;
+    /* A tree that cannot be isolated is no fault of this unit's. */
+    if (!task->workdir && g_error_matches(task->error, UCX_ERROR, UCX_EXIT_USAGE))
+        ucx_result_fail(&task->result, UCX_STATUS_SKIPPED, UCX_REASON_INVALID, task->error->message);
+    if (ends_here(task, FALSE) || !task->workdir)
+        return;
+    if (task->changes.own)
+        fail(task, UCX_REASON_CODEX,
+             "Codex or the worker died after it had changed files in place; look at them, then resume");
+    else if (task->state == PREPARE && task->workdir->workspace && ucx_workspace_needs_setup(task->workdir->workspace))
+        enter(task, SETUP);
+    else
+        enter(task, task->order.kind == UCX_ORDER_CHECK ? QUEUED : TURN);
+}
+
+static void seal(gpointer data)
+{
+    UcxTask *task = data;
+    if (ucx_workspace_did_setup(task->workdir->workspace, &task->error))
+        ucx_workdir_refresh(task->workdir);
+}
+
+/* ---- Turns ---- */
+
+static void on_usage(const UcxUsage *usage, gpointer data)
+{
+    UcxTask *task = data;
+    ucx_usage_add(&task->result.usage, usage);
+    tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_USAGE, .usage = *usage});
+}
+
+static void on_item(const cJSON *item, gpointer data)
+{
+    ucx_unit_files_item(((UcxTask *)data)->order.dir, item);
+}
+
+static void on_fault(UcxTask *task, const UcxFault *fault)
+{
+    gboolean waits =
+        fault->reason == UCX_REASON_RATE_LIMIT || fault->reason == UCX_REASON_QUOTA || fault->reason == UCX_REASON_AUTH;
+    if (waits && !task->cancel.kind) {
+        enter(task, PARKED);
+        tell(task, (UcxEvent){.event = fault->reason == UCX_REASON_RATE_LIMIT ? UCX_EVENT_RATE_LIMIT : UCX_EVENT_QUOTA,
+                              .reason = fault->reason,
+                              .text = fault->message,
+                              .resets_at = fault->resets_at});
+        return;
+    }
+    if (fault->reason == UCX_REASON_MODEL)
+        g_hash_table_insert(task->shared->refused, g_strdup(choice_of(task)->model), g_strdup(fault->message));
+    task->prospect = fault->passing ? UCX_PROSPECT_RETRY : UCX_PROSPECT_NONE;
+    set_failure(task, fault->reason, fault->message);
+    enter(task, CAPTURE);
+}
+
+static void on_turn_end(const UcxTurnEnd *end, gpointer data)
+{
+    UcxTask *task = data;
+    g_clear_handle_id(&task->timer, g_source_remove);
+    if (end->fault) {
+        on_fault(task, end->fault);
+        return;
+    }
+    if (end->answer) {
+        ucx_failure_clear(&task->failure);
+        g_free(task->answer);
+        task->answer = ucx_workdir_outward(task->workdir, end->answer);
+        task->answered = TRUE;
+    } else if (!task->failure.reason) {
+        set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
+    }
+    enter(task, CAPTURE);
+}
+
+static gboolean on_timeout(gpointer data)
+{
+    UcxTask *task = data;
+    g_autofree char *limit = ucx_text_duration(task->unit->timeout);
+    g_autofree char *message = g_strdup_printf("no answer within %s; raise timeout, or split the task", limit);
+    task->timer = 0;
+    set_failure(task, UCX_REASON_TIMEOUT, message);
+    ucx_thread_interrupt(task->thread);
+    return G_SOURCE_REMOVE;
+}
+
+static void say(UcxTask *task, const char *text)
+{
+    task->state = TURN;
+    ucx_failure_clear(&task->failure);
+    if (task->unit->timeout)
+        task->timer = g_timeout_add(MIN(task->unit->timeout, G_MAXINT), on_timeout, task);
+    ucx_thread_turn(task->thread, text, task->schema ? ucx_schema_wire(task->schema) : NULL);
+}
+
+/* Opens a thread for the present choice, and returns what to say first. */
+static char *open_thread(UcxTask *task)
+{
+    const UcxUnit *unit = task->unit;
+    gboolean forks = !task->order.lone && !unit->keep_thread && !unit->thread && !unit->review;
+    task->thread =
+        ucx_thread_new(&(UcxThreadSpec){&task->workdir->place, choice_of(task), forks ? task->shared->parents : NULL,
+                                        unit->thread, on_usage, on_item, on_turn_end, task});
+    gboolean finds_edits = task->tree_lock && (task->changes.own || task->order.earlier_dir);
+    g_autofree char *asked = ucx_prompt_task(unit, task->schema, finds_edits),
+                    *text = ucx_workdir_inward(task->workdir, asked);
+    if (task->choice > 0)
+        return ucx_prompt_escalate(text, task->failure.error, task->failure.output);
+    ucx_file_put(task->order.dir, UCX_FILE_PROMPT, asked, -1, UCX_WRITE_ATOMIC, NULL);
+    tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_STARTED, .source = task->plan.source});
+    return g_steal_pointer(&text);
+}
+
+static void start_turn(UcxTask *task)
+{
+    const char *refusal = g_hash_table_lookup(task->shared->refused, choice_of(task)->model);
+    if (refusal) {
+        ucx_result_fail(&task->result, task->result.attempts ? UCX_STATUS_FAILED : UCX_STATUS_SKIPPED, UCX_REASON_MODEL,
+                        refusal);
+        enter(task, FINISH);
+        return;
+    }
+    g_autofree char *text =
+        task->thread ? ucx_prompt_repair(task->failure.error, task->failure.output) : open_thread(task);
+    task->result.attempts++;
+    g_clear_pointer(&task->result.verify, g_free);
+    say(task, text);
+}
+
+/* ---- Checks ---- */
+
+/* Repairs, escalates or gives up. */
+static void mend(UcxTask *task)
+{
+    UcxFailure *failure = &task->failure;
+    UcxEvent event = {.reason = failure->reason, .text = failure->error};
+    UcxCure cure = task->order.kind == UCX_ORDER_UNIT && !task->cancel.kind ? failure->cure : UCX_CURE_NONE;
+    if (cure == UCX_CURE_REPAIR && task->repairs < task->unit->repair) {
+        task->repairs++;
+        event.event = UCX_EVENT_UNIT_REPAIRING;
+    } else if (cure != UCX_CURE_NONE && task->choice + 1 < task->plan.choices->len) {
+        task->choice++;
+        task->repairs = 0;
+        task->answered = FALSE;
+        g_clear_pointer(&task->thread, ucx_thread_free);
+        event.event = UCX_EVENT_UNIT_ESCALATED;
+    } else {
+        enter(task, FINISH);
+        return;
+    }
+    tell(task, event);
+    enter(task, RESET);
+}
+
+static void reset(gpointer data)
+{
+    UcxTask *task = data;
+    UcxWorkspace *workspace = task->workdir->workspace;
+    if (workspace && ucx_workspace_forget(workspace, &task->error) && !task->thread)
+        ucx_workspace_rewind(workspace, &task->error);
+    ucx_workdir_refresh(task->workdir);
+}
+
+static void on_reset(gpointer data)
+{
+    if (!ends_here(data, FALSE))
+        enter(data, TURN);
+}
+
+static void on_captured(gpointer data)
+{
+    UcxTask *task = data;
+    task->result.shared = task->tree_lock && ucx_tree_lock_was_shared(task->tree_lock);
+    if (ends_here(task, !task->failure.reason))
+        return;
+    if (task->failure.reason) {
+        enter(task, FINISH);
+        return;
+    }
+    g_clear_pointer(&task->result.value, cJSON_Delete);
+    if (!ucx_checks_answer(task->unit, task->schema, task->answer, &task->result.value, &task->failure) ||
+        !ucx_checks_files(task->unit, ucx_tree_root(task->shared->tree), task->changes.own, &task->failure))
+        mend(task);
+    else
+        enter(task, task->unit->verify ? QUEUED : FINISH);
+}
+
+static void on_command_end(const UcxCommandEnd *end, gpointer data)
+{
+    UcxTask *task = data;
+    gboolean is_setup = task->state == SETUP;
+    task->command = NULL;
+    if (!is_setup)
+        ucx_shared_checked(task->shared);
+    if (ends_here(task, TRUE))
+        return;
+    gboolean passed = ucx_checks_command(task->unit, is_setup ? "setup" : "verify", end, &task->failure);
+    if (!is_setup)
+        task->result.verify = g_strdup(passed ? "pass" : "fail");
+    if (passed) {
+        enter(task, is_setup ? SEAL : FINISH);
+    } else if (is_setup) {
+        g_autofree char *message = g_strconcat("setup failed: ", task->failure.error, NULL);
+        fail(task, UCX_REASON_INVALID, message);
+    } else {
+        mend(task);
+    }
+}
+
+static void run_command(UcxTask *task, const char *command)
+{
+    g_autofree char *log = g_build_filename(task->order.dir, UCX_FILE_VERIFY, NULL);
+    g_autofree char *text = ucx_workdir_command(task->workdir, command);
+    task->command = ucx_command_run(&task->workdir->place, text, task->unit->verify_timeout, log, on_command_end, task);
+}
+
+static void on_turn_to_check(gpointer data)
+{
+    enter(data, CHECK);
+}
+
+/* ---- The end ---- */
+
+static void describe(UcxTask *task)
+{
+    UcxResult *result = &task->result;
+    if (!result->status && task->failure.reason) {
+        g_autofree char *error = task->workdir ? ucx_workdir_outward(task->workdir, task->failure.error) : NULL;
+        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, error ? error : task->failure.error);
+    }
+    result->status = result->status ? result->status : UCX_STATUS_OK;
+    result->ms = (g_get_monotonic_time() - task->began) / G_TIME_SPAN_MILLISECOND;
+    if (task->order.kind == UCX_ORDER_CHECK)
+        return;
+    result->model = g_strdup(choice_of(task)->model);
+    result->effort = g_strdup(choice_of(task)->effort);
+    result->kept = task->changes.files && ucx_unit_isolated(task->unit);
+    if (task->thread && (task->unit->keep_thread || task->unit->thread))
+        result->thread = g_strdup(ucx_thread_id(task->thread));
+    ucx_unit_files_summary(result, task->answer ? task->answer : "");
+    ucx_unit_files_changed(result, &task->changes, ucx_tree_root(task->shared->tree), task->shared->run->cwd);
+    if (task->tree_lock && task->changes.own)
+        task->prospect = UCX_PROSPECT_NONE;
+}
+
+/* Without the tree_lock, a unit of another run that works in place would take our change for its own. */
+static void land(UcxTask *task)
+{
+    g_autoptr(GMutexLocker) landing = g_mutex_locker_new(&task->shared->landing);
+    UcxTreeLock *tree_lock = ucx_tree_lock_try(ucx_tree_state(task->shared->tree), NULL, FALSE, &task->error);
+    task->result.applied = tree_lock && ucx_land(task->shared->tree, task->order.dir, &task->error);
+    task->result.kept = !task->result.applied;
+    task->prospect = tree_lock || task->error ? UCX_PROSPECT_NONE : UCX_PROSPECT_BUSY;
+    g_clear_pointer(&tree_lock, ucx_tree_lock_free);
+}
+
+/* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
+static void finish(gpointer data)
+{
+    UcxTask *task = data;
+    UcxResult *result = &task->result;
+    g_clear_pointer(&task->workdir, ucx_workdir_close);
+    if (task->prospect == UCX_PROSPECT_BUSY)
+        return;
+    gboolean saved = !task->unit || (ucx_dir_make(result->dir, &task->error) &&
+                                     ucx_unit_files_save(result, task->answer, &task->error));
+    if (saved && result->status == UCX_STATUS_OK && result->kept &&
+        (!task->unit || (task->unit->apply && !task->unit->interim)))
+        land(task);
+    if (task->error) {
+        take_error(task);
+        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, task->failure.error);
+        if (result->reason != UCX_REASON_CODEX)
+            ucx_unit_files_save(result, NULL, NULL);
+    }
+}
+
+static void on_finished(gpointer data)
+{
+    g_autofree UcxTask *task = data;
+    ucx_task_abandon(task);
+    task->on_end(&task->result, task->prospect, task->data);
+    ucx_order_clear(&task->order);
+    ucx_order_clear(&task->cancel);
+    g_clear_pointer(&task->unit, ucx_settings_free);
+    g_clear_pointer(&task->schema, ucx_schema_free);
+    ucx_plan_clear(&task->plan);
+    ucx_changed_files_clear(&task->changes);
+    ucx_failure_clear(&task->failure);
+    ucx_result_clear(&task->result);
+    g_free(task->answer);
+}
+
+static void enter(UcxTask *task, State state)
+{
+    task->state = state;
+    switch (state) {
+    case LOCK:
+        take_tree_lock(task);
+        break;
+    case PREPARE:
+        ucx_shared_offload(task->shared, prepare, on_prepared, task);
+        break;
+    case SETUP:
+        run_command(task, task->unit->setup);
+        break;
+    case SEAL:
+        ucx_shared_offload(task->shared, seal, on_prepared, task);
+        break;
+    case TURN:
+        start_turn(task);
+        break;
+    case PARKED:
+        break;
+    case CAPTURE:
+        ucx_shared_offload(task->shared, capture, on_captured, task);
+        break;
+    case QUEUED:
+        ucx_shared_queue_check(task->shared, on_turn_to_check, task);
+        break;
+    case CHECK:
+        run_command(task, task->unit->verify);
+        break;
+    case RESET:
+        ucx_shared_offload(task->shared, reset, on_reset, task);
+        break;
+    case FINISH:
+        if (task->unit)
+            describe(task);
+        g_clear_pointer(&task->thread, ucx_thread_free);
+        ucx_shared_offload(task->shared, finish, on_finished, task);
+    }
+}
+
+UcxTask *ucx_task_start(UcxShared *shared, UcxOrder *order, UcxUnit *unit, UcxPlan *plan, UcxTaskFunc on_end,
+                        gpointer data)
+{
+    UcxTask *task = g_new(UcxTask, 1);
+    *task = (UcxTask){.shared = shared, .order = *order, .unit = unit, .plan = *plan, .on_end = on_end, .data = data};
+    *order = (UcxOrder){0};
+    *plan = (UcxPlan){0};
+    task->began = g_get_monotonic_time();
+    task->schema = unit && unit->schema ? ucx_schema_new(unit->schema, NULL) : NULL;
+    if (!unit) {
+        g_autoptr(cJSON) saved = ucx_json_load(task->order.dir, UCX_FILE_RESULT);
+        if (!ucx_result_read(&task->result, saved))
+            ucx_result_fail(&task->result, UCX_STATUS_FAILED, UCX_REASON_INVALID, "its saved result is gone");
+        g_free(task->result.id);
+        g_free(task->result.dir);
+    }
+    task->result.id = g_strdup(task->order.id);
+    task->result.dir = g_strdup(task->order.dir);
+    enter(task, unit ? LOCK : FINISH);
+    return task;
+}
+
+const char *ucx_task_thread(const UcxTask *task)
+{
+    return task->unit ? task->unit->thread : NULL;
+}
+
+void ucx_task_continue(UcxTask *task)
+{
+    if (task->state != PARKED)
+        return;
+    g_autofree char *text = ucx_prompt_continue();
+    say(task, text);
+}
+
+void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
+{
+    if (task->cancel.kind && !task->cancel.gentle)
+        return;
+    ucx_order_clear(&task->cancel);
+    task->cancel = (UcxOrder){.kind = UCX_ORDER_CANCEL,
+                              .status = cancel->status ? cancel->status : UCX_STATUS_CANCELLED,
+                              .reason = cancel->reason,
+                              .error = g_strdup(cancel->error ? cancel->error : "cancelled"),
+                              .gentle = cancel->gentle};
+    if (task->state == TURN) {
+        ucx_thread_interrupt(task->thread);
+    } else if (task->state == PARKED) {
+        set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
+        enter(task, CAPTURE);
+    } else if (task->state == QUEUED && !cancel->gentle) {
+        ucx_shared_unqueue_check(task->shared, task);
+        ends_here(task, FALSE);
+    } else if (task->command && !cancel->gentle) {
+        ucx_command_stop(task->command);
+    }
+}
+
+void ucx_task_abandon(UcxTask *task)
+{
+    g_clear_pointer(&task->tree_lock, ucx_tree_lock_free);
+}

@@ -1,0 +1,119 @@
+#include "worker/workdir.h"
+
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/relocate.h"
+#include "base/text.h"
+#include "codex/sandbox.h"
+#include "worker/environment.h"
+#include "worker/prompt.h"
+
+#include <unistd.h>
+
+static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, const UcxOrder *order, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    UCX_EACH_STRING (glob, ucx_unit_expects_any(unit) ? NULL : unit->expect_files)
+        g_strv_builder_add(builder, glob);
+    UCX_EACH_STRING (glob, unit->protect)
+        g_strv_builder_add(builder, glob);
+    g_auto(GStrv) named = g_strv_builder_end(builder);
+    UcxWorkspaceSpec spec = {
+        .cwd = unit->cwd,
+        .dir = order->kind == UCX_ORDER_UNIT ? order->dir : NULL,
+        .isolated = ucx_unit_isolated(unit),
+        .read_only = !ucx_unit_writes(unit),
+        .after_dir = order->after_dir,
+        .earlier_dir = order->earlier_dir,
+        .rebase = order->rebase,
+        .again = order->again && !ucx_unit_isolated(unit),
+        .link = unit->link,
+        .copy = unit->copy,
+        .named = *named ? named : NULL,
+    };
+    return ucx_workspace_open(shared->tree, &spec, ucx_unit_writes(unit) ? unit->setup : NULL, error);
+}
+
+UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCodexConfig *profile,
+                             const UcxOrder *order, GError **error)
+{
+    UcxWorkdir *workdir = g_new(UcxWorkdir, 1);
+    *workdir = (UcxWorkdir){
+        .shared = shared,
+        .place = {.session = shared->session, .unit = unit, .profile = profile, .cwd = unit->cwd},
+        .root = ucx_tree_root(shared->tree),
+        .tmp = g_build_filename(order->dir, "tmp", NULL),
+    };
+    workdir->place.docs = workdir->docs = ucx_prompt_docs(workdir->root, unit->cwd);
+    gboolean tracked = ucx_unit_isolated(unit) || (ucx_unit_writes(unit) && order->kind == UCX_ORDER_UNIT);
+    if (!ucx_dir_make(workdir->tmp, error) ||
+        (tracked && !(workdir->workspace = open_workspace(shared, unit, order, error)))) {
+        ucx_workdir_close(workdir);
+        return NULL;
+    }
+    if (workdir->workspace) {
+        workdir->root = ucx_workspace_root(workdir->workspace);
+        workdir->place.cwd = ucx_workspace_cwd(workdir->workspace);
+    }
+    ucx_workdir_refresh(workdir);
+    return workdir;
+}
+
+static void remove_mount_points(UcxWorkdir *workdir)
+{
+    UCX_EACH_STRING (path, workdir->mount_points)
+        rmdir(path);
+    g_clear_pointer(&workdir->mount_points, g_strfreev);
+}
+
+void ucx_workdir_refresh(UcxWorkdir *workdir)
+{
+    UcxSession *session = workdir->shared->session;
+    GStrv environment = g_strdupv(session->environment);
+    if (workdir->workspace)
+        environment = ucx_workspace_environment(workdir->workspace, environment);
+    UcxToolchain toolchain = {session->cache, workdir->tmp, workdir->root, workdir->place.cwd, workdir->shared->python};
+    g_strfreev(workdir->place.environment);
+    workdir->place.environment = ucx_environment_for_tools(&toolchain, environment);
+    /* Left to the sandbox, some would be empty files, which a check that asks git would take for the worker's. */
+    remove_mount_points(workdir);
+    if (ucx_unit_isolated(workdir->place.unit))
+        workdir->mount_points = ucx_sandbox_prepare(workdir->place.cwd);
+}
+
+void ucx_workdir_close(UcxWorkdir *workdir)
+{
+    remove_mount_points(workdir);
+    g_clear_pointer(&workdir->workspace, ucx_workspace_free);
+    ucx_dir_remove(workdir->tmp, NULL);
+    g_strfreev(workdir->place.environment);
+    g_free(workdir->tmp);
+    g_free(workdir->docs);
+    g_free(workdir);
+}
+
+static char *inward(const UcxWorkdir *workdir, const char *text,
+                    char *(*move)(const char *, const char *, const char *))
+{
+    /* The user's shell may know the tree by a path through a link. */
+    const char *root = ucx_tree_root(workdir->shared->tree), *typed = g_getenv("PWD");
+    g_autofree char *real = typed && *typed == '/' && typed[1] ? ucx_path_real(typed, NULL) : NULL;
+    gboolean aliased = real && ucx_path_below(real, root) && ucx_unit_isolated(workdir->place.unit);
+    g_autofree char *plain = aliased ? move(text, typed, real) : NULL;
+    return move(plain ? plain : text, root, workdir->root);
+}
+
+char *ucx_workdir_inward(const UcxWorkdir *workdir, const char *text)
+{
+    return inward(workdir, text, ucx_relocate_prompt);
+}
+
+char *ucx_workdir_command(const UcxWorkdir *workdir, const char *command)
+{
+    return inward(workdir, command, ucx_relocate_command);
+}
+
+char *ucx_workdir_outward(const UcxWorkdir *workdir, const char *text)
+{
+    return ucx_relocate_text(text, workdir->root, ucx_tree_root(workdir->shared->tree));
+}

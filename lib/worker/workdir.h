@@ -1,0 +1,28 @@
+/* Where one unit works: its workspace, its scratch folder and its commands' variables, and how paths there and in
+ * the user's tree stand for each other. Opening, closing and the calls on `workspace` block. */
+#pragma once
+#include "codex/params.h"
+#include "protocol/order.h"
+#include "worker/shared.h"
+
+/* To be read, not changed, outside workdir.c. */
+typedef struct {
+    UcxShared *shared;
+    UcxPlace place;
+    UcxWorkspace *workspace; /* NULL for a read-only unit in the user's tree, which can change nothing */
+    const char *root;        /* what stands for the tree's root */
+    char *tmp, *docs;
+    GStrv mount_points; /* that we made in a worktree */
+} UcxWorkdir;
+
+UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCodexConfig *profile,
+                             const UcxOrder *order, GError **error);
+void ucx_workdir_close(UcxWorkdir *workdir);
+
+/* Readies it for commands: at the start, and again after each call on `workspace` that may remove files. */
+void ucx_workdir_refresh(UcxWorkdir *workdir);
+
+/* Text from the user as the worker needs it, and the worker's as the user does. The caller frees it. */
+char *ucx_workdir_inward(const UcxWorkdir *workdir, const char *text);
+char *ucx_workdir_command(const UcxWorkdir *workdir, const char *command);
+char *ucx_workdir_outward(const UcxWorkdir *workdir, const char *text);

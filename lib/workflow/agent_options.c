@@ -1,0 +1,172 @@
+#include "workflow/agent_options.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "hook/agent_file.h"
+#include "hook/policy.h"
+#include "launch/dispatch.h"
+
+#include <string.h>
+
+cJSON *ucx_agent_spell(const cJSON *options)
+{
+    cJSON *spelled = cJSON_CreateObject();
+    UCX_EACH_JSON (option, cJSON_IsObject(options) ? options : NULL) {
+        g_autoptr(GString) name = g_string_new(NULL);
+        for (const char *p = option->string; *p; p++)
+            g_string_append_c(g_ascii_isupper(*p) ? g_string_append_c(name, '_') : name, g_ascii_tolower(*p));
+        if (!cJSON_IsNull(option) || g_str_equal(name->str, "schema"))
+            ucx_json_set(spelled, name->str, cJSON_Duplicate(option, TRUE));
+    }
+    return spelled;
+}
+
+/* A type is one of Claude Code's own, or has a definition, which then goes before the prompt. */
+static gboolean take_type(cJSON *options, const char *type, const UcxSettings *run, GError **error)
+{
+    static const char *const built_in[] = {"general-purpose", "claude", "explore", "plan", NULL};
+    UcxCall call = {.type = (char *)type, .cwd = run->cwd};
+    g_autofree char *lower = g_ascii_strdown(type, -1);
+    g_auto(UcxAgentFile) definition = {0};
+    gboolean defined = ucx_agent_file_find(&definition, &call);
+    if (definition.read_only || ucx_policy_read_only(&call))
+        ucx_dispatch_default(options, "sandbox", "read-only");
+    if (!defined)
+        return ucx_list_index(built_in, lower) >= 0 ||
+               ucx_fail(error, UCX_EXIT_USAGE,
+                        "agentType \"%s\" is not general-purpose, Explore or Plan, and has no file in .claude/agents",
+                        type);
+    g_autofree char *role = ucx_file_read_text(definition.path, error);
+    if (!role)
+        return FALSE;
+    g_autofree char *prompt = g_strconcat(role, "\n\n", ucx_json_string(options, "prompt"), NULL);
+    ucx_json_set(options, "prompt", cJSON_CreateString(prompt));
+    ucx_dispatch_default(options, "label", type);
+    return TRUE;
+}
+
+/* The names that a unit takes, which belong to the tables. */
+static const char **field_names(void)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (int id = 0; id < UCX_SETTING_COUNT; id++)
+        if (ucx_settings_table[id].uses & UCX_USE_FIELD)
+            g_ptr_array_add(names, (gpointer)ucx_settings_table[id].name);
+    for (const UcxAlias *alias = ucx_settings_aliases; alias->name; alias++)
+        if (!alias->before && ucx_settings_table[alias->id].uses & UCX_USE_FIELD)
+            g_ptr_array_add(names, (gpointer)alias->name);
+    g_ptr_array_add(names, NULL);
+    return (const char **)g_ptr_array_free(names, FALSE);
+}
+
+gboolean ucx_agent_translate(cJSON *options, const UcxSettings *run, GPtrArray *ignored, GError **error)
+{
+    g_autoptr(cJSON) type = cJSON_DetachItemFromObjectCaseSensitive(options, "agent_type");
+    g_autoptr(cJSON) name = cJSON_DetachItemFromObjectCaseSensitive(options, "name");
+    if (cJSON_IsString(name))
+        ucx_dispatch_default(options, "label", name->valuestring);
+    if (cJSON_IsString(type) && !take_type(options, type->valuestring, run, error))
+        return FALSE;
+    g_autofree const char **names = field_names();
+    for (cJSON *option = options->child, *next; option; option = next) {
+        next = option->next;
+        if (ucx_list_index(names, option->string) >= 0)
+            continue;
+        g_autofree char *hint = ucx_text_suggest(option->string, names, "");
+        if (*hint)
+            return ucx_fail(error, UCX_EXIT_USAGE, "unknown option \"%s\"%s", option->string, hint);
+        g_ptr_array_add(ignored, ucx_text_line(option->string, 80));
+        cJSON_Delete(cJSON_DetachItemViaPointer(options, option));
+    }
+    return TRUE;
+}
+
+static gboolean check_file(const char *field, const char *path, const UcxSettings *run, GError **error)
+{
+    g_autofree char *real = ucx_path_real(path, run->cwd);
+    if (ucx_path_below(real, run->cwd) && g_file_test(real, G_FILE_TEST_IS_REGULAR))
+        return TRUE;
+    g_autofree char *shown = ucx_text_line(path, 120);
+    return ucx_fail(error, UCX_EXIT_USAGE, "%s: %s is not a file inside the run's directory %s", field, shown,
+                    run->cwd);
+}
+
+/* A number, too, is taken as a file's name. */
+static char *named_file(const cJSON *value)
+{
+    return cJSON_IsNumber(value) ? ucx_json_print(value) : g_strdup(cJSON_GetStringValue(value));
+}
+
+gboolean ucx_agent_check_files(const cJSON *fields, const UcxSettings *run, GError **error)
+{
+    g_autofree char *context = named_file(ucx_json_get(fields, "context"));
+    g_autofree char *schema = named_file(ucx_json_get(fields, "schema"));
+    gboolean is_inline =
+        !schema || !*schema || g_str_equal(schema, "verdict") || schema[strspn(schema, " \t\r\n")] == '{';
+    return (!context || !*context || check_file("context", context, run, error)) &&
+           (is_inline || check_file("schema", schema, run, error));
+}
+
+/* "opus", or a whole name such as claude-opus-5-6, is a lane; "inherit" is the run's model. */
+static void choose_lane(cJSON *fields)
+{
+    const char *model = ucx_json_string(fields, "model");
+    g_autofree char *lane = ucx_policy_lane(model);
+    if (lane || g_strcmp0(model, "inherit") == 0)
+        ucx_json_set(fields, "model", lane ? cJSON_CreateString(lane) : NULL);
+}
+
+static gboolean same_list(GStrv a, GStrv b)
+{
+    return a && b && g_strv_equal((const char *const *)a, (const char *const *)b);
+}
+
+/* The flag that the unit would get round, or NULL. */
+static const char *overstepped(const UcxUnit *unit, const UcxSettings *run)
+{
+    if (unit->search && !run->search && run->origin[UCX_SET_SEARCH] != UCX_FROM_BUILT_IN)
+        return "--no-search";
+    if (!ucx_unit_writes(unit))
+        return NULL;
+    if (!ucx_unit_writes(run))
+        return "--sandbox read-only";
+    gboolean in_place = g_str_equal(unit->isolation, "none");
+    if (!run->apply && (unit->apply || in_place))
+        return "--no-apply";
+    if (ucx_unit_isolated(run) && in_place)
+        return "--isolation worktree";
+    return run->only && !same_list(unit->only, run->only) ? "--only" : NULL;
+}
+
+static void keep_protected(cJSON *fields, const UcxUnit *unit, const UcxSettings *run)
+{
+    if (!run->protect || same_list(unit->protect, run->protect))
+        return;
+    cJSON *globs = ucx_json_from_list(run->protect);
+    UCX_EACH_STRING (glob, unit->protect)
+        cJSON_AddItemToArray(globs, cJSON_CreateString(glob));
+    ucx_json_set(fields, "protect", globs);
+}
+
+UcxUnit *ucx_agent_confine(cJSON *fields, const UcxSettings *run, GError **error)
+{
+    choose_lane(fields);
+    ucx_dispatch_spare_reader(fields, run);
+    if (!run->reply)
+        ucx_dispatch_default(fields, "reply", "full");
+    g_autoptr(UcxUnit) unit = ucx_agent_check_files(fields, run, error) ? ucx_unit_new(run, run, fields, error) : NULL;
+    if (!unit)
+        return NULL;
+    /* Agents share the user's tree, but for those whose change is to stay out of it for now. */
+    if (g_str_equal(run->isolation, "auto") && unit->apply && !unit->after && !unit->interim)
+        ucx_dispatch_default(fields, "isolation", "none");
+    const char *flag = overstepped(unit, run);
+    if (flag) {
+        ucx_fail(error, UCX_EXIT_USAGE, "the agent asks for more than the run's %s allows", flag);
+        return NULL;
+    }
+    keep_protected(fields, unit, run);
+    return g_steal_pointer(&unit);
+}

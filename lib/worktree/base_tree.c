@@ -1,0 +1,103 @@
+#include "worktree/base_tree.h"
+
+#include "base/file.h"
+#include "protocol/result.h"
+#include "tree/land_write.h"
+
+#include <string.h>
+
+void ucx_start_clear(UcxStart *start)
+{
+    ucx_listing_clear(&start->base);
+    ucx_listing_clear(&start->files);
+    g_clear_pointer(&start->ancestors, g_strfreev);
+}
+
+static GStrv chain(const char *dir, GStrv ancestors)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, dir);
+    g_strv_builder_addv(builder, (const char **)ancestors);
+    return g_strv_builder_end(builder);
+}
+
+/* Adds to `conflicts` each file of `listing` that is also a folder of another. */
+static void find_clashes(const UcxListing *listing, GPtrArray *conflicts)
+{
+    for (guint i = 0; i < listing->len; i++) {
+        UcxFileEntry *entry = listing->pdata[i];
+        g_autofree char *folder = g_strconcat(entry->path, "/", NULL);
+        if (ucx_cursor_seek(&(UcxCursor){listing, i}, folder))
+            g_ptr_array_add(conflicts, entry->path);
+    }
+}
+
+/* Unless `strict`, an edit that conflicts is left out. */
+static UcxListing *merge_into(UcxObjects *objects, const UcxListing *today, const UcxChange *change, gboolean strict,
+                              GError **error)
+{
+    g_autoptr(UcxListing) changes = ucx_listing_new();
+    g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        g_auto(UcxVersion) present = {0}, merged = {0};
+        if (!ucx_version_load(&present, objects, ucx_listing_find(today, edit->path), error))
+            return NULL;
+        if (!ucx_edit_merge(edit, &present, &merged)) {
+            if (strict)
+                g_ptr_array_add(conflicts, edit->path);
+            continue;
+        }
+        UcxFileEntry *entry = ucx_version_store(&merged, objects, edit->path, error);
+        if (!entry)
+            return NULL;
+        g_ptr_array_add(changes, entry);
+    }
+    g_autoptr(UcxListing) result = ucx_listing_overlay(today, changes);
+    find_clashes(result, conflicts);
+    return !conflicts->len || ucx_fail_conflict(error, conflicts) ? g_steal_pointer(&result) : NULL;
+}
+
+static gboolean follow(UcxStart *start, UcxTree *tree, const UcxChangeFile *earlier, const char *dir,
+                       const UcxListing *today)
+{
+    start->base = ucx_objects_get_listing(tree->objects, earlier->base, today);
+    start->files = ucx_objects_get_listing(tree->objects, earlier->left, today);
+    start->ancestors = chain(dir, earlier->ancestors);
+    if (!start->base || !start->files)
+        ucx_start_clear(start);
+    return start->files != NULL;
+}
+
+/* Today's tree without what is left of an in-place unit's edits. */
+static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListing *today)
+{
+    g_auto(UcxChangeFile) kept = {0};
+    g_autoptr(UcxChange) back = ucx_change_file_load(&kept, dir) && kept.in_place ? ucx_change_reverse(kept.own) : NULL;
+    return back ? merge_into(tree->objects, today, back, FALSE, NULL) : NULL;
+}
+
+gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,
+                            GError **error)
+{
+    g_auto(UcxChangeFile) kept = {0};
+    if (!spec->isolated && spec->again && spec->dir && ucx_change_file_load(&kept, spec->dir))
+        start->base = ucx_objects_get_listing(tree->objects, kept.base, today);
+    if (!spec->isolated && !start->base && spec->earlier_dir)
+        start->base = before_attempt(tree, spec->earlier_dir, today);
+    gboolean follows = spec->isolated && spec->after_dir && ucx_change_file_load(&kept, spec->after_dir) &&
+                       !kept.in_place && g_str_equal(kept.root, tree->root);
+    if (follows && !spec->rebase && follow(start, tree, &kept, spec->after_dir, today))
+        return TRUE;
+    if (!start->base)
+        start->base = g_ptr_array_ref(today);
+    if (!follows || ucx_file_size(spec->after_dir, UCX_FILE_LANDED)) {
+        start->files = g_ptr_array_ref(start->base);
+        return TRUE;
+    }
+    g_auto(GStrv) carried = NULL;
+    g_autoptr(UcxChange) pending = ucx_change_file_pending(&kept, NULL, &carried);
+    start->ancestors = chain(spec->after_dir, carried);
+    start->files = merge_into(tree->objects, today, pending, TRUE, error);
+    return start->files != NULL;
+}
