@@ -18,7 +18,7 @@ test-clang:
 	$(MAKE) test BUILD=build/clang BIN=build/clang/bin CC=clang WERROR=1
 
 test-portable:
-	$(MAKE) test BUILD=build/portable BIN=build/portable/bin CPPFLAGS=-DUCX_PORTABLE WERROR=1
+	UCX_WORKSPACE=copy $(MAKE) test BUILD=build/portable BIN=build/portable/bin CPPFLAGS=-DUCX_PORTABLE WERROR=1
 
 $(LIBGIT2)/include/git2.h:
 	micromamba create -q -y -p '$(LIBGIT2)' --override-channels -c conda-forge libgit2=1.9

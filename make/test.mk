@@ -7,16 +7,24 @@ OURS = $(wildcard $1 $(addprefix */,$1) $(addprefix */*/,$1) $(addprefix */*/*/,
 C_FILES = $(filter-out build/% dist/%,$(call OURS,*.c *.h))
 SHELL_FILES = $(wildcard tests/*.bats tests/*.bash) $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts tests)
 
-.PHONY: test test-programs sanitize stress demo lint format tidy names
+.PHONY: test test-copy test-programs sanitize stress demo lint format tidy names
 
 $(BUILD)/tests/c/%: $(BUILD)/tests/c/%.o $(BUILD)/libucx.a
 	$(LINK)
 
-test-programs: all $(C_TESTS)
+# A program looks for this one beside itself.
+$(BUILD)/tests/c/ucx-view: $(BIN)/ucx-view
+	@mkdir -p $(@D)
+	cp $< $@
+
+test-programs: all $(C_TESTS) $(BUILD)/tests/c/ucx-view
 
 test:
 	@$(MAKE) -s -j$(JOBS) test-programs
 	UCX_BIN=$(BIN) UCX_BUILD=$(BUILD) tests/run --jobs $(JOBS) $(TESTS)
+
+test-copy:
+	UCX_WORKSPACE=copy $(MAKE) test
 
 sanitize:
 	UCX_SANITIZED=1 $(MAKE) test BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='$(SANITIZE)'

@@ -153,7 +153,19 @@ ends() {
     is "$code" "${2:-$code}"
 }
 
-# c_test NAME: runs the GLib test program built from tests/c/NAME.c.
+# on_views: whether units get views. only_on view|copy: skips the test otherwise.
+on_views() {
+    [[ $ULTRACODEX_WORKSPACE == view ]]
+}
+
+only_on() {
+    [[ $ULTRACODEX_WORKSPACE == "$1" ]] || skip "it is about the $1"
+}
+
+# c_test NAME [OPTION...]: runs the GLib test program built from tests/c/NAME.c, which must have a test to run.
 c_test() {
-    "$UCX_BUILD/tests/c/$1" "${@:2}"
+    local said
+    said=$("$UCX_BUILD/tests/c/$1" "${@:2}" 2>&1) || fail "$said" || return
+    [[ $said != *'# SKIP'* ]] || skip "${said##*# SKIP }"
+    has "$said" $'\nok 1 '
 }

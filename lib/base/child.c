@@ -12,8 +12,10 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-/* How long a child that closed its output may take to exit. */
-enum { EXIT_GRACE_MS = 2000 };
+enum {
+    EXIT_GRACE_MS = 2000, /* how long a child that closed its output may take to exit */
+    MOST_FDS = 4,
+};
 
 struct UcxChild {
     GPid pid; /* 0 once reaped */
@@ -33,10 +35,15 @@ static void enter_own_group(gpointer data G_GNUC_UNUSED)
 static gboolean start(const UcxSpawn *spawn, GSpawnFlags flags, GPid *pid, int *in, int *out, int *err, GError **error)
 {
     g_auto(UcxFd) log = spawn->log ? open(spawn->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
-    return g_spawn_async_with_pipes_and_fds(spawn->cwd, spawn->argv, (const char *const *)spawn->env,
-                                            flags | G_SPAWN_SEARCH_PATH | G_SPAWN_CLOEXEC_PIPES,
-                                            spawn->own_group ? enter_own_group : NULL, NULL, -1, -1, err ? -1 : log,
-                                            NULL, NULL, 0, pid, in, out, err, error);
+    int targets[MOST_FDS];
+    gsize count = 0;
+    for (; spawn->fds && spawn->fds[count + 1] >= 0 && count < MOST_FDS; count++)
+        targets[count] = STDERR_FILENO + 1 + (int)count;
+    int errors = spawn->fds ? spawn->fds[0] : log;
+    return g_spawn_async_with_pipes_and_fds(
+        spawn->cwd, spawn->argv, (const char *const *)spawn->env, flags | G_SPAWN_SEARCH_PATH | G_SPAWN_CLOEXEC_PIPES,
+        spawn->own_group ? enter_own_group : NULL, NULL, -1, -1, err ? -1 : errors, count ? spawn->fds + 1 : NULL,
+        count ? targets : NULL, count, pid, in, out, err, error);
 }
 
 /* Waits for a child, and kills it with its group when the grace is over. */
@@ -103,13 +110,19 @@ static int ms_until(gint64 deadline)
     return MAX(deadline - g_get_monotonic_time(), 0) / G_TIME_SPAN_MILLISECOND;
 }
 
+void ucx_child_close_input(UcxChild *child)
+{
+    if (child->writer)
+        ucx_writer_flush(child->writer, 0);
+    g_clear_pointer(&child->writer, ucx_writer_free);
+    ucx_fd_clear(&child->in);
+}
+
 void ucx_child_stop(UcxChild *child, int grace_ms)
 {
     gint64 deadline = g_get_monotonic_time() + grace_ms * G_TIME_SPAN_MILLISECOND;
-    ucx_writer_flush(child->writer, 0);
-    ucx_writer_free(child->writer);
     ucx_reader_free(child->reader);
-    close(child->in);
+    ucx_child_close_input(child);
     struct pollfd out = {.fd = child->out, .events = POLLIN};
     while (child->pid && out.fd >= 0 && ms_until(deadline) > 0)
         if (poll(&out, 1, ms_until(deadline)) > 0)

@@ -8,6 +8,7 @@ typedef struct {
     char **env;              /* NULL: ours */
     const char *log;         /* a file to append its stderr to; NULL: our stderr */
     gboolean own_group;      /* out of reach of the terminal's Ctrl-C */
+    const int *fds;          /* to be its descriptors 2, 3 and so on, in place of `log`; ended by -1; may be NULL */
 } UcxSpawn;
 
 /* A child that speaks JSON lines on its stdin and stdout, through the thread's default main context. */
@@ -22,6 +23,9 @@ typedef void (*UcxExitFunc)(int code, gpointer data);
 UcxChild *ucx_child_start(const UcxSpawn *spawn, UcxMessageFunc on_message, UcxExitFunc on_exit, gpointer data,
                           GError **error);
 void ucx_child_send(UcxChild *child, const cJSON *message);
+
+/* Ends its input. Nothing may be sent afterwards. */
+void ucx_child_close_input(UcxChild *child);
 
 /* Closes its stdin, gives it `grace_ms` to exit, then kills it; no callback follows. Callbacks may call this. */
 void ucx_child_stop(UcxChild *child, int grace_ms);

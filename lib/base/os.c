@@ -1,5 +1,9 @@
 #include "base/os.h"
 
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -7,8 +11,12 @@
 
 /* `make CPPFLAGS=-DUCX_PORTABLE` builds the portable path on Linux too. */
 #if defined(__linux__) && !defined(UCX_PORTABLE)
+#include <linux/fs.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
+
+#define CLONE_INTO(to, from) (ioctl(to, FICLONE, from) == 0)
 
 char *ucx_os_executable(void)
 {
@@ -53,6 +61,11 @@ int ucx_os_watch(const char *path)
 }
 
 #else
+#ifdef __APPLE__
+#include <sys/clonefile.h>
+#endif
+
+#define CLONE_INTO(to, from) FALSE
 
 char *ucx_os_executable(void)
 {
@@ -76,3 +89,20 @@ int ucx_os_watch(const char *path G_GNUC_UNUSED)
 }
 
 #endif
+
+gboolean ucx_os_copy(int from, int dir, const char *name, gboolean *cloned)
+{
+#ifdef __APPLE__
+    if ((*cloned = fclonefileat(from, dir, name, 0) == 0))
+        return TRUE;
+#endif
+    g_auto(UcxFd) to = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if ((*cloned = to >= 0 && CLONE_INTO(to, from)))
+        return TRUE;
+    char block[1 << 16];
+    gssize got = -1;
+    while (to >= 0 && (got = read(from, block, sizeof block)) != 0)
+        if (got < 0 ? errno != EINTR : !ucx_file_write_all(to, block, got))
+            return FALSE;
+    return got == 0;
+}

@@ -1,4 +1,4 @@
-/* The calls that only Linux has, each with a portable path beside it. */
+/* The calls that only some systems have, each with a portable path beside it. */
 #pragma once
 #include <glib.h>
 
@@ -16,3 +16,7 @@ void ucx_os_kill_orphans(void);
  * -1 where there is no such thing: the caller then looks again every UCX_OS_POLL_MS. */
 int ucx_os_watch(const char *path);
 #define UCX_OS_POLL_MS 200
+
+/* Makes `name` in the open folder `dir` a copy of the open file `from`. `*cloned` tells whether the two share their
+ * blocks, so that it took no room. FALSE leaves the cause in errno. */
+gboolean ucx_os_copy(int from, int dir, const char *name, gboolean *cloned);

@@ -9,25 +9,34 @@ static gboolean continues_name(const char *p)
     return g_ascii_isalnum(*p) || *p == '_' || *p == '-' || (*p == '.' && g_ascii_isalnum(p[1]));
 }
 
-/* Whether an absolute path can begin at `p`: not so in ./app or @/app, but so in -I/app and file:///app. */
+/* Whether an absolute path can begin at `p`: not so in ./app, @/app or x/app, but so in -isystem/app, file:///app and
+ * after the \\n of a string. */
 static gboolean starts_path(const char *text, const char *p)
 {
-    gsize before = p - text;
-    if (before >= 2 && p[-2] == '-' && g_ascii_isalpha(p[-1]) && (before == 2 || g_ascii_isspace(p[-3])))
-        return TRUE;
-    if (before >= 3 && g_str_has_prefix(p - 3, "://"))
-        return TRUE;
-    return !before || g_ascii_isspace(p[-1]) || p[-1] & 0x80 || strchr("\"'`=:,;([{<>|&", p[-1]);
+    const char *word = p;
+    while (word > text && (g_ascii_isalnum(word[-1]) || strchr("_.-", word[-1])))
+        word--;
+    char before = word > text ? word[-1] : ' ';
+    if (word < p)
+        return *word == '-' ? before != '/' : before == '\\' && p == word + 1;
+    return before == '/' ? p - text >= 2 && strchr("/:", p[-2]) : !strchr("@~*)}", before);
 }
 
-/* Whether the path that goes on with `rest` is in `from` and not in `to`, as an ignored file is. */
-static gboolean only_in(const char *from, const char *to, const char *rest)
+/* Whether the path that goes on with `rest` is in `dir`. */
+static gboolean is_in(const char *dir, const char *rest)
 {
-    g_autofree char *inner = g_strndup(rest, strcspn(rest, " \t\n\"'`,;:)]}>"));
+    g_autofree char *inner = g_strndup(rest, strcspn(rest, " \t\r\n\"'`,;:)]}>"));
     for (gsize end = strlen(inner); end && strchr(".!?", inner[end - 1]);)
         inner[--end] = '\0';
-    g_autofree char *there = g_strconcat(from, inner, NULL), *here = g_strconcat(to, inner, NULL);
-    return g_file_test(there, G_FILE_TEST_EXISTS) && !g_file_test(here, G_FILE_TEST_EXISTS);
+    g_autofree char *path = g_strconcat(dir, inner, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static gboolean is_surely_a_path(const char *text, const char *hit, const char *from)
+{
+    const char *rest = hit + strlen(from);
+    return strchr(from + 1, '/') || (hit == text && !*rest) || (hit - text >= 3 && g_str_has_prefix(hit - 3, "cd ")) ||
+           (*rest == '/' && (continues_name(rest + 1) || rest[1] == '.') && is_in(from, rest));
 }
 
 /* The quote that is open after `length` bytes of a command, given the one that was open before them. */
@@ -53,8 +62,9 @@ static char *relocate(const char *text, const char *from, const char *to, Kind k
     for (const char *hit; !g_str_equal(from, to) && (hit = strstr(rest, from)); rest = hit + strlen(from)) {
         g_string_append_len(moved, rest, hit - rest);
         quote = open_quote(quote, rest, hit - rest);
-        if (continues_name(hit + strlen(from)) || (kind != TEXT && !starts_path(text, hit)) ||
-            (kind == PROMPT && only_in(from, to, hit + strlen(from))))
+        const char *end = hit + strlen(from);
+        if (continues_name(end) || !starts_path(text, hit) || (kind == TEXT && !is_surely_a_path(text, hit, from)) ||
+            (kind == PROMPT && is_in(from, end) && !is_in(to, end)))
             g_string_append(moved, from);
         else if (quote && !g_str_equal(word, to))
             g_string_append_printf(moved, "%c%s%c", quote, word, quote);

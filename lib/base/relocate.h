@@ -2,12 +2,12 @@
 #pragma once
 #include <glib.h>
 
-/* For a `from` too long to be taken for anything else, as a worktree's is. */
+/* In the text of a file, a link or a variable. A `from` as short as /app is also a word of URLs, so it is moved only
+ * where the rest of the path names a file in it, or after `cd`. */
 char *ucx_relocate_text(const char *text, const char *from, const char *to);
 
-/* Only where an absolute path begins, and not that of a file which `to` lacks: it can be read where it is. */
+/* Not the path of a file which `to` lacks: it can be read where it is. */
 char *ucx_relocate_prompt(const char *prompt, const char *from, const char *to);
 
-/* Where an absolute path begins in a shell command. `to` stays one word of text, whichever quotes it comes to stand in.
- */
+/* In a shell command, where `to` stays one word of text, whichever quotes it comes to stand in. */
 char *ucx_relocate_command(const char *command, const char *from, const char *to);

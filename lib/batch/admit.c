@@ -62,11 +62,12 @@ void ucx_forecast_free(UcxForecast *forecast)
 /* Settles what depends on the run and on the unit that it follows, whose change it must find and may carry. */
 static void choose_isolation(const UcxRun *run, UcxUnit *unit, const UcxEntry *after)
 {
-    gboolean is_auto = g_str_equal(unit->isolation, "auto"), follows = after && after->isolated;
+    gboolean is_auto = g_str_equal(unit->isolation, "auto"), follows = after && after->isolated && !after->direct;
     if (is_auto || (follows && unit->origin[UCX_SET_ISOLATION] != UCX_FROM_UNIT))
         ucx_settings_set(unit, UCX_SET_ISOLATION,
-                         follows || (ucx_unit_writes(unit) && !run->in_place) ? "worktree" : "none", UCX_FROM_RUN,
-                         NULL);
+                         follows || (ucx_unit_writes(unit) && !run->in_place) ? "worktree"
+                                                                              : ucx_unit_lone_isolation(unit),
+                         UCX_FROM_RUN, NULL);
     /* A reader has nothing of its own to land, so it does not land what was held back. */
     if (follows && !after->lands && !after->interim && !ucx_unit_writes(unit) &&
         unit->origin[UCX_SET_APPLY] != UCX_FROM_UNIT)
@@ -105,8 +106,9 @@ static char *predecessors(const UcxRun *run, const UcxUnit *unit, GError **error
 
 static UcxForecast *forecast_for(UcxRun *run, const UcxUnit *unit, const char *where)
 {
-    static const UcxSettingId deciding[] = {UCX_SET_MODEL,    UCX_SET_EFFORT, UCX_SET_TIER,   UCX_SET_PROFILE,
-                                            UCX_SET_ESCALATE, UCX_SET_MCP,    UCX_SET_SANDBOX};
+    static const UcxSettingId deciding[] = {UCX_SET_MODEL,   UCX_SET_EFFORT,   UCX_SET_TIER,
+                                            UCX_SET_PROFILE, UCX_SET_ESCALATE, UCX_SET_MCP,
+                                            UCX_SET_SANDBOX, UCX_SET_PORTS,    UCX_SET_NETWORK};
     g_autoptr(cJSON) fields = cJSON_CreateObject();
     for (gsize i = 0; i < G_N_ELEMENTS(deciding); i++)
         if (unit->origin[deciding[i]] != UCX_FROM_BUILT_IN)
@@ -180,6 +182,7 @@ static void describe(UcxEntry *entry, const UcxUnit *unit)
     entry->lands = unit->apply && !unit->interim;
     entry->writes = ucx_unit_writes(unit);
     entry->isolated = ucx_unit_isolated(unit);
+    entry->direct = ucx_unit_direct(unit);
     entry->alone = ucx_unit_runs_alone(unit);
     entry->has_own_cwd = unit->origin[UCX_SET_CWD] == UCX_FROM_UNIT;
     entry->inherits_verify = unit->verify && unit->origin[UCX_SET_VERIFY] != UCX_FROM_UNIT;

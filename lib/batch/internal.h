@@ -62,7 +62,8 @@ struct UcxEntry {
     /* For the run's own checks: takes the outcome in place of the journal. */
     void (*on_outcome)(UcxEntry *entry, const UcxResult *result);
 
-    gboolean writes, isolated, alone, interim, lands, inherits_verify, has_own_cwd, own;
+    gint64 since; /* when it was last ready, on the monotonic clock */
+    gboolean writes, isolated, direct, baseline, alone, interim, lands, inherits_verify, has_own_cwd, own;
     gboolean started, reused, again, conflicted;
     gint64 retries, attempts;
     UcxUsage usage;
@@ -121,7 +122,8 @@ struct UcxRun {
     /* run_checks.c */
     enum { UCX_CHECK_DUE, UCX_CHECK_RUNNING, UCX_CHECK_OVER } first_check, last_check;
     gint64 verified; /* units that take the run's --verify */
-    gboolean landed, edited, mended, check_failed;
+    guint landed;    /* passing units, of which a direct one counts half: alone, it was checked as the tree now is */
+    gboolean edited, mended, check_failed;
 
     /* outcome.c and stop.c */
     gint64 spent, failures; /* tokens of this attempt; failures before the first pass, or -1 after it */

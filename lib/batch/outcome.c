@@ -31,9 +31,11 @@ static void complete(const UcxEntry *entry, UcxResult *result)
     ucx_result_fit(result);
 }
 
-static void count(UcxRun *run, const UcxResult *result)
+static void count(const UcxEntry *entry, const UcxResult *result)
 {
-    run->landed |= result->applied;
+    UcxRun *run = entry->run;
+    if (result->applied && result->status == UCX_STATUS_OK)
+        run->landed += entry->direct ? 1 : 2;
     run->edited |= result->changed && !result->kept;
     if (result->status == UCX_STATUS_OK)
         run->failures = -1;
@@ -57,7 +59,7 @@ void ucx_entry_settle(UcxEntry *entry, UcxResult *outcome)
     } else if (!run->settings->dry_run || result.status != UCX_STATUS_OK) {
         ucx_run_record_result(entry, &result);
         ucx_run_count_in_phase(run, entry->phase, -1);
-        count(run, &result);
+        count(entry, &result);
     }
     for (GSList *link = entry->followers; link; link = link->next)
         if (((UcxEntry *)link->data)->state == UCX_ENTRY_FOLLOWING)
@@ -100,7 +102,7 @@ void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, UcxProspect prospect)
 {
     UcxRun *run = entry->run;
     if (prospect == UCX_PROSPECT_BUSY) {
-        entry->kind = result->status == UCX_STATUS_OK ? UCX_ORDER_LAND : entry->kind;
+        entry->kind = result->kept ? UCX_ORDER_LAND : entry->kind;
         ucx_entry_move(entry, UCX_ENTRY_READY);
         ucx_run_yield(run);
         return;

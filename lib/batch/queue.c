@@ -25,6 +25,8 @@ void ucx_entry_move(UcxEntry *entry, UcxEntryState state)
     run->counts[entry->state]--;
     run->counts[entry->state = state]++;
     g_clear_handle_id(&entry->timer, g_source_remove);
+    if (state == UCX_ENTRY_READY)
+        entry->since = g_get_monotonic_time();
     if (state == UCX_ENTRY_DONE)
         g_clear_handle_id(&run->slot_timer, g_source_remove);
     if (state != UCX_ENTRY_RUNNING)

@@ -37,7 +37,10 @@ char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
             continue;
         /* Built-in values are left out, so that a later release can add settings and still match. */
         g_autofree char *value = ucx_settings_text(unit, id), *built_in = ucx_settings_text(plain, id);
-        if (!g_str_equal(value, built_in))
+        /* Whether a unit's edits get into the tree at once or at its end, the task is the same. */
+        if (id == UCX_SET_ISOLATION && g_str_equal(value, "direct"))
+            cJSON_AddStringToObject(content, "isolation", "none");
+        else if (!g_str_equal(value, built_in))
             cJSON_AddStringToObject(content, ucx_settings_table[id].name,
                                     id == UCX_SET_CONTEXT ? ucx_runs_id(value) : value);
     }
@@ -139,7 +142,8 @@ gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result)
 {
     g_autoptr(cJSON) saved = ucx_json_load(unit_dir, UCX_FILE_RESULT);
     if (!ucx_result_read(result, saved) ||
-        (result->status != UCX_STATUS_OK && !ucx_file_size(unit_dir, UCX_FILE_LANDED))) {
+        (result->status != UCX_STATUS_OK &&
+         (!ucx_file_size(unit_dir, UCX_FILE_LANDED) || ucx_file_size(unit_dir, UCX_FILE_UNPROVED)))) {
         ucx_result_clear(result);
         return FALSE;
     }

@@ -33,11 +33,14 @@ static UcxEntry *own_entry(UcxRun *run, UcxOrderKind kind, const char *id, const
     return entry;
 }
 
+static void on_first_outcome(UcxEntry *entry, const UcxResult *result);
+
 static gboolean start_check(UcxRun *run, const char *id, const char *command, gboolean isolated, OutcomeFunc on_outcome)
 {
     UcxEntry *entry = own_entry(run, UCX_ORDER_CHECK, id, command, command, isolated ? "worktree" : "none");
     if (entry) {
         entry->on_outcome = on_outcome;
+        entry->baseline = on_outcome == on_first_outcome;
         ucx_entry_move(entry, UCX_ENTRY_READY);
     }
     return entry != NULL;
@@ -78,7 +81,7 @@ static const char *last_command(const UcxRun *run)
     const UcxSettings *settings = run->settings;
     if (settings->origin[UCX_SET_CHECK] != UCX_FROM_BUILT_IN)
         return settings->apply || run->edited ? settings->check : NULL;
-    return run->landed ? settings->verify : NULL;
+    return run->landed > 1 ? settings->verify : NULL;
 }
 
 static gboolean start_mending(UcxRun *run, const UcxResult *failure)
@@ -115,6 +118,7 @@ gboolean ucx_run_check_last(UcxRun *run)
 {
     if (run->last_check == UCX_CHECK_DUE) {
         gboolean due = last_command(run) && !run->stop.status && !run->settings->dry_run;
+        gboolean isolated = !g_str_equal(run->settings->isolation, "none") && ucx_unit_writes(run->settings);
         /* A check that is run again keeps its name. */
         UcxEntry *earlier = run->mended ? g_hash_table_lookup(run->entries, "check") : NULL;
         if (due && earlier && earlier->own) {
@@ -122,7 +126,7 @@ gboolean ucx_run_check_last(UcxRun *run)
             g_queue_remove_all(&run->ready, earlier);
             g_hash_table_remove(run->entries, "check");
         }
-        run->last_check = due && start_check(run, "check", last_command(run), FALSE, on_last_outcome)
+        run->last_check = due && start_check(run, "check", last_command(run), isolated, on_last_outcome)
                               ? UCX_CHECK_RUNNING
                               : UCX_CHECK_OVER;
     }

@@ -41,7 +41,7 @@ void ucx_worker_pipe_give(UcxEntry *entry)
         return;
     }
     g_autoptr(cJSON) fields = unit ? ucx_settings_to_json(unit, UCX_USE_FIELD, UCX_FROM_SAVED) : NULL;
-    gboolean continues = entry->after && entry->after->isolated && entry->isolated;
+    gboolean continues = entry->after && entry->after->isolated && !entry->after->direct && entry->isolated;
     g_autofree char *dir = entry->state == UCX_ENTRY_PARKED ? NULL : ucx_runs_unit_dir(run->dir, entry->n);
     g_autofree char *after_dir = continues ? ucx_runs_unit_dir(run->dir, entry->after->n) : NULL;
     g_autofree char *earlier_dir = entry->edited ? ucx_runs_unit_dir(run->dir, entry->edited) : NULL;
@@ -55,6 +55,8 @@ void ucx_worker_pipe_give(UcxEntry *entry)
                                           .earlier_dir = earlier_dir,
                                           .lone = run->input_ended && run->admitted == 1,
                                           .again = entry->again,
+                                          .baseline = entry->baseline,
+                                          .since = entry->since,
                                           .rebase = entry->conflicted});
 }
 

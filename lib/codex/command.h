@@ -1,4 +1,4 @@
-/* A shell command of ours, such as a check, run inside Codex's sandbox with a unit's rights. */
+/* A shell command of ours, such as a check, run in a sandbox with a unit's rights. */
 #pragma once
 #include "codex/params.h"
 
@@ -13,10 +13,11 @@ typedef struct {
 typedef void (*UcxCommandFunc)(const UcxCommandEnd *end, gpointer data);
 typedef struct UcxCommand UcxCommand;
 
-/* Its output replaces the file `log`; of a flood, only the start and the end are kept. A `timeout_ms` of 0 is no
+/* It runs in a view of `mounts`, or in Codex's sandbox if that is NULL.
+ * Its output replaces the file `log`; of a flood, only the start and the end are kept. A `timeout_ms` of 0 is no
  * limit. The command frees itself after the one call of `on_end`. */
-UcxCommand *ucx_command_run(const UcxPlace *place, const char *text, gint64 timeout_ms, const char *log,
-                            UcxCommandFunc on_end, gpointer data);
+UcxCommand *ucx_command_run(const UcxPlace *place, UcxMounts *mounts, const char *text, gint64 timeout_ms,
+                            const char *log, UcxCommandFunc on_end, gpointer data);
 
 /* Kills it; `on_end` follows. */
 void ucx_command_stop(UcxCommand *command);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "codex/sandbox.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /* The object `name` in `parent`, made if it is missing. */
@@ -14,52 +15,105 @@ static cJSON *table(cJSON *parent, const char *name)
     return (cJSON *)ucx_json_get(parent, name);
 }
 
-static void withhold(cJSON *variables, char *const *names, const UcxUnit *unit)
-{
-    UCX_EACH_STRING (name, names)
-        if (!ucx_list_has(unit->pass_env, name))
-            ucx_json_set(variables, name, cJSON_CreateNull());
-}
-
-/* How the commands' variables differ from the server's: a string sets one, and null removes it. */
-static cJSON *variables_of(const UcxPlace *place)
+GStrv ucx_params_withheld(const UcxPlace *place)
 {
     const UcxSession *session = place->session;
+    char *const *lists[] = {session->secrets, session->config->keys, place->profile ? place->profile->keys : NULL};
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+        UCX_EACH_STRING (name, lists[i])
+            if (!ucx_list_has(place->unit->pass_env, name) && g_environ_getenv(session->environment, name))
+                g_strv_builder_add(names, name);
+    return g_strv_builder_end(names);
+}
+
+/* As in Codex, whatever the case. */
+static gboolean is_matched(char *const *globs, const char *name)
+{
+    UCX_EACH_STRING (glob, globs)
+        if (fnmatch(glob, name, FNM_CASEFOLD) == 0)
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean is_let_through(const UcxCodexConfig *config, const char *name, gboolean wanted)
+{
+    static char *const core[] = {"PATH", "SHELL", "TMPDIR",  "TEMP", "TMP", "HOME",
+                                 "LANG", "LC_*",  "LOGNAME", "USER", NULL};
+    if (!config)
+        return TRUE;
+    gboolean inherited = !config->inherit || g_str_equal(config->inherit, "all") ||
+                         (g_str_equal(config->inherit, "core") && is_matched(core, name));
+    return !is_matched(config->excluded, name) &&
+           (wanted || (inherited && (!*config->included || is_matched(config->included, name))));
+}
+
+static GStrv with_settings(GStrv environment, const UcxCodexConfig *config)
+{
+    UCX_EACH_STRING (entry, config ? config->set : NULL) {
+        g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+        environment = g_environ_setenv(environment, name, entry + strlen(name) + 1, TRUE);
+    }
+    return environment;
+}
+
+GStrv ucx_params_environment(const UcxPlace *place, const UcxCodexConfig *local)
+{
+    const UcxSession *session = place->session;
+    g_auto(GStrv) withheld = ucx_params_withheld(place);
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    local = local ? local : session->config;
+    UCX_EACH_STRING (entry, place->environment) {
+        g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+        gboolean wanted = ucx_list_has(place->unit->pass_env, name) || !ucx_list_has(session->environment, entry);
+        if (!ucx_list_has(withheld, name) && is_let_through(local, name, wanted) &&
+            is_let_through(place->profile, name, wanted))
+            g_strv_builder_add(kept, entry);
+    }
+    return with_settings(with_settings(g_strv_builder_end(kept), local), place->profile);
+}
+
+/* How the commands' variables differ from the server's: a string sets one, and null removes it. Those of `pass_env`
+ * are set, as the server's own policy may leave them out. */
+static cJSON *variables_of(const UcxPlace *place, const UcxCodexConfig *local)
+{
+    const UcxSession *session = place->session;
+    g_auto(GStrv) environment = ucx_params_environment(place, local);
     cJSON *variables = cJSON_CreateObject();
     UCX_EACH_STRING (entry, session->environment) {
         g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
-        if (!g_environ_getenv(place->environment, name))
+        if (!g_environ_getenv(environment, name))
             ucx_json_set(variables, name, cJSON_CreateNull());
     }
-    UCX_EACH_STRING (entry, place->environment) {
+    UCX_EACH_STRING (entry, environment) {
         g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
-        if (!ucx_list_has(session->environment, entry) && entry[strlen(name)])
+        if ((!ucx_list_has(session->environment, entry) || ucx_list_has(place->unit->pass_env, name)) &&
+            entry[strlen(name)])
             ucx_json_set(variables, name, cJSON_CreateString(entry + strlen(name) + 1));
     }
-    withhold(variables, session->secrets, place->unit);
-    withhold(variables, session->config->keys, place->unit);
-    withhold(variables, place->profile ? place->profile->keys : NULL, place->unit);
     return variables;
 }
 
-/* Our lists replace the user's, in either of Codex's two spellings, so they must hold the user's too. */
+/* The user's policy has been applied already. Our lists replace theirs, in either of Codex's two spellings. */
 static void add_variable_policy(cJSON *config, const UcxPlace *place, const UcxCodexConfig *local)
 {
-    const UcxCodexConfig *user = place->profile && *place->profile->included ? place->profile : local;
     cJSON *policy = table(config, "shell_environment_policy"), *set = table(policy, "set");
-    cJSON *excluded = ucx_json_from_list(local->excluded), *included = ucx_json_from_list(user->included);
-    UCX_EACH_STRING (glob, place->profile ? place->profile->excluded : NULL)
-        cJSON_AddItemToArray(excluded, cJSON_CreateString(glob));
-    g_autoptr(cJSON) variables = variables_of(place);
+    cJSON *excluded = cJSON_CreateArray();
+    g_autoptr(cJSON) variables = variables_of(place, local);
+    const char *codex_home = g_environ_getenv(place->environment, "CODEX_HOME");
+    if (place->session->bwrap && !ucx_json_get(variables, "CODEX_HOME")) /* the executor has its own */
+        ucx_json_set(variables, "CODEX_HOME", codex_home ? cJSON_CreateString(codex_home) : cJSON_CreateNull());
     UCX_EACH_JSON (variable, variables) {
-        if (!cJSON_IsNull(variable))
+        if (cJSON_IsNull(variable))
+            cJSON_AddItemToArray(excluded, cJSON_CreateString(variable->string));
+        else if (!ucx_list_has(place->unit->pass_env, variable->string))
             ucx_json_set(set, variable->string, cJSON_Duplicate(variable, FALSE));
-        if (cJSON_IsNull(variable) || included->child)
-            cJSON_AddItemToArray(cJSON_IsNull(variable) ? excluded : included, cJSON_CreateString(variable->string));
     }
+    ucx_json_set(policy, "inherit", cJSON_CreateString("all"));
+    ucx_json_set(policy, "ignore_default_excludes", cJSON_CreateTrue());
     ucx_json_set(policy, "filters", NULL);
     ucx_json_set(policy, "exclude", excluded);
-    ucx_json_set(policy, "include_only", included);
+    ucx_json_set(policy, "include_only", cJSON_CreateArray());
 }
 
 /* Every server that is not switched off starts again for each thread. */
@@ -105,7 +159,11 @@ static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char 
     ucx_json_add_string(params, "model", choice->model);
     ucx_json_add_string(params, "serviceTier", choice->tier);
     ucx_json_add_string(params, "modelProvider", ucx_json_string(config, "model_provider"));
-    ucx_json_add_string(params, "approvalPolicy", "never");
+    /* Under "never" Codex refuses any `rm -f`, which in a view can do no harm. thread.c answers what it asks instead.
+     */
+    ucx_json_add_string(params, "approvalPolicy", place->session->bwrap ? "untrusted" : "never");
+    ucx_json_add_string(params, "approvalsReviewer", "user");
+    ucx_json_set(table(config, "features"), "network_proxy", cJSON_CreateBool(place->session->loopback));
     ucx_json_add_string(params, "sandbox", "read-only");
     if (place->profile)
         drop_server_settings(config);
@@ -120,19 +178,43 @@ static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char 
     return params;
 }
 
-static void add_rights(cJSON *params, const char *member, const UcxPlace *place)
+static void add_profile(cJSON *params, const char *member, const UcxPlace *place)
 {
-    g_autofree char *profile = ucx_sandbox_profile(place->session->granted, place->unit);
+    g_autofree char *profile = ucx_sandbox_profile(place->session->granted, place->unit, place->guarded);
     ucx_json_add_string(params, member, profile);
+}
+
+/* Codex's own sandbox is turned off only in the same breath as a view, and no other place, is named. */
+static void add_rights(cJSON *params, const UcxPlace *place)
+{
+    if (!place->session->bwrap) {
+        add_profile(params, "permissions", place);
+        return;
+    }
+    cJSON *environments = cJSON_AddArrayToObject(params, "environments");
+    if (!place->executor)
+        return;
+    cJSON *view = ucx_params("environmentId", place->executor), *policy = ucx_params("type", "externalSandbox");
+    ucx_json_add_string(view, "cwd", place->cwd);
+    cJSON_AddItemToArray(environments, view);
+    ucx_json_add_string(policy, "networkAccess", place->unit->network ? "enabled" : "restricted");
+    ucx_json_set(params, "sandboxPolicy", policy);
+}
+
+cJSON *ucx_params_rights(const UcxPlace *place)
+{
+    cJSON *params = cJSON_CreateObject();
+    add_rights(params, place);
+    return params;
 }
 
 cJSON *ucx_params_thread(const UcxPlace *place, const UcxChoice *choice, const UcxCodexConfig *local, gboolean is_fork)
 {
     cJSON *params = common(place, choice, place->cwd, place->unit->mcp, local), *config = table(params, "config");
     add_variable_policy(config, place, local);
-    if (is_fork) {
+    if (is_fork && !place->session->bwrap) {
         ucx_json_set(params, "sandbox", NULL);
-        add_rights(params, "permissions", place);
+        add_rights(params, place);
     }
     if (choice->effort)
         ucx_json_set(config, "model_reasoning_effort", cJSON_CreateString(choice->effort));
@@ -207,17 +289,34 @@ cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const cha
     ucx_json_set(params, "input", text_array("text", text));
     ucx_json_set(params, "outputSchema", cJSON_Duplicate(schema, TRUE));
     ucx_json_add_string(params, "effort", choice->effort);
-    if (!in_fork)
-        add_rights(params, "permissions", place);
+    if (!in_fork || place->session->bwrap)
+        add_rights(params, place);
     return params;
+}
+
+GStrv ucx_params_shell(const char *command)
+{
+    g_autofree char *bash = g_find_program_in_path("bash"), *script = g_strconcat("exec 2>&1; ", command, NULL);
+    return g_strdupv((char *[]){bash ? bash : "/bin/sh", "-c", script, NULL});
 }
 
 cJSON *ucx_params_command(const UcxPlace *place, const char *command)
 {
-    g_autofree char *bash = g_find_program_in_path("bash"), *script = g_strconcat("exec 2>&1; ", command, NULL);
+    g_auto(GStrv) argv = ucx_params_shell(command);
     cJSON *params = ucx_params("cwd", place->cwd);
-    ucx_json_set(params, "command", ucx_json_from_list((char *[]){bash ? bash : "/bin/sh", "-c", script, NULL}));
-    ucx_json_set(params, "env", variables_of(place));
-    add_rights(params, "permissionProfile", place);
+    ucx_json_set(params, "command", ucx_json_from_list(argv));
+    ucx_json_set(params, "env", variables_of(place, NULL));
+    add_profile(params, "permissionProfile", place);
     return params;
+}
+
+UcxViewSpec ucx_params_view(const UcxPlace *place, UcxMounts *mounts, const char *const *argv, char **environment)
+{
+    return (UcxViewSpec){.bwrap = place->session->bwrap,
+                         .mounts = mounts,
+                         .argv = argv,
+                         .cwd = place->cwd,
+                         .environment = environment,
+                         .network = place->unit->network,
+                         .ports = place->unit->ports};
 }

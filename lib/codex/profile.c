@@ -21,6 +21,10 @@ static void read_variable_policy(UcxCodexConfig *config, const cJSON *policy)
     UCX_EACH_JSON (filter, ucx_json_get(policy, "filters"))
         if (filter->string && cJSON_IsString(filter))
             g_strv_builder_add(g_str_equal(filter->valuestring, "exclude") ? excluded : included, filter->string);
+    UCX_EACH_JSON (variable, ucx_json_get(policy, "set"))
+        if (variable->string && *variable->string && !strchr(variable->string, '=') && cJSON_IsString(variable))
+            config->set = g_environ_setenv(config->set, variable->string, variable->valuestring, TRUE);
+    config->inherit = g_strdup(ucx_json_string(policy, "inherit"));
     config->excluded = g_strv_builder_end(excluded);
     config->included = g_strv_builder_end(included);
 }
@@ -56,6 +60,8 @@ void ucx_codex_config_free(UcxCodexConfig *config)
     g_strfreev(config->mcp);
     g_strfreev(config->excluded);
     g_strfreev(config->included);
+    g_strfreev(config->set);
+    g_free(config->inherit);
     g_strfreev(config->keys);
     cJSON_Delete(config->overlay);
     g_free(config);

@@ -8,6 +8,8 @@ typedef struct {
     GStrv mcp;      /* the names of its MCP servers */
     GStrv excluded; /* globs of the variables that it keeps from commands */
     GStrv included; /* and of those that alone reach them */
+    char *inherit;  /* all, core or none: which others do; NULL if it does not say */
+    GStrv set;      /* NAME=VALUE, for those that it gives them */
     GStrv keys;     /* the variables that hold its providers' credentials */
     cJSON *overlay; /* of a profile: its settings, for a thread's `config` */
 } UcxCodexConfig;

@@ -8,6 +8,7 @@ enum { ASK_SECONDS = 60, STOP_GRACE_MS = 700, METHOD_NOT_FOUND = -32601 };
 typedef struct {
     UcxReplyFunc on_reply;
     UcxNoticeFunc on_notice;
+    UcxRequestFunc on_request;
     gpointer data;
 } Callback;
 
@@ -28,23 +29,31 @@ cJSON *ucx_params(const char *name, const char *value)
     return params;
 }
 
-/* An unanswered request would stall its turn. */
-static void decline(UcxRpc *server, const cJSON *id)
+static const Callback *listener_of(const UcxRpc *server, const cJSON *params)
 {
+    const char *subject = ucx_json_string(params, "threadId");
+    if (!subject)
+        subject = ucx_json_string(params, "processId");
+    return g_hash_table_lookup(server->listeners, subject ? subject : "");
+}
+
+/* An unanswered request would stall its turn. */
+static void answer(UcxRpc *server, const cJSON *id, const char *method, const cJSON *params)
+{
+    const Callback *listener = listener_of(server, params);
     g_autoptr(cJSON) reply = cJSON_CreateObject();
-    cJSON *error = ucx_params("message", "this client is headless");
-    ucx_json_add_int(error, "code", METHOD_NOT_FOUND);
+    cJSON *result = listener && listener->on_request ? listener->on_request(method, params, listener->data) : NULL;
+    cJSON *error = result ? NULL : ucx_params("message", "this client is headless");
+    if (error)
+        ucx_json_add_int(error, "code", METHOD_NOT_FOUND);
     ucx_json_set(reply, "id", cJSON_Duplicate(id, TRUE));
-    ucx_json_set(reply, "error", error);
+    ucx_json_set(reply, result ? "result" : "error", result ? result : error);
     ucx_child_send(server->child, reply);
 }
 
 static void notify(UcxRpc *server, const char *method, const cJSON *params)
 {
-    const char *subject = ucx_json_string(params, "threadId");
-    if (!subject)
-        subject = ucx_json_string(params, "processId");
-    const Callback *listener = g_hash_table_lookup(server->listeners, subject ? subject : "");
+    const Callback *listener = listener_of(server, params);
     if (listener)
         listener->on_notice(method, params, listener->data);
 }
@@ -56,7 +65,7 @@ static void on_message(const cJSON *message, gpointer data)
     const cJSON *id = ucx_json_get(message, "id"), *result = ucx_json_get(message, "result");
     g_autofree Callback *call = NULL;
     if (method && id) {
-        decline(server, id);
+        answer(server, id, method, ucx_json_get(message, "params"));
     } else if (method) {
         notify(server, method, ucx_json_get(message, "params"));
     } else if (g_hash_table_steal_extended(server->calls, GINT_TO_POINTER(ucx_json_int(message, "id")), NULL,
@@ -163,10 +172,12 @@ cJSON *ucx_rpc_ask(UcxRpc *server, const char *method, cJSON *params, GError **e
     return answer.result;
 }
 
-void ucx_rpc_listen(UcxRpc *server, const char *subject, UcxNoticeFunc on_notice, gpointer data)
+void ucx_rpc_listen(UcxRpc *server, const char *subject, UcxNoticeFunc on_notice, UcxRequestFunc on_request,
+                    gpointer data)
 {
-    g_hash_table_insert(server->listeners, g_strdup(subject),
-                        g_memdup2(&(Callback){.on_notice = on_notice, .data = data}, sizeof(Callback)));
+    g_hash_table_insert(
+        server->listeners, g_strdup(subject),
+        g_memdup2(&(Callback){.on_notice = on_notice, .on_request = on_request, .data = data}, sizeof(Callback)));
 }
 
 static gboolean calls_with(gpointer key G_GNUC_UNUSED, gpointer callback, gpointer data)

@@ -8,6 +8,9 @@ typedef struct UcxRpc UcxRpc;
 typedef void (*UcxReplyFunc)(const cJSON *result, const char *refusal, gpointer data);
 typedef void (*UcxNoticeFunc)(const char *method, const cJSON *params, gpointer data);
 
+/* Returns the result for a request of the server's, or NULL to refuse it. */
+typedef cJSON *(*UcxRequestFunc)(const char *method, const cJSON *params, gpointer data);
+
 /* Starts it and sends `initialize`; calls may follow at once. If it dies, `on_exit` (may be NULL) is called and no
  * reply comes any more. */
 UcxRpc *ucx_rpc_start(const UcxSpawn *spawn, UcxExitFunc on_exit, gpointer data, GError **error);
@@ -24,8 +27,10 @@ void ucx_rpc_call(UcxRpc *server, const char *method, cJSON *params, UcxReplyFun
 /* Runs the main context until the reply comes, and returns a copy. Errors are UCX_EXIT_UNAVAILABLE. */
 cJSON *ucx_rpc_ask(UcxRpc *server, const char *method, cJSON *params, GError **error);
 
-/* Sends the notifications about one thread or process to `on_notice`; the subject "" is all the others. */
-void ucx_rpc_listen(UcxRpc *server, const char *subject, UcxNoticeFunc on_notice, gpointer data);
+/* Sends the notifications about one thread or process to `on_notice`, and the requests to `on_request`, which may be
+ * NULL. The subject "" is all the others. */
+void ucx_rpc_listen(UcxRpc *server, const char *subject, UcxNoticeFunc on_notice, UcxRequestFunc on_request,
+                    gpointer data);
 
 /* Makes no more callbacks with `data`. */
 void ucx_rpc_forget(UcxRpc *server, gpointer data);

@@ -11,10 +11,13 @@
 
 const char *const ucx_sandbox_mount_points[] = {".git", ".agents", ".aws", ".codex", ".claude", ".mcp.json", NULL};
 
+typedef enum { READ, WRITE, GUARDED } Access;
+
 /* `folders` has a bit for each granted folder. */
-static char *profile_name(gboolean writes, gboolean network, guint folders)
+static char *profile_name(Access access, gboolean network, guint folders)
 {
-    return g_strdup_printf("ucx-%s%s-%u", writes ? "write" : "read", network ? "-network" : "", folders);
+    const char *const names[] = {"read", "write", "guarded"};
+    return g_strdup_printf("ucx-%s%s-%u", names[access], network ? "-network" : "", folders);
 }
 
 static void allow_writing(GString *rules, const char *path)
@@ -25,46 +28,52 @@ static void allow_writing(GString *rules, const char *path)
         g_string_append_printf(rules, ",%s=\"write\"", quoted);
 }
 
-static void define(GStrvBuilder *argv, GStrv writable, const char *cache, gboolean writes, gboolean network,
-                   guint folders)
+static void define(GStrvBuilder *argv, GStrv writable, const char *cache, Access access, gboolean network,
+                   gboolean loopback, guint folders)
 {
     g_autoptr(GString) rules = g_string_new("\":root\"=\"read\",\":tmpdir\"=\"write\"");
     allow_writing(rules, cache);
-    if (writes)
-        g_string_append(rules, ",\":workspace_roots\"={\".\"=\"write\",\".claude\"=\"read\",\".mcp.json\"=\"read\"}");
+    if (access != READ)
+        g_string_append_printf(rules, ",\":workspace_roots\"={\".\"=\"write\"%s}",
+                               access == GUARDED ? ",\".claude\"=\"read\",\".mcp.json\"=\"read\"" : "");
     for (guint i = 0; folders >> i; i++) {
         g_autofree char *path = ucx_path_real(writable[i], g_get_home_dir());
         if (folders >> i & 1)
             allow_writing(rules, path);
     }
-    g_autofree char *name = profile_name(writes, network, folders);
-    g_autofree char *setting = g_strdup_printf("permissions.%s={filesystem={%s},network={enabled=%s}}", name,
-                                               rules->str, network ? "true" : "false");
+    g_autofree char *name = profile_name(access, network, folders);
+    g_autofree char *setting =
+        g_strdup_printf("permissions.%s={filesystem={%s},network={enabled=%s}}", name, rules->str,
+                        network    ? "true"
+                        : loopback ? "true,domains={},allow_local_binding=true"
+                                   : "false");
     g_strv_builder_add_many(argv, "-c", setting, NULL);
 }
 
-gboolean ucx_sandbox_define(GStrvBuilder *argv, const UcxSettings *granted, const char *cache, GError **error)
+gboolean ucx_sandbox_define(GStrvBuilder *argv, const UcxSettings *granted, const char *cache, gboolean loopback,
+                            GError **error)
 {
     guint count = granted->writable ? g_strv_length(granted->writable) : 0;
     if (count > UCX_MAX_WRITABLE)
         return ucx_fail(error, UCX_EXIT_USAGE, "writable grants %u folders, and the limit is %d", count,
                         UCX_MAX_WRITABLE);
     for (gboolean network = FALSE; network <= granted->network; network++) {
-        define(argv, NULL, cache, FALSE, network, 0);
-        for (guint folders = 0; folders < 1U << count; folders++)
-            define(argv, granted->writable, cache, TRUE, network, folders);
+        define(argv, NULL, cache, READ, network, loopback, 0);
+        for (Access access = WRITE; access <= GUARDED; access++)
+            for (guint folders = 0; folders < 1U << count; folders++)
+                define(argv, granted->writable, cache, access, network, loopback, folders);
     }
     return TRUE;
 }
 
-char *ucx_sandbox_profile(const UcxSettings *granted, const UcxUnit *unit)
+char *ucx_sandbox_profile(const UcxSettings *granted, const UcxUnit *unit, gboolean guarded)
 {
     if (g_str_equal(unit->sandbox, "danger-full-access"))
         return g_strdup(":danger-full-access");
     guint folders = 0;
     for (guint i = 0; ucx_unit_writes(unit) && granted->writable && granted->writable[i]; i++)
         folders |= ucx_list_has(unit->writable, granted->writable[i]) << i;
-    return profile_name(ucx_unit_writes(unit), unit->network, folders);
+    return profile_name(!ucx_unit_writes(unit) ? READ : guarded ? GUARDED : WRITE, unit->network, folders);
 }
 
 GStrv ucx_sandbox_prepare(const char *dir)

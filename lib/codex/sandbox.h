@@ -9,11 +9,14 @@
 /* Each granted folder doubles the number of profiles. */
 #define UCX_MAX_WRITABLE 6
 
-/* Adds the server's -c arguments. `cache` is a folder that every command may write. */
-gboolean ucx_sandbox_define(GStrvBuilder *argv, const UcxSettings *granted, const char *cache, GError **error);
+/* Adds the server's -c arguments. `cache` is a folder that every command may write. With `loopback`, which needs the
+ * server's network proxy, a command with no network has a loopback of its own. */
+gboolean ucx_sandbox_define(GStrvBuilder *argv, const UcxSettings *granted, const char *cache, gboolean loopback,
+                            GError **error);
 
-/* The name of the profile with just that unit's rights. The caller frees it. */
-char *ucx_sandbox_profile(const UcxSettings *granted, const UcxUnit *unit);
+/* The name of the profile with just that unit's rights. `guarded` keeps Claude Code's settings in its folder read-only.
+ * The caller frees it. */
+char *ucx_sandbox_profile(const UcxSettings *granted, const UcxUnit *unit, gboolean guarded);
 
 /* While a command runs, the sandbox mounts over these names in each writable folder, making and then removing any
  * that is missing. Commands with different TMPDIRs race in that: one fails to start, or finds .claude writable. So

@@ -3,12 +3,17 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "codex/sandbox.h"
+#include "view/view.h"
 
 #define DEFAULT_PROFILE "ultracodex"
 
-enum { PROBE_MS = 30000 };
+enum {
+    PROBE_MS = 30000,
+    MINOR_FOR_VIEWS = 177, /* the oldest Codex 0.N whose exec-server and network proxy we have tried */
+};
 
 static void on_server_exit(int code, gpointer data)
 {
@@ -28,14 +33,57 @@ static void on_notice(const char *method, const cJSON *params, gpointer data)
             session->resets_at = MAX(session->resets_at, ucx_json_int(window, "resetsAt"));
 }
 
-static GStrv command_line(const UcxSession *session, GError **error)
+static gboolean is_recent(const char *version)
 {
-    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    return !g_str_has_prefix(version, "0.") || g_ascii_strtoull(version + 2, NULL, 10) >= MINOR_FOR_VIEWS;
+}
+
+static gboolean choose_workspace(UcxSession *session, const char *root, GError **error)
+{
+    const UcxSettings *granted = session->granted;
+    g_autofree char *codex = ucx_path_real(session->binary.path, NULL), *scratch = g_path_get_dirname(session->cache);
+    g_autoptr(GError) cause = NULL;
+    session->loopback = !granted->network && is_recent(session->binary.version);
+    if (!root || g_str_equal(granted->workspace, "copy"))
+        session->why = g_strdup("the setting workspace says so");
+    else if (g_str_equal(granted->sandbox, "danger-full-access"))
+        session->why = g_strdup("full access is granted");
+    else if (!is_recent(session->binary.version))
+        ucx_fail(&cause, UCX_EXIT_UNAVAILABLE, "views need Codex 0.%d or later", MINOR_FOR_VIEWS);
+    else if ((session->bwrap = ucx_view_probe(codex, root, scratch, &cause)))
+        session->why = g_strconcat("made by ", session->bwrap, NULL);
+    if (!cause)
+        return TRUE;
+    session->why = g_strconcat("no view can be made: ", cause->message, NULL);
+    return !g_str_equal(granted->workspace, "view") ||
+           ucx_fail(error, UCX_EXIT_UNAVAILABLE, "%s; the setting workspace rules out a copy", session->why);
+}
+
+static gboolean start_server(UcxSession *session, GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_auto(GStrv) settings = ucx_embedded_lines("codex/server-settings.txt");
-    g_strv_builder_add_many(argv, session->binary.path, "app-server", NULL);
+    g_strv_builder_add_many(words, session->binary.path, "app-server", NULL);
     UCX_EACH_STRING (setting, settings)
-        g_strv_builder_add_many(argv, "-c", setting, NULL);
-    return ucx_sandbox_define(argv, session->granted, session->cache, error) ? g_strv_builder_end(argv) : NULL;
+        g_strv_builder_add_many(words, "-c", setting, NULL);
+    session->loopback &= !session->bwrap;
+    g_strv_builder_add_many(words, "-c",
+                            session->loopback ? "features.network_proxy=true" : "features.network_proxy=false", NULL);
+    if (!session->bwrap && !ucx_sandbox_define(words, session->granted, session->cache, session->loopback, error))
+        return FALSE;
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    /* With no environment of its own, it has nowhere to run a command but in a view. MCP servers need one. */
+    g_auto(GStrv) environment = g_strdupv(session->environment);
+    if (session->bwrap && !session->granted->mcp)
+        environment = g_environ_setenv(environment, "CODEX_EXEC_SERVER_URL", "none", TRUE);
+    /* It starts in no project, so that none's configuration applies to all. */
+    UcxSpawn spawn = {(const char *const *)argv, "/", environment, session->log, .own_group = TRUE};
+    if (!(session->server = ucx_rpc_start(&spawn, on_server_exit, session, error)))
+        return FALSE;
+    ucx_rpc_listen(session->server, "", on_notice, NULL, session);
+    if (!session->bwrap)
+        g_strfreev(ucx_sandbox_prepare(session->cache));
+    return TRUE;
 }
 
 UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
@@ -50,18 +98,12 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
         .on_probed = spec->on_probed,
         .data = spec->data,
         .catalog = ucx_catalog_new(),
+        .executors = g_hash_table_new(g_str_hash, g_str_equal),
         .profiles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ucx_codex_config_free),
     };
-    g_auto(GStrv) argv = NULL;
     if (!ucx_resolve(&session->binary, error) || !ucx_dir_make(spec->cache, error) ||
-        !(argv = command_line(session, error)))
+        !choose_workspace(session, spec->root, error) || !start_server(session, error))
         return NULL;
-    /* It starts in no project, so that none's configuration applies to all. */
-    UcxSpawn spawn = {(const char *const *)argv, "/", session->environment, spec->log, .own_group = TRUE};
-    if (!(session->server = ucx_rpc_start(&spawn, on_server_exit, session, error)))
-        return NULL;
-    ucx_rpc_listen(session->server, "", on_notice, session);
-    g_strfreev(ucx_sandbox_prepare(spec->cache));
     session->secrets = ucx_sandbox_secrets(session->environment);
     return g_steal_pointer(&session);
 }
@@ -94,11 +136,20 @@ static void on_probe(const cJSON *result, const char *refusal, gpointer data)
         session->on_probed(session->data);
 }
 
-/* A turn completes even if none of its commands could start, so try one, while the first thread opens. */
+/* A turn completes even if none of its commands could start, so try one, while the first thread opens. Without the
+ * proxy, the profile that gives a loopback would give the whole network. */
 static void probe_sandbox(UcxSession *session)
 {
-    cJSON *params = ucx_params("permissionProfile", ":read-only");
-    ucx_json_set(params, "command", ucx_json_from_list((char *[]){"/bin/sh", "-c", ":", NULL}));
+    if ((session->probed = session->bwrap != NULL))
+        return;
+    g_autoptr(UcxUnit) reader = ucx_settings_new();
+    ucx_settings_set(reader, UCX_SET_SANDBOX, "read-only", UCX_FROM_UNIT, NULL);
+    g_autofree char *profile = ucx_sandbox_profile(session->granted, reader, FALSE);
+    char *script = session->loopback ? ": \"${HTTP_PROXY:?its network proxy is off}\"" : ":";
+    cJSON *params = ucx_params("permissionProfile", profile), *variables = cJSON_AddObjectToObject(params, "env");
+    cJSON_AddNullToObject(variables, "HTTP_PROXY");
+    cJSON_AddNullToObject(variables, "TMPDIR");
+    ucx_json_set(params, "command", ucx_json_from_list((char *[]){"/bin/sh", "-c", script, NULL}));
     ucx_json_add_int(params, "timeoutMs", PROBE_MS);
     ucx_rpc_call(session->server, "command/exec", params, on_probe, session);
 }
@@ -139,6 +190,9 @@ void ucx_session_free(UcxSession *session)
     g_strfreev(session->environment);
     g_strfreev(session->secrets);
     g_free(session->sandbox_fault);
+    g_hash_table_unref(session->executors);
+    g_free(session->bwrap);
+    g_free(session->why);
     g_free(session->cache);
     g_free(session->log);
     g_free(session);

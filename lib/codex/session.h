@@ -7,6 +7,7 @@
 
 typedef struct {
     const UcxSettings *granted;       /* must outlive the session */
+    const char *root;                 /* the tree that views would be of; NULL rules them out */
     const char *cache;                /* a folder that commands may write; it is created */
     const char *log;                  /* a file for Codex's stderr */
     UcxExitFunc on_exit;              /* Codex died after ucx_session_load; may be NULL */
@@ -20,6 +21,10 @@ typedef struct {
     UcxRpc *server;
     const UcxSettings *granted;
     char *cache, *log;
+    char *bwrap;                /* if commands run in views; else they do in Codex's own sandbox */
+    char *why;                  /* the reason for that */
+    gboolean loopback;          /* Codex's sandbox gives a command with no network a loopback of its own */
+    GHashTable *executors;      /* the names in use */
     GStrv environment, secrets; /* the server's, and the names in it that look secret */
     UcxExitFunc on_exit;
     void (*on_probed)(gpointer data);

@@ -17,7 +17,8 @@ struct UcxThread {
     UcxCodexConfig *local; /* Codex's configuration with a project's own on top; NULL if that has none */
     char *id;
     UcxUsage total;
-    gboolean counted; /* `total` is known */
+    gboolean entitled; /* a review has been given its rights */
+    gboolean counted;  /* `total` is known */
 
     /* The turn under way. */
     char *text, *turn, *answer;
@@ -168,6 +169,17 @@ static void on_notice(const char *method, const cJSON *params, gpointer data)
         on_turn_completed(thread, ucx_json_get(params, "turn"));
 }
 
+/* A view is the limit of what anything can do. But a request with a reason is for more than that, or comes of a rule of
+ * the user's that wants a person asked. */
+static cJSON *on_request(const char *method, const cJSON *params, gpointer data)
+{
+    const UcxPlace *place = ((UcxThread *)data)->spec.place;
+    if (!g_str_equal(method, "item/commandExecution/requestApproval") &&
+        !g_str_equal(method, "item/fileChange/requestApproval"))
+        return NULL;
+    return ucx_params("decision", place->executor && !ucx_json_string(params, "reason") ? "accept" : "decline");
+}
+
 static gboolean ask_to_stop(gpointer data)
 {
     UcxThread *thread = data;
@@ -217,6 +229,11 @@ static void start_turn(const cJSON *result G_GNUC_UNUSED, const char *refusal, g
         thread->waiting = g_timeout_add(PROBE_PAUSE_MS, try_again, thread);
         return;
     }
+    if (!refusal && !thread->interrupted && place->unit->review && !thread->entitled) {
+        thread->entitled = TRUE;
+        call(thread, "thread/settings/update", ucx_params_rights(place), start_turn);
+        return;
+    }
     g_autofree char *text = g_steal_pointer(&thread->text);
     if (refusal)
         refused(thread, refusal);
@@ -235,7 +252,7 @@ static void on_opened(const cJSON *result, const char *refusal, gpointer data)
         refused(thread, refusal ? refusal : "Codex opened no thread");
         return;
     }
-    ucx_rpc_listen(thread->server, thread->id, on_notice, thread);
+    ucx_rpc_listen(thread->server, thread->id, on_notice, on_request, thread);
     gboolean is_new = !thread->spec.parents && !thread->spec.resume;
     g_autoptr(cJSON) items = is_new ? ucx_params_opening(thread->spec.place, FALSE) : NULL;
     if (!ucx_json_first(items)) {

@@ -152,7 +152,7 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
     g_autofree char *cache = g_build_filename(checkup->scratch, "cache", NULL);
     g_autofree char *log = ucx_path_state("doctor.log", NULL);
     remove(log);
-    UcxSessionSpec spec = {.granted = checkup->settings, .cache = cache, .log = log};
+    UcxSessionSpec spec = {.granted = checkup->settings, .root = checkup->scratch, .cache = cache, .log = log};
     g_autoptr(UcxSession) session = ucx_session_start(&spec, &error);
     if (!session || !ucx_session_load(session, &error)) {
         ucx_checkup_note(checkup, "protocol", UCX_HEALTH_FAILED, "mend Codex's config.toml, or else: " REINSTALL, "%s",

@@ -166,7 +166,7 @@ static gboolean add_stage(UcxStages *stages, const cJSON *own, const cJSON *each
     if (!unit)
         return FALSE;
     g_array_index(stages->list, Stage, stages->list->len - 1).cwd = g_strdup(unit->cwd);
-    gboolean in_place = g_str_equal(unit->isolation, "none");
+    gboolean in_place = g_str_equal(unit->isolation, "none") || ucx_unit_direct(unit);
     if (*isolated && in_place)
         return ucx_fail(error, UCX_EXIT_USAGE,
                         "it would work in your tree, without the edits that the stage before left in a worktree; "

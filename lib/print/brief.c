@@ -54,6 +54,17 @@ static void add_change(GString *line, const UcxResult *result)
                                result->kept ? ", not landed" : "", result->shared ? ", shared" : "");
 }
 
+static void add_notes(GString *line, const UcxResult *result)
+{
+    g_autofree char *left = result->left ? g_strjoinv(", ", result->left) : NULL;
+    g_autofree char *names = left ? ucx_text_line(left, 120) : NULL;
+    g_autofree char *install = result->install ? ucx_text_line(result->install, 160) : NULL;
+    if (names)
+        g_string_append_printf(line, " (ignored, so not landed: %s)", names);
+    if (install)
+        g_string_append_printf(line, " (%s)", install);
+}
+
 static char *pass_line(const UcxResult *result, gsize room)
 {
     g_autofree char *value = result->value ? ucx_json_print(result->value) : NULL;
@@ -65,6 +76,7 @@ static char *pass_line(const UcxResult *result, gsize room)
     g_string_printf(line, "ok %s%s%s%s: %s", item ? item : result->id, result->verify ? " verified" : "", tries,
                     result->reused ? " reused" : "", summary);
     add_change(line, result);
+    add_notes(line, result);
     if (result->thread)
         g_string_append_printf(line, " (--thread %s)", result->thread);
     return g_string_free(g_string_append_c(line, '\n'), FALSE);

@@ -25,6 +25,7 @@ const char *const ucx_event_names[] = {
     "log",
     "heartbeat",
     "ui.ready",
+    "workspace.chosen",
     NULL,
 };
 

@@ -4,30 +4,31 @@
 
 /* Beside each type, the members that it uses. Every unit event has `id`, `n`, and `running` (the units now running). */
 typedef enum {
-    UCX_EVENT_UNKNOWN,        /* from a later format: skip it */
-    UCX_EVENT_RUN_STARTED,    /* program, args, cwd, settings, pid, session, resumed; again at each resume */
-    UCX_EVENT_RUN_PLANNED,    /* units, text */
-    UCX_EVENT_RUN_STOPPING,   /* status, reason, text: no further unit will start */
-    UCX_EVENT_RUN_ENDED,      /* status, exit, text (why, unless ok), resets_at, usage, ms */
-    UCX_EVENT_PHASE_PLANNED,  /* phase, text, units */
-    UCX_EVENT_PHASE_STARTED,  /* phase */
-    UCX_EVENT_PHASE_ENDED,    /* phase */
-    UCX_EVENT_UNIT_QUEUED,    /* label, phase, after, needs, hash */
-    UCX_EVENT_UNIT_STARTED,   /* model, effort, source; again after each retrying */
-    UCX_EVENT_UNIT_USAGE,     /* model, effort, usage: the tokens of one reply; these alone add up to the total */
-    UCX_EVENT_UNIT_REPAIRING, /* reason, text */
-    UCX_EVENT_UNIT_ESCALATED, /* reason, text, model, effort */
-    UCX_EVENT_UNIT_RETRYING,  /* reason, text: it is back in the queue */
-    UCX_EVENT_UNIT_FORCED,    /* its earlier result is not to be reused */
-    UCX_EVENT_UNIT_ENDED,     /* result, bytes (of its answer, patch and logs on disk) */
-    UCX_EVENT_MODEL_RESOLVED, /* text (the lane, or "default"), model, source */
-    UCX_EVENT_RATE_LIMIT,     /* text, units (the new concurrency), ms (the wait) */
-    UCX_EVENT_QUOTA,          /* reason (quota or auth), text, resets_at */
-    UCX_EVENT_TREE_CHANGED,   /* text: the tree is not as the resumed run left it */
-    UCX_EVENT_CHECK_PASSED,   /* text (the command), ms */
-    UCX_EVENT_LOG,            /* text */
-    UCX_EVENT_HEARTBEAT,      /* ms, phase, units, running, ok, failed, usage */
-    UCX_EVENT_UI_READY,       /* url */
+    UCX_EVENT_UNKNOWN,          /* from a later format: skip it */
+    UCX_EVENT_RUN_STARTED,      /* program, args, cwd, settings, pid, session, resumed; again at each resume */
+    UCX_EVENT_RUN_PLANNED,      /* units, text */
+    UCX_EVENT_RUN_STOPPING,     /* status, reason, text: no further unit will start */
+    UCX_EVENT_RUN_ENDED,        /* status, exit, text (why, unless ok), resets_at, usage, ms */
+    UCX_EVENT_PHASE_PLANNED,    /* phase, text, units */
+    UCX_EVENT_PHASE_STARTED,    /* phase */
+    UCX_EVENT_PHASE_ENDED,      /* phase */
+    UCX_EVENT_UNIT_QUEUED,      /* label, phase, after, needs, hash */
+    UCX_EVENT_UNIT_STARTED,     /* model, effort, source; again after each retrying */
+    UCX_EVENT_UNIT_USAGE,       /* model, effort, usage: the tokens of one reply; these alone add up to the total */
+    UCX_EVENT_UNIT_REPAIRING,   /* reason, text */
+    UCX_EVENT_UNIT_ESCALATED,   /* reason, text, model, effort */
+    UCX_EVENT_UNIT_RETRYING,    /* reason, text: it is back in the queue */
+    UCX_EVENT_UNIT_FORCED,      /* its earlier result is not to be reused */
+    UCX_EVENT_UNIT_ENDED,       /* result, bytes (of its answer, patch and logs on disk) */
+    UCX_EVENT_MODEL_RESOLVED,   /* text (the lane, or "default"), model, source */
+    UCX_EVENT_RATE_LIMIT,       /* text, units (the new concurrency), ms (the wait) */
+    UCX_EVENT_QUOTA,            /* reason (quota or auth), text, resets_at */
+    UCX_EVENT_TREE_CHANGED,     /* text: the tree is not as the resumed run left it */
+    UCX_EVENT_CHECK_PASSED,     /* text (the command), ms */
+    UCX_EVENT_LOG,              /* text */
+    UCX_EVENT_HEARTBEAT,        /* ms, phase, units, running, ok, failed, usage */
+    UCX_EVENT_UI_READY,         /* url */
+    UCX_EVENT_WORKSPACE_CHOSEN, /* text (view or copy), source (why) */
 } UcxEventType;
 extern const char *const ucx_event_names[];
 

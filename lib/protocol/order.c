@@ -12,6 +12,8 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxOrder, plan, BOOL),
     UCX_MEMBER(UcxOrder, lone, BOOL),
     UCX_MEMBER(UcxOrder, again, BOOL),
+    UCX_MEMBER(UcxOrder, baseline, BOOL),
+    UCX_MEMBER(UcxOrder, since, INT),
     UCX_MEMBER(UcxOrder, rebase, BOOL),
     UCX_MEMBER_OF(UcxOrder, status, ENUM, ucx_status_names),
     UCX_MEMBER_OF(UcxOrder, reason, ENUM, ucx_reason_names),

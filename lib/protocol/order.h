@@ -27,6 +27,8 @@ typedef struct {
     gboolean plan;     /* only say which model it would get */
     gboolean lone;     /* the run's only unit: a parent to fork from would cost more than it saves */
     gboolean again;    /* an earlier worker died over it */
+    gboolean baseline; /* the check of the tree before any work */
+    gint64 since;      /* the monotonic time at which it could first have begun */
     gboolean rebase;   /* it conflicted, so what it follows is to be put on today's tree */
 
     /* cancel: what the result is to say. With no id it is for every unit. end: how the front end's work came out. */
@@ -55,5 +57,5 @@ cJSON *ucx_order_to_json(const UcxOrder *order);
 typedef enum {
     UCX_PROSPECT_NONE,
     UCX_PROSPECT_RETRY, /* it met a passing fault */
-    UCX_PROSPECT_BUSY,  /* another run has the tree: it has not begun or, if it is ok, has not landed */
+    UCX_PROSPECT_BUSY,  /* others have the tree or the disk: it has not begun or, if it is kept, has not landed */
 } UcxProspect;

@@ -36,6 +36,8 @@ const UcxMember ucx_result_members[] = {
     UCX_MEMBER(UcxResult, changed, INT),
     UCX_MEMBER(UcxResult, added, INT),
     UCX_MEMBER(UcxResult, removed, INT),
+    UCX_MEMBER(UcxResult, left, LIST),
+    UCX_MEMBER(UcxResult, install, TEXT),
     UCX_MEMBER(UcxResult, verify, TEXT),
     UCX_MEMBER(UcxResult, applied, BOOL),
     UCX_MEMBER(UcxResult, kept, BOOL),
@@ -108,13 +110,19 @@ static void shorten(const UcxResult *result, char **text, gssize least)
     }
 }
 
-static void drop_files(UcxResult *result, guint least)
+static void drop(const UcxResult *result, GStrv list, guint least)
 {
-    for (guint count = result->files ? g_strv_length(result->files) : 0; count > least; count--) {
+    for (guint count = list ? g_strv_length(list) : 0; count > least; count--) {
         if (count < UCX_MAX_RESULT_BYTES / 8 && excess(result) <= 0)
             return;
-        g_clear_pointer(&result->files[count - 1], g_free);
+        g_clear_pointer(&list[count - 1], g_free);
     }
+}
+
+static void drop_files(UcxResult *result, guint least)
+{
+    drop(result, result->left, MIN(least, 3));
+    drop(result, result->files, least);
 }
 
 void ucx_result_fit(UcxResult *result)
@@ -133,8 +141,8 @@ void ucx_result_fit(UcxResult *result)
     drop_files(result, 8);
     shorten(result, &result->summary, 160);
     drop_files(result, 1);
-    char **texts[] = {&result->summary, &result->label, &result->phase,  &result->error,
-                      &result->item,    &result->model, &result->effort, &result->thread};
+    char **texts[] = {&result->summary, &result->label,  &result->phase,  &result->error,  &result->item,
+                      &result->model,   &result->effort, &result->thread, &result->install};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         shorten(result, texts[i], 60);
     drop_files(result, 0);

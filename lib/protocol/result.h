@@ -11,6 +11,7 @@
 #define UCX_FILE_EVENTS "events.jsonl"
 #define UCX_FILE_RESULT "result.json" /* uncut, as the worker wrote it */
 #define UCX_FILE_LANDED "landed"      /* exists while the unit's change is in the user's tree through a landing */
+#define UCX_FILE_UNPROVED "unproved"  /* it failed, and lands only since it is direct: not by the user's choice */
 #define UCX_FILE_REDO "redo.patch"    /* what an undo took out, until it lands again */
 
 /* Of a unit or, with the last three, of a run. */
@@ -66,7 +67,9 @@ typedef struct {
     cJSON *value;
     GStrv files;
     gint64 changed, added, removed;
-    char *verify; /* "pass" or "fail" */
+    GStrv left;    /* ignored files that the worker wrote, and that do not land */
+    char *install; /* what to run, since a manifest changed */
+    char *verify;  /* "pass" or "fail" */
     gboolean applied, shared, reused, interim, truncated;
     gboolean kept; /* its change waits in its patch, not in the user's tree */
     char *model, *effort, *thread;

@@ -124,6 +124,11 @@ static gboolean check(const UcxSettings *settings, UcxSettingId id, GError **err
         return settings->max > 0 || ucx_fail(error, UCX_EXIT_USAGE, "must be at least 1");
     case UCX_SET_UI_PORT:
         return settings->ui_port <= G_MAXUINT16 || ucx_fail(error, UCX_EXIT_USAGE, "must be at most %d", G_MAXUINT16);
+    case UCX_SET_PORTS:
+        UCX_EACH_STRING (port, settings->ports)
+            if (!g_ascii_string_to_unsigned(port, 10, 1024, G_MAXUINT16, NULL, NULL))
+                return ucx_fail(error, UCX_EXIT_USAGE, "expected numbers from 1024 to %d", G_MAXUINT16);
+        return TRUE;
     case UCX_SET_PRICES:
         return ucx_prices_check(settings->prices, error);
     default:

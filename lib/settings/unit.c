@@ -138,7 +138,20 @@ gboolean ucx_unit_expects_any(const UcxUnit *unit)
 
 gboolean ucx_unit_isolated(const UcxUnit *unit)
 {
-    return g_str_equal(unit->isolation, "worktree");
+    return g_str_equal(unit->isolation, "worktree") || ucx_unit_direct(unit);
+}
+
+gboolean ucx_unit_direct(const UcxUnit *unit)
+{
+    return g_str_equal(unit->isolation, "direct") && ucx_unit_writes(unit);
+}
+
+const char *ucx_unit_lone_isolation(const UcxUnit *unit)
+{
+    return !ucx_unit_writes(unit)                             ? "none"
+           : !unit->apply                                     ? "worktree"
+           : g_str_equal(unit->sandbox, "danger-full-access") ? "none"
+                                                              : "direct";
 }
 
 gboolean ucx_unit_runs_alone(const UcxUnit *unit)

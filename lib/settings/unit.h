@@ -24,3 +24,10 @@ gboolean ucx_unit_expects_any(const UcxUnit *unit);
 /* Whether it edits in place under checks that a neighbour's edits could sway. `isolation` must not be "auto". */
 gboolean ucx_unit_runs_alone(const UcxUnit *unit);
 gboolean ucx_unit_isolated(const UcxUnit *unit);
+
+/* Whether it is isolated, yet its edits land however it ends, with its new ignored files. */
+gboolean ucx_unit_direct(const UcxUnit *unit);
+
+/* What "auto" is for a unit whose edits the caller expects to find in the tree. Full access is for doing there what no
+ * patch can hold. */
+const char *ucx_unit_lone_isolation(const UcxUnit *unit);

@@ -19,7 +19,7 @@ UcxChange *ucx_change_new(void)
 
 void ucx_change_add(UcxChange *change, const char *path, const UcxVersion *before, const UcxVersion *after)
 {
-    if (ucx_version_same(before, after))
+    if (ucx_version_identical(before, after))
         return;
     UcxEdit edit = {g_strdup(path), ucx_version_copy(before), ucx_version_copy(after)};
     g_ptr_array_add(change, g_memdup2(&edit, sizeof edit));
@@ -41,6 +41,7 @@ gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxFil
     version->mode = entry ? entry->mode : 0;
     if (!version->mode || version->mode == UCX_MODE_OPAQUE)
         return TRUE;
+    version->permissions = entry->permissions;
     version->bytes = ucx_objects_get(objects, &entry->id, error);
     return version->bytes != NULL;
 }
@@ -48,9 +49,11 @@ gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxFil
 UcxFileEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, const char *path, GError **error)
 {
     git_oid id = {0};
-    return !version->bytes || ucx_objects_put(objects, version->bytes, &id, error)
-               ? ucx_file_entry_new(path, version->mode, &id)
-               : NULL;
+    if (version->bytes && !ucx_objects_put(objects, version->bytes, &id, error))
+        return NULL;
+    UcxFileEntry *entry = ucx_file_entry_new(path, version->mode, &id);
+    entry->permissions = version->permissions;
+    return entry;
 }
 
 UcxChange *ucx_change_between(UcxObjects *objects, const UcxListing *before, const UcxListing *after, GError **error)

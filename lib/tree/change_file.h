@@ -4,6 +4,8 @@
 #include "tree/change.h"
 
 #define UCX_FILE_CHANGE "change"
+#define UCX_FILE_IGNORED                                                                                               \
+    "ignored" /* as a UcxLanding: new ignored files, which land with the change where there is room */
 
 /* DIR/change. `g_auto(UcxChangeFile) kept = {0}` frees one that was loaded. */
 typedef struct {

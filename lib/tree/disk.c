@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/paths.h"
+#include "base/relocate.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -27,6 +27,11 @@ gboolean ucx_version_same(const UcxVersion *a, const UcxVersion *b)
     return a->mode == b->mode && (a->bytes && b->bytes ? g_bytes_equal(a->bytes, b->bytes) : a->bytes == b->bytes);
 }
 
+gboolean ucx_version_identical(const UcxVersion *a, const UcxVersion *b)
+{
+    return ucx_version_same(a, b) && (a->permissions == b->permissions || !a->permissions || !b->permissions);
+}
+
 const char *ucx_version_data(const UcxVersion *version, gsize *length)
 {
     gsize size = version->bytes ? g_bytes_get_size(version->bytes) : 0;
@@ -42,10 +47,10 @@ gboolean ucx_version_binary(const UcxVersion *version)
     return memchr(data, '\0', length) != NULL;
 }
 
-static char *target_of(const UcxVersion *link)
+char *ucx_version_text(const UcxVersion *version)
 {
     gsize length;
-    const char *data = ucx_version_data(link, &length);
+    const char *data = ucx_version_data(version, &length);
     return g_strndup(data, length);
 }
 
@@ -55,29 +60,25 @@ UcxVersion ucx_version_link(const char *dir, const char *path)
     return (UcxVersion){.mode = UCX_MODE_LINK, .bytes = g_bytes_new_take(target, strlen(target))};
 }
 
-void ucx_version_retarget(UcxVersion *version, const char *from, const char *to)
+gboolean ucx_version_mentions(const UcxVersion *version, const char *text)
 {
-    g_autofree char *target = version->mode == UCX_MODE_LINK ? target_of(version) : NULL;
-    if (!target || !ucx_path_below(target, from))
-        return;
-    char *moved = g_strconcat(to, target + strlen(from), NULL);
-    g_bytes_unref(version->bytes);
-    version->bytes = g_bytes_new_take(moved, strlen(moved));
+    gsize length;
+    const char *data = ucx_version_data(version, &length);
+    return memmem(data, length, text, strlen(text)) != NULL;
 }
 
-void ucx_version_rehome(UcxVersion *version, const char *from, const char *to)
+void ucx_version_set_text(UcxVersion *version, char *text)
 {
-    gsize size = 0;
-    const char *bytes = version->bytes ? g_bytes_get_data(version->bytes, &size) : NULL;
-    if (version->mode == UCX_MODE_LINK) {
-        ucx_version_retarget(version, from, to);
-    } else if (bytes && memmem(bytes, size, from, strlen(from)) && !memchr(bytes, '\0', size)) {
-        g_autofree char *text = g_strndup(bytes, size);
-        g_auto(GStrv) pieces = g_strsplit(text, from, -1);
-        char *moved = g_strjoinv(to, pieces);
-        g_bytes_unref(version->bytes);
-        version->bytes = g_bytes_new_take(moved, strlen(moved));
-    }
+    g_bytes_unref(version->bytes);
+    version->bytes = g_bytes_new_take(text, strlen(text));
+}
+
+void ucx_version_relocate(UcxVersion *version, const char *from, const char *to)
+{
+    g_autofree char *text =
+        ucx_version_mentions(version, from) && !ucx_version_binary(version) ? ucx_version_text(version) : NULL;
+    if (text)
+        ucx_version_set_text(version, ucx_relocate_text(text, from, to));
 }
 
 static UcxVersion read_link(int dir, const char *name)
@@ -116,6 +117,14 @@ UcxVersion ucx_disk_read(int root, const char *path)
     return (UcxVersion){.mode = errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : UCX_MODE_OPAQUE};
 }
 
+gboolean ucx_disk_is_free(int root, const char *path)
+{
+    const char *name;
+    g_auto(UcxFd) dir = ucx_disk_parent(root, path, UCX_PARENTS_FIND, &name);
+    struct stat info;
+    return (dir < 0 || fstatat(dir, name, &info, AT_SYMLINK_NOFOLLOW) != 0) && errno == ENOENT;
+}
+
 /* The permissions that it had, executable as its mode says. */
 static mode_t permissions_of(const UcxVersion *version)
 {
@@ -128,7 +137,7 @@ static mode_t permissions_of(const UcxVersion *version)
 gboolean ucx_disk_create_at(int dir, const char *name, const UcxVersion *version, gboolean durable)
 {
     if (version->mode == UCX_MODE_LINK) {
-        g_autofree char *target = target_of(version);
+        g_autofree char *target = ucx_version_text(version);
         return symlinkat(target, dir, name) == 0;
     }
     mode_t usual = version->mode == UCX_MODE_PROGRAM ? 0777 : 0666;

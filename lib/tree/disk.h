@@ -16,8 +16,14 @@ UcxVersion ucx_version_copy(const UcxVersion *version);
 /* Whether they have the same mode and bytes. */
 gboolean ucx_version_same(const UcxVersion *a, const UcxVersion *b);
 
+/* And the same permissions, where both are known. */
+gboolean ucx_version_identical(const UcxVersion *a, const UcxVersion *b);
+
 /* Its bytes, never NULL, which belong to it. `length` may be NULL. */
 const char *ucx_version_data(const UcxVersion *version, gsize *length);
+
+/* The same as a string, which the caller frees. */
+char *ucx_version_text(const UcxVersion *version);
 
 /* Whether it holds a NUL. */
 gboolean ucx_version_binary(const UcxVersion *version);
@@ -27,6 +33,9 @@ UcxVersion ucx_disk_read_at(int dir, const char *name);
 
 /* The same by path. Beyond a link or a file there is no file. */
 UcxVersion ucx_disk_read(int root, const char *path);
+
+/* Whether there is nothing at `path`, and nothing but folders above it. */
+gboolean ucx_disk_is_free(int root, const char *path);
 
 /* Creates `name`, which must not exist. FALSE leaves the cause in errno. */
 gboolean ucx_disk_create_at(int dir, const char *name, const UcxVersion *version, gboolean durable);
@@ -60,11 +69,14 @@ void ucx_disk_prune(int root, const char *path, GStrv spared, gboolean spare_pri
 /* Makes a worktree's `path` be `version`, whatever stands in the way. A file that is right already is not touched. */
 gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, GError **error);
 
-/* If `version` is a link to an absolute path in the folder `from`, points it at the same place in `to`. */
-void ucx_version_retarget(UcxVersion *version, const char *from, const char *to);
+/* Whether its bytes hold `text`. */
+gboolean ucx_version_mentions(const UcxVersion *version, const char *text);
 
-/* The same for a link, and for each mention of `from` in a text file. */
-void ucx_version_rehome(UcxVersion *version, const char *from, const char *to);
+/* Replaces its bytes by `text`, which it takes. */
+void ucx_version_set_text(UcxVersion *version, char *text);
+
+/* Moves the mentions of the folder `from`, in a link or a text file, to `to`. */
+void ucx_version_relocate(UcxVersion *version, const char *from, const char *to);
 
 /* A link to DIR/PATH. */
 UcxVersion ucx_version_link(const char *dir, const char *path);

@@ -5,7 +5,7 @@
  *   landing   held exclusively to land, and shared to take a snapshot
  *   intent    a landing that is under way
  *   listing   the latest snapshot, as a cache
- *   objects/  slots/N/  cache/ */
+ *   objects/  cache/, and what worktree/pool.h describes */
 #pragma once
 #include "tree/scan.h"
 #include "tree/tree.h"
@@ -24,10 +24,12 @@ struct UcxTree {
     gboolean cache_changed, mended;
     UcxLayout layout;   /* of the latest walk, if `plain_since` is set */
     gint64 plain_since; /* when it began, if it was one with nothing known or named */
+    gint64 walked;      /* when it ended */
+    gint landed;        /* atomic, and not guarded: we have changed the tree since it began */
 };
 
-/* Lists the tree as it is now, never in the middle of a landing. Of `wanted`, only `known`, `named`, `named_in` and
- * `layout` are read. The caller unrefs the listing. */
+/* Lists the tree as it is now, never in the middle of a landing. Of `wanted`, only `known`, `named`, `named_in`,
+ * `since` and `layout` are read. The caller unrefs the listing. */
 UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error);
 
 /* If the store has proved damaged, has the next walk read every file again. Returns whether it ever has. */

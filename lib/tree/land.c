@@ -7,6 +7,7 @@
 #include "tree/land_write.h"
 #include "tree/patch_import.h"
 
+#include <fcntl.h>
 #include <sys/file.h>
 
 G_DEFINE_QUARK(ucx_tree_error, ucx_tree_error)
@@ -84,6 +85,20 @@ static UcxChange *without_forbidden(const UcxChange *change)
     return allowed;
 }
 
+/* They never replace a file, nor stop a landing. */
+static UcxChange *ignored_files(const UcxTree *tree, const char *dir)
+{
+    UcxChange *fitting = ucx_change_new();
+    g_auto(UcxLanding) kept = {0};
+    g_auto(UcxFd) root = ucx_landing_load(&kept, dir, UCX_FILE_IGNORED) ? ucx_disk_folder(AT_FDCWD, tree->root) : -1;
+    for (guint i = 0; root >= 0 && i < kept.done->len; i++) {
+        const UcxEdit *edit = kept.done->pdata[i];
+        if (ucx_disk_is_free(root, edit->path) && !ucx_land_forbids(edit->path))
+            ucx_change_add(fitting, edit->path, &edit->before, &edit->after);
+    }
+    return fitting;
+}
+
 gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
 {
     g_auto(UcxFd) lock = begin(lander, tree, error);
@@ -100,7 +115,8 @@ gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GErr
     g_autoptr(UcxChange) change = kept.in_place
                                       ? without_forbidden(kept.own)
                                       : ucx_change_file_pending(&kept, lander->pretended_dirs, &landing.carried);
-    return step(lander, tree, change, &landing, error);
+    g_autoptr(UcxChange) ignored = ignored_files(tree, dir), all = ucx_change_compose(ignored, change);
+    return step(lander, tree, all, &landing, error);
 }
 
 gboolean ucx_land(UcxTree *tree, const char *dir, GError **error)

@@ -8,6 +8,7 @@ GQuark ucx_tree_error_quark(void);
 typedef enum {
     UCX_TREE_CONFLICT,  /* the message names the files; the tree is untouched */
     UCX_TREE_PROTECTED, /* it changes what is never landed */
+    UCX_TREE_CROWDED,   /* the disk has no room for a further copy, but one that is in use will come free */
 } UcxTreeError;
 
 /* Whether a path from the root is one that is never landed: in .claude/ or .git/, or an .mcp.json. */

@@ -183,7 +183,7 @@ static Outcome write_once(int dir, const char *name, const UcxEdit *edit)
     g_auto(UcxVersion) present = ucx_disk_read_at(dir, name), merged = {0};
     if (!ucx_edit_merge(edit, &present, &merged))
         return CONFLICTING;
-    if (ucx_version_same(&present, &merged))
+    if (ucx_version_identical(&present, &merged))
         return WRITTEN;
     if (merged.mode && !ucx_disk_create_at(dir, DRAFT, &merged, present.mode != 0))
         return BROKEN;
@@ -266,6 +266,7 @@ static gboolean mark_landed(const UcxLanding *landing, GError **error)
 static gboolean finish(UcxTree *tree, int root, const UcxLanding *landing, GError **error)
 {
     g_autoptr(GError) cause = NULL;
+    g_atomic_int_set(&tree->landed, TRUE);
     gboolean done = write_change(root, landing->done, landing->undo ? landing->empty : NULL, &cause);
     if (done && g_file_test(landing->dir, G_FILE_TEST_IS_DIR))
         done = landing->undo ? mark_undone(tree, landing, &cause) : mark_landed(landing, &cause);

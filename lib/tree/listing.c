@@ -11,7 +11,7 @@
 
 #define NS_PER_SECOND G_GINT64_CONSTANT(1000000000)
 #define ENTRY_HEAD offsetof(UcxFileEntry, path)
-#define MAGIC "ucx listing 1\n"
+#define MAGIC "ucx listing 2\n"
 
 UcxStamp ucx_stamp(const struct stat *info)
 {
@@ -45,7 +45,15 @@ UcxFileEntry *ucx_file_entry_new(const char *path, guint32 mode, const git_oid *
 
 gboolean ucx_file_entry_same(const UcxFileEntry *a, const UcxFileEntry *b)
 {
-    return a == b || (a && b && a->mode == b->mode && git_oid_equal(&a->id, &b->id));
+    return a == b || (a && b && a->mode == b->mode && git_oid_equal(&a->id, &b->id) &&
+                      (a->permissions == b->permissions || !a->permissions || !b->permissions));
+}
+
+UcxFileEntry *ucx_file_entry_stamped(const UcxFileEntry *entry, const UcxStamp *stamp)
+{
+    UcxFileEntry *copy = g_atomic_rc_box_dup(sizeof *entry + strlen(entry->path) + 1, (UcxFileEntry *)entry);
+    copy->stamp = stamp ? *stamp : (UcxStamp){0};
+    return copy;
 }
 
 UcxListing *ucx_listing_new(void)
@@ -79,11 +87,22 @@ void ucx_listing_sort(UcxListing *listing)
     g_ptr_array_sort(listing, compare_entries);
 }
 
+guint ucx_listing_place(const UcxListing *listing, const char *path)
+{
+    guint low = 0;
+    for (guint high = listing->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (compare_path(path, &listing->pdata[middle]) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 const UcxFileEntry *ucx_listing_find(const UcxListing *listing, const char *path)
 {
-    UcxFileEntry **found =
-        listing->len ? bsearch(path, listing->pdata, listing->len, sizeof *found, compare_path) : NULL;
-    return found ? *found : NULL;
+    return ucx_cursor_seek(&(UcxCursor){listing, ucx_listing_place(listing, path)}, path);
 }
 
 UcxListing *ucx_listing_load(const char *dir, const char *name)

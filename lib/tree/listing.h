@@ -9,7 +9,7 @@
 enum { UCX_MODE_FILE = 0100644, UCX_MODE_PROGRAM = 0100755, UCX_MODE_LINK = 0120000, UCX_MODE_OPAQUE = 0160000 };
 #define UCX_MAX_FILE_BYTES (100 << 20)
 
-/* While a file keeps its stamp it keeps its bytes. All zeroes match no file. */
+/* While a file keeps its stamp it keeps its bytes. One with no ctime matches no file. */
 typedef struct {
     gint64 mtime, ctime, size, inode;
 } UcxStamp;
@@ -20,18 +20,31 @@ gboolean ucx_stamp_equal(const UcxStamp *a, const UcxStamp *b);
 /* Whether any write after `now`, in microseconds since the epoch, is sure to change it: file clocks tick coarsely. */
 gboolean ucx_stamp_settled(const UcxStamp *stamp, gint64 now);
 
+/* Where a file's bytes are. The last three are for ignored files, which are only in the user's tree. */
+typedef enum {
+    UCX_SOURCE_STORE,
+    UCX_SOURCE_REPOSITORY, /* we did not store them, because the user's repository has them */
+    UCX_SOURCE_OUTPUT,     /* something that the project made */
+    UCX_SOURCE_TOOL,       /* a dependency's file that may name the tree's path */
+    UCX_SOURCE_PACKAGE,    /* one that does not */
+} UcxSource;
+
 /* Counted, shared between listings and threads, and not changed once it is shared. */
 typedef struct {
     UcxStamp stamp;
     git_oid id;
     guint32 mode;
-    guint32 borrowed; /* we did not store its bytes, because the user's repository has them */
+    guint16 permissions; /* 0 if unknown */
+    guint16 source;      /* UcxSource */
     char path[];
 } UcxFileEntry;
 
+/* A copy with another stamp, or with none if that is NULL. */
+UcxFileEntry *ucx_file_entry_stamped(const UcxFileEntry *entry, const UcxStamp *stamp);
+
 UcxFileEntry *ucx_file_entry_new(const char *path, guint32 mode, const git_oid *id);
 
-/* Whether they have the same mode and bytes. NULL is no file. */
+/* Whether they have the same mode, bytes and known permissions. NULL is no file. */
 gboolean ucx_file_entry_same(const UcxFileEntry *a, const UcxFileEntry *b);
 
 /* Entries in the byte order of their paths. */
@@ -47,7 +60,10 @@ void ucx_listing_share(UcxListing *listing, const UcxFileEntry *entry);
 /* Puts in order one that was not built so. */
 void ucx_listing_sort(UcxListing *listing);
 
-/* NULL if there is no such path. */
+/* The index of the first entry that does not come before `path`. */
+guint ucx_listing_place(const UcxListing *listing, const char *path);
+
+/* NULL if there is no such path. For a path that ends in a slash, the first entry below it. */
 const UcxFileEntry *ucx_listing_find(const UcxListing *listing, const char *path);
 
 /* A cache on disk. One that is missing or damaged loads as empty, and failure to save one is no error. */

@@ -184,7 +184,7 @@ void ucx_objects_sweep(UcxObjects *objects, const UcxListing *wanted, gint64 cut
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; wanted && i < wanted->len; i++) {
         const UcxFileEntry *entry = wanted->pdata[i];
-        if (!entry->borrowed)
+        if (entry->source == UCX_SOURCE_STORE)
             g_hash_table_add(names, g_strdup(git_oid_tostr_s(&entry->id)));
     }
     g_autoptr(GDir) top = g_dir_open(objects->dir, 0, NULL);

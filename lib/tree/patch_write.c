@@ -79,6 +79,8 @@ static gboolean append_body(UcxPatch *patch, const UcxEdit *edit, GError **error
 static gboolean append_edit(UcxPatch *patch, const UcxEdit *edit, gboolean sha256, GError **error)
 {
     guint32 old = edit->before.mode, new = edit->after.mode;
+    if (ucx_version_same(&edit->before, &edit->after))
+        return TRUE; /* a patch cannot say that only its permissions changed */
     if (old && new &&S_ISLNK(old) != S_ISLNK(new))
         return append_edit(patch, &(UcxEdit){.path = edit->path, .before = edit->before}, sha256, error) &&
                append_edit(patch, &(UcxEdit){.path = edit->path, .after = edit->after}, sha256, error);

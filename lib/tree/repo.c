@@ -4,11 +4,17 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "tree/disk.h"
+#include "view/kernel.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
 #define SUBMODULE_MODE "160000 "
+
+/* For files that are copies of those that the index knows: they have the same sizes and times, and nothing else. */
+#define FOR_COPIES "[core]\nfsmonitor =\nuntrackedCache = false\ncheckStat = minimal\ntrustctime = false\n"
 
 enum { GIT_TIMEOUT_MS = 120000 };
 
@@ -244,11 +250,40 @@ gboolean ucx_repo_mirror(const UcxRepo *repo, const char *gitdir, const char *ca
     append_setting(config, "include", "path", repo->common, "config");
     append_setting(config, "include", "path", repo->gitdir, "config.worktree");
     append_setting(config, "lfs", "storage", cache, "lfs");
-    g_string_append(config, "[core]\nbare = false\nfsmonitor =\nuntrackedCache = false\n");
+    g_string_append(config, FOR_COPIES "bare = false\n");
     return create(gitdir, repo->sha256, head, config->str, error) &&
            put(gitdir, "objects/info/alternates", objects, error) && put(gitdir, "packed-refs", refs.out->str, error) &&
            copy_index(repo, gitdir, error) && copy_if_there(repo->gitdir, "info/sparse-checkout", gitdir, error) &&
            copy_if_there(repo->common, "shallow", gitdir, error) &&
            copy_if_there(repo->common, "info/exclude", gitdir, error) &&
            copy_if_there(repo->common, "info/attributes", gitdir, error);
+}
+
+/* Pins DIR/NAME, or that there is none. */
+static gboolean pin(const char *dir, const char *name, const char *over, const char *layer, GError **error)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL);
+    const char *below = ucx_path_below(path, over), *leaf;
+    if (!below || strstr(below, ".."))
+        return TRUE;
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, layer);
+    g_auto(UcxFd) folder = ucx_disk_parent(root, below, UCX_PARENTS_MAKE, &leaf);
+    if (!g_str_has_suffix(name, ".lock") && g_file_test(path, G_FILE_TEST_EXISTS))
+        return copy_if_there(over, below, layer, error);
+    return ucx_kernel_whiteout(folder, leaf) || errno == EEXIST || ucx_fail_errno(error, "cannot write in %s", layer);
+}
+
+gboolean ucx_repo_pin(const UcxRepo *repo, const char *over, const char *layer, GError **error)
+{
+    g_autofree char *head = read_plain(repo->gitdir, "HEAD", NULL), *config = read_plain(repo->common, "config", NULL);
+    const char *branch = head && g_str_has_prefix(head, "ref: refs/heads/") && !strstr(head, "/.invalid")
+                             ? g_strchomp(head) + strlen("ref: ")
+                             : NULL;
+    const char *common = ucx_path_below(repo->common, over);
+    g_autofree char *name = g_build_filename(common ? common : "", "config", NULL);
+    g_autofree char *settings = g_strconcat(config ? config : "", "\n" FOR_COPIES, NULL);
+    return pin(repo->gitdir, "HEAD", over, layer, error) && pin(repo->gitdir, "index", over, layer, error) &&
+           pin(repo->gitdir, "index.lock", over, layer, error) &&
+           pin(repo->common, "packed-refs", over, layer, error) &&
+           (!branch || pin(repo->common, branch, over, layer, error)) && (!common || put(layer, name, settings, error));
 }

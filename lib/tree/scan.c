@@ -6,8 +6,7 @@
 #include "base/glob.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "tree/disk.h"
-#include "tree/ignore.h"
+#include "view/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +19,9 @@ typedef struct {
     GString *path; /* of the item at hand; a folder's ends in a slash */
     UcxCursor cache, known;
     UcxIgnore *litter;
-    const char *state; /* our state folder's path, if it lies in the tree */
+    GPtrArray *ignored;
+    UcxListing *hidden; /* the known files that a layer takes away, with a mode of 0 */
+    const char *state;  /* our state folder's path, if it lies in the tree */
     gint64 started;
     gboolean measuring; /* only count, so that too large a tree is refused before any of it is read */
     gint64 files, bytes;
@@ -33,6 +34,7 @@ typedef struct {
     UcxCursor *tracked;
     gboolean lends;   /* the store can read the objects that `tracked` names */
     gboolean ignored; /* it, or a folder above */
+    gboolean alone;   /* no layer below shows in it */
 } Folder;
 
 typedef struct {
@@ -100,23 +102,25 @@ static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, co
     g_auto(UcxVersion) version = ucx_disk_read_at(folder->fd, item->name);
     if (!version.mode)
         return TRUE;
-    if (scan->kind != UCX_SCAN_USER)
-        ucx_version_rehome(&version, scan->root, scan->users_root);
+    if (scan->restore)
+        scan->restore(&version, walk->path->str, scan->data);
     UcxFileEntry *entry = ucx_file_entry_new(walk->path->str, version.mode, NULL);
+    entry->permissions = version.permissions;
     g_ptr_array_add(walk->listing, entry);
-    if (ucx_stamp_settled(&item->stamp, walk->started))
-        entry->stamp = item->stamp;
+    entry->stamp =
+        ucx_stamp_settled(&item->stamp, walk->started) ? item->stamp : (UcxStamp){.mtime = item->stamp.mtime};
     if (!version.bytes) {
         g_autoptr(GBytes) marks = g_bytes_new((gint64[]){item->stamp.size, item->stamp.mtime}, 2 * sizeof(gint64));
         entry->id = ucx_objects_hash(marks);
         return TRUE;
     }
-    if (elsewhere || scan->kind == UCX_SCAN_TIDY) {
+    if (elsewhere) {
         entry->id = ucx_objects_hash(version.bytes);
         /* After `git add -N` the index names the empty file, which may not be stored. */
-        entry->borrowed = !elsewhere || (item->stamp.size && git_oid_equal(&entry->id, &elsewhere->id));
+        if (item->stamp.size && git_oid_equal(&entry->id, &elsewhere->id))
+            entry->source = UCX_SOURCE_REPOSITORY;
     }
-    return entry->borrowed || ucx_objects_put(scan->objects, version.bytes, &entry->id, walk->error);
+    return entry->source || ucx_objects_put(scan->objects, version.bytes, &entry->id, walk->error);
 }
 
 static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, const UcxFileEntry *elsewhere)
@@ -138,8 +142,7 @@ static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, con
     if (!cached || !ucx_stamp_equal(&cached->stamp, &item->stamp))
         return read_file(walk, folder, item, elsewhere);
     /* Git may collect an object once the index no longer names it. */
-    if (cached->borrowed && walk->scan->kind != UCX_SCAN_TIDY &&
-        !(elsewhere && git_oid_equal(&cached->id, &elsewhere->id)))
+    if (cached->source && !(elsewhere && git_oid_equal(&cached->id, &elsewhere->id)))
         return read_file(walk, folder, item, elsewhere);
     ucx_listing_share(walk->listing, cached);
     return TRUE;
@@ -164,6 +167,28 @@ static gboolean is_named(const Walk *walk, const Item *item, gboolean topmost)
     return S_ISDIR(item->mode) || ucx_glob_any(scan->named, walk->path->str + strlen(scan->named_in));
 }
 
+/* Takes out of a layer's listing the known file `path`, or with a slash at its end all those below it. */
+static void hide(Walk *walk, const char *path)
+{
+    const UcxListing *known = walk->scan->known;
+    gboolean is_folder = g_str_has_suffix(path, "/");
+    for (guint i = ucx_listing_place(known, path); i < known->len; i++) {
+        const char *below = ((const UcxFileEntry *)known->pdata[i])->path;
+        if (!(is_folder ? g_str_has_prefix(below, path) : g_str_equal(below, path)))
+            break;
+        g_ptr_array_add(walk->hidden, ucx_file_entry_new(below, 0, NULL));
+    }
+}
+
+/* Whatever a layer has under a name replaces a file of that name, and unless it is a folder, a folder too. */
+static void hide_replaced(Walk *walk, const Item *item)
+{
+    g_autofree char *file = g_strconcat(walk->path->str, item->name, NULL), *folder = g_strconcat(file, "/", NULL);
+    hide(walk, file);
+    if (!S_ISDIR(item->mode))
+        hide(walk, folder);
+}
+
 static gboolean walk_folder(Walk *walk, Folder folder);
 
 static gboolean add_folder(Walk *walk, const Folder *folder, const Item *item, gboolean ignored)
@@ -180,11 +205,11 @@ static gboolean add_folder(Walk *walk, const Folder *folder, const Item *item, g
     inner.fd = fd;
     inner.depth++;
     inner.ignored = ignored;
+    if (!inner.alone && (inner.alone = ucx_kernel_is_opaque(fd)))
+        hide(walk, walk->path->str);
     guint count = walk->listing->len;
     if (!walk_folder(walk, inner))
         return FALSE;
-    if (walk->scan->kind == UCX_SCAN_TIDY && walk->listing->len == count)
-        unlinkat(folder->fd, item->name, AT_REMOVEDIR);
     if (walk->scan->layout && walk->listing->len == count)
         g_ptr_array_add(walk->scan->layout->hollow, g_strdup(walk->path->str));
     return TRUE;
@@ -194,18 +219,15 @@ static gboolean visit(Walk *walk, const Folder *folder, const Item *item)
 {
     const UcxScan *scan = walk->scan;
     gboolean is_folder = S_ISDIR(item->mode);
-    if (g_ascii_strcasecmp(item->name, ".git") == 0 || !(is_folder || S_ISREG(item->mode) || S_ISLNK(item->mode))) {
-        if (scan->kind == UCX_SCAN_TIDY)
-            ucx_disk_remove_at(folder->fd, item->name);
+    if (!folder->alone)
+        hide_replaced(walk, item);
+    if (g_ascii_strcasecmp(item->name, ".git") == 0 || !(is_folder || S_ISREG(item->mode) || S_ISLNK(item->mode)))
         return TRUE;
-    }
     g_string_append_len(walk->path, item->name, item->length);
     if (is_folder)
         g_string_append_c(walk->path, '/');
     const char *path = walk->path->str;
     const UcxFileEntry *tracked = ucx_cursor_seek(folder->tracked, path), *known = ucx_cursor_seek(&walk->known, path);
-    if (scan->kind == UCX_SCAN_TIDY && !known)
-        known = ucx_cursor_seek(&walk->cache, path);
     const UcxFileEntry *elsewhere = scan->kind != UCX_SCAN_USER ? known : folder->lends ? tracked : NULL;
     if ((tracked || known) && !is_folder)
         return add_file(walk, folder, item, elsewhere);
@@ -217,8 +239,8 @@ static gboolean visit(Walk *walk, const Folder *folder, const Item *item)
     gboolean ignored = litter || folder->ignored || ucx_ignore_match(folder->rules, path);
     if (!ignored || is_named(walk, item, litter || !folder->ignored))
         return is_folder ? add_folder(walk, folder, item, ignored) : add_file(walk, folder, item, NULL);
-    if (scan->layout)
-        g_ptr_array_add(scan->layout->ignored, g_strdup(path));
+    if (walk->ignored)
+        g_ptr_array_add(walk->ignored, g_strdup(path));
     return TRUE;
 }
 
@@ -250,6 +272,25 @@ static gboolean find_repo(Walk *walk, GStrv names, UcxRepo **found)
     return TRUE;
 }
 
+/* The folder's .gitignore, or NULL. */
+static GBytes *read_rules(const Walk *walk, const Folder *folder, GStrv names)
+{
+    if (ucx_list_has(names, ".gitignore")) {
+        g_auto(UcxVersion) file = ucx_disk_read_at(folder->fd, ".gitignore");
+        return file.mode == UCX_MODE_LINK ? NULL : g_steal_pointer(&file.bytes);
+    }
+    if (folder->alone)
+        return NULL;
+    g_autofree char *path = g_strconcat(walk->path->str, ".gitignore", NULL);
+    const UcxFileEntry *below = ucx_listing_find(walk->scan->known, path);
+    if (below)
+        return S_ISREG(below->mode) ? ucx_objects_get(walk->scan->objects, &below->id, NULL) : NULL;
+    /* One that ignores itself, as a virtual environment's does, is only in the user's tree. */
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, walk->scan->lower);
+    g_auto(UcxVersion) file = ucx_disk_read(root, path);
+    return S_ISREG(file.mode) ? g_steal_pointer(&file.bytes) : NULL;
+}
+
 static gboolean walk_folder(Walk *walk, Folder folder)
 {
     gsize depth = walk->path->len;
@@ -265,11 +306,9 @@ static gboolean walk_folder(Walk *walk, Folder folder)
         folder.lends = depth == 0 && ucx_objects_can_borrow(walk->scan->objects);
         folder.ignored = FALSE;
     }
-    g_autoptr(UcxIgnore) rules = NULL;
-    if (ucx_list_has(names, ".gitignore")) {
-        g_auto(UcxVersion) file = ucx_disk_read_at(folder.fd, ".gitignore");
-        folder.rules = rules = ucx_ignore_new(folder.rules, depth, file.mode == UCX_MODE_LINK ? NULL : file.bytes);
-    }
+    g_autoptr(GBytes) text = read_rules(walk, &folder, names);
+    g_autoptr(UcxIgnore) rules = text ? ucx_ignore_new(folder.rules, depth, text) : NULL;
+    folder.rules = rules ? rules : folder.rules;
     g_autoptr(GArray) items = list_items(folder.fd, names);
     for (guint i = 0; i < items->len; i++) {
         if (!visit(walk, &folder, &g_array_index(items, Item, i)))
@@ -279,6 +318,13 @@ static gboolean walk_folder(Walk *walk, Folder folder)
     return TRUE;
 }
 
+UcxIgnore *ucx_scan_litter(void)
+{
+    const char *table = ucx_embedded_text("tree/litter");
+    g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
+    return ucx_ignore_new(NULL, 0, patterns);
+}
+
 static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **error)
 {
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root);
@@ -286,10 +332,8 @@ static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **e
         ucx_fail_errno(error, "cannot read %s", scan->root);
         return NULL;
     }
-    const char *table = ucx_embedded_text("tree/litter");
-    g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
-    g_autoptr(UcxIgnore) litter = ucx_ignore_new(NULL, 0, patterns);
-    g_autoptr(UcxListing) listing = ucx_listing_new();
+    g_autoptr(UcxIgnore) litter = ucx_scan_litter();
+    g_autoptr(UcxListing) listing = ucx_listing_new(), hidden = ucx_listing_new();
     g_autoptr(GString) path = g_string_new(NULL);
     g_autofree char *state = ucx_path_state("", NULL);
     if (scan->layout)
@@ -301,11 +345,19 @@ static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **e
                  .cache = {scan->cache, 0},
                  .known = {scan->known, 0},
                  .litter = litter,
+                 .ignored = scan->layout ? scan->layout->ignored : scan->ignored,
+                 .hidden = hidden,
                  .state = ucx_path_below(state, scan->root),
                  .started = g_get_real_time(),
                  .measuring = measuring,
                  .error = error};
-    return walk_folder(&walk, (Folder){.fd = root, .tracked = &(UcxCursor){0}}) ? g_steal_pointer(&listing) : NULL;
+    if (!walk_folder(&walk, (Folder){.fd = root, .tracked = &(UcxCursor){0}, .alone = scan->kind != UCX_SCAN_LAYER}))
+        return NULL;
+    if (scan->kind != UCX_SCAN_LAYER)
+        return g_steal_pointer(&listing);
+    ucx_listing_sort(hidden);
+    g_autoptr(UcxListing) showing = ucx_listing_overlay(scan->known, hidden);
+    return ucx_listing_overlay(showing, listing);
 }
 
 UcxListing *ucx_scan(const UcxScan *scan, GError **error)

@@ -1,6 +1,8 @@
 /* Walks a folder and lists the files that count: those that are tracked or known, and those that are neither ignored
  * nor litter. Nested repositories are walked like any folder, under their own rules. */
 #pragma once
+#include "tree/disk.h"
+#include "tree/ignore.h"
 #include "tree/objects.h"
 #include "tree/repo.h"
 
@@ -20,22 +22,28 @@ void ucx_layout_clear(UcxLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxLayout, ucx_layout_clear)
 
 typedef enum {
-    UCX_SCAN_USER,     /* the user's tree: it is only read, and fills `layout` */
-    UCX_SCAN_WORKTREE, /* ours: permissions that bar the way are mended */
-    UCX_SCAN_TIDY,     /* and nothing is stored, and empty folders, FIFOs and stray .git folders are removed */
+    UCX_SCAN_USER,  /* the user's tree: it is only read, and fills `layout` */
+    UCX_SCAN_COPY,  /* ours: permissions that bar the way are mended */
+    UCX_SCAN_LAYER, /* and it is an overlay's upper layer: what it does not replace or hide is as in `known` */
 } UcxScanKind;
 
 typedef struct {
     UcxScanKind kind;
     const char *root;
-    const char *users_root; /* what a worktree's path in a link or a text file is read as */
+    const char *lower; /* of a layer: the user's tree */
     UcxObjects *objects;
     GHashTable *repos;       /* as in UcxLayout. Walking the user's tree adds those that it finds. */
     UcxLayout *layout;       /* zeroed, for the user's tree; else NULL */
-    const UcxListing *cache; /* an earlier walk, whose files need not be read again; may be empty */
+    GPtrArray *ignored;      /* for another: gets what a layout's would; may be NULL */
+    const UcxListing *cache; /* an earlier walk, whose files need not be read again; may be empty or NULL */
     const UcxListing *known; /* files that count though they may be ignored, and are stored already; may be NULL */
     const char *named_in;    /* the folder, with its slash, from which `named` are read */
     char *const *named;      /* globs of ignored files that count */
+    gint64 since;            /* for ucx_tree_list: the monotonic time of the last edit that must show; 0 is now */
+
+    /* Makes a file that was read what it would be in the user's tree. May be NULL. */
+    void (*restore)(UcxVersion *version, const char *path, gpointer data);
+    gpointer data;
 } UcxScan;
 
 /* The caller unrefs it. */
@@ -43,6 +51,9 @@ UcxListing *ucx_scan(const UcxScan *scan, GError **error);
 
 /* Whether the .gitignore files of `listing`, with the excludes of `repos`, ignore the file `path`. */
 gboolean ucx_scan_was_ignored(UcxObjects *objects, GHashTable *repos, const UcxListing *listing, const char *path);
+
+/* The rules of config/tree/litter. The caller frees them. */
+UcxIgnore *ucx_scan_litter(void);
 
 /* Whether a .gitignore differs between the two. */
 gboolean ucx_scan_rules_differ(const UcxListing *a, const UcxListing *b);

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/file.h>
 
-enum { HASH_DIGITS = 16, SWEEP_EVERY_SECONDS = 3600, KEEP_OBJECTS_SECONDS = 24 * 3600 };
+enum { RECENT_MS = 300, HASH_DIGITS = 16, SWEEP_EVERY_SECONDS = 3600, KEEP_OBJECTS_SECONDS = 24 * 3600 };
 
 /* Whether `dir` has nothing to do with the repository at `top`: it ignores all of it, or it holds the dotfiles of the
  * home folder and tracks nothing there. */
@@ -180,6 +180,7 @@ static gboolean walk(UcxTree *tree, const UcxScan *wanted, GError **error)
         tree->cache = ucx_listing_load(tree->state, "listing");
     ucx_layout_clear(&tree->layout);
     tree->plain_since = 0;
+    g_atomic_int_set(&tree->landed, FALSE);
     gint64 started = g_get_monotonic_time();
     UcxScan scan = *wanted;
     scan.kind = UCX_SCAN_USER;
@@ -196,6 +197,7 @@ static gboolean walk(UcxTree *tree, const UcxScan *wanted, GError **error)
         (listing->len && memcmp(listing->pdata, tree->cache->pdata, listing->len * sizeof(gpointer)) != 0);
     ucx_listing_clear(&tree->cache);
     tree->cache = listing;
+    tree->walked = g_get_monotonic_time();
     tree->plain_since = scan.known || scan.named ? 0 : started;
     return TRUE;
 }
@@ -204,8 +206,10 @@ UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error)
 {
     gint64 asked = g_get_monotonic_time();
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
-    /* Units that start together share a walk, if it began after they asked. */
-    gboolean fresh = tree->plain_since > asked && !wanted->known && !wanted->named;
+    /* Units that start together share a walk: one that began after they asked, or a moment before will do. */
+    gboolean recent = wanted->since && tree->plain_since > wanted->since &&
+                      tree->walked + RECENT_MS * G_TIME_SPAN_MILLISECOND > asked && !g_atomic_int_get(&tree->landed);
+    gboolean fresh = (tree->plain_since > asked || recent) && !wanted->known && !wanted->named;
     if (!fresh && !walk(tree, wanted, error))
         return NULL;
     if (wanted->layout)

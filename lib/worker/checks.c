@@ -5,6 +5,8 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "tree/land.h"
+#include "worker/causes.h"
+#include "worker/prompt.h"
 
 #include <string.h>
 
@@ -68,9 +70,12 @@ static gboolean any_matches(const char *glob, GPtrArray *paths)
     return FALSE;
 }
 
-gboolean ucx_checks_files(const UcxUnit *unit, const char *root, char *const *files, UcxFailure *failure)
+/* Adds each that is the unit's own doing to `paths`, as globs name it, and to `forbidden` if it was not to change it.
+ */
+static void sort_files(const UcxUnit *unit, const char *root, char *const *files, GPtrArray *paths,
+                       GPtrArray *forbidden)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), forbidden = g_ptr_array_new();
+    gboolean confined = !g_str_equal(unit->sandbox, "danger-full-access");
     UCX_EACH_STRING (file, files) {
         g_autofree char *absolute = g_build_filename(root, file, NULL);
         const char *inside = ucx_path_below(absolute, unit->cwd);
@@ -78,10 +83,23 @@ gboolean ucx_checks_files(const UcxUnit *unit, const char *root, char *const *fi
             continue;
         char *path = g_strdup(inside ? inside : absolute);
         g_ptr_array_add(paths, path);
-        if (ucx_land_forbids(file) || ucx_glob_any(unit->protect, path) ||
+        if (ucx_land_forbids(file) || (confined && !inside) || ucx_glob_any(unit->protect, path) ||
             (unit->only && !(inside && ucx_glob_any(unit->only, path))))
             g_ptr_array_add(forbidden, path);
     }
+}
+
+gboolean ucx_checks_forbids(const UcxUnit *unit, const char *root, char *const *files)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), forbidden = g_ptr_array_new();
+    sort_files(unit, root, files, paths, forbidden);
+    return forbidden->len > 0;
+}
+
+gboolean ucx_checks_files(const UcxUnit *unit, const char *root, char *const *files, UcxFailure *failure)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), forbidden = g_ptr_array_new();
+    sort_files(unit, root, files, paths, forbidden);
     if (ucx_unit_expects_any(unit) && !paths->len)
         return fail(failure, UCX_REASON_NO_FILES, UCX_CURE_REPAIR, "no file was changed");
     UCX_EACH_STRING (glob, ucx_unit_expects_any(unit) ? NULL : unit->expect_files)
@@ -94,55 +112,15 @@ gboolean ucx_checks_files(const UcxUnit *unit, const char *root, char *const *fi
     return fail(failure, UCX_REASON_PROTECTED, UCX_CURE_REPAIR, "changed what must stay as it was: %s", shown);
 }
 
-static GRegex *pattern(GKeyFile *table, const char *group, const char *key)
-{
-    g_autofree char *text = g_key_file_get_value(table, group, key, NULL);
-    return g_regex_new(text, G_REGEX_CASELESS, 0, NULL);
-}
-
 static char *without_colours(const char *output)
 {
     g_autoptr(GRegex) colour = g_regex_new("\\e\\[[0-9;?]*[A-Za-z]", 0, 0, NULL);
     return g_regex_replace_literal(colour, output, -1, 0, "", 0, NULL);
 }
 
-/* The first line that `wanted` matches and `noise` does not, or NULL; `wanted` NULL asks for the last line. */
-static char *pick_line(const char *output, const GRegex *wanted, const GRegex *noise)
+gboolean ucx_checks_command(const UcxWorkdir *workdir, const char *what, const UcxCommandEnd *end, UcxFailure *failure)
 {
-    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
-    const char *picked = NULL;
-    for (GStrv line = lines; *line && !(wanted && picked); line++) {
-        g_autofree char *start = ucx_text_cut(g_strchomp(*line), 4 * MAX_LINE);
-        if (*start && (!wanted || (g_regex_match(wanted, start, 0, NULL) && !g_regex_match(noise, start, 0, NULL))))
-            picked = *line;
-    }
-    return picked ? ucx_text_line(picked, MAX_LINE) : NULL;
-}
-
-static char *error_line(GKeyFile *table, const char *head, const char *tail)
-{
-    g_autoptr(GRegex) cause = pattern(table, "lines", "cause"), noise = pattern(table, "lines", "noise");
-    char *line = pick_line(head, cause, noise);
-    line = line ? line : pick_line(tail, cause, noise);
-    return line ? line : pick_line(tail, NULL, NULL);
-}
-
-/* What to do about a check that the sandbox stopped; NULL if it did not. */
-static const char *refusal_cure(GKeyFile *table, const UcxUnit *unit, const char *output)
-{
-    g_autoptr(GRegex) writing = pattern(table, "refusals", "writable"), network = pattern(table, "refusals", "network");
-    if (g_str_equal(unit->sandbox, "danger-full-access"))
-        return NULL;
-    if (g_regex_match(writing, output, 0, NULL))
-        return ucx_unit_writes(unit) ? "the sandbox refused a write; the setting writable can allow it"
-                                     : "the sandbox refused a write; the setting sandbox is read-only";
-    if (!unit->network && g_regex_match(network, output, 0, NULL))
-        return "the sandbox refused the network; the setting network can allow it";
-    return NULL;
-}
-
-gboolean ucx_checks_command(const UcxUnit *unit, const char *what, const UcxCommandEnd *end, UcxFailure *failure)
-{
+    const UcxUnit *unit = workdir->place.unit;
     if (end->timed_out) {
         g_autofree char *limit = ucx_text_duration(unit->verify_timeout);
         return fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s ran longer than %s; raise verify_timeout", what,
@@ -152,19 +130,67 @@ gboolean ucx_checks_command(const UcxUnit *unit, const char *what, const UcxComm
         return fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start: %s", what, end->refusal);
     if (end->code == 0)
         return TRUE;
-    g_autoptr(GKeyFile) table = ucx_embedded_table("worker/failures.ini");
     g_autofree char *head = without_colours(end->head), *tail = without_colours(end->tail);
-    g_autofree char *line = error_line(table, head, tail);
-    const char *cure = refusal_cure(table, unit, tail);
-    if (cure)
-        return fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s: %s", cure, line);
-    if (end->code == CANNOT_RUN || end->code == NOT_FOUND)
-        return fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start (mend the setting %s, or PATH): %s",
-                    what, what, line ? line : "no such command");
-    if (line)
+    g_autofree char *line = ucx_causes_line(head, tail);
+    gboolean passed_before = unit->verify && g_hash_table_contains(workdir->shared->green, unit->verify);
+    g_autofree char *refusal = ucx_causes_refusal(workdir, tail, passed_before);
+    g_autofree char *withheld = passed_before ? NULL : ucx_causes_withheld(workdir, tail);
+    if (refusal || withheld)
+        fail(failure, UCX_REASON_VERIFY, refusal ? UCX_CURE_NONE : UCX_CURE_REPAIR, "%s: %s",
+             refusal ? refusal : withheld, line);
+    else if (end->code == CANNOT_RUN || end->code == NOT_FOUND)
+        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start (mend the setting %s, or PATH): %s", what,
+             what, line ? line : "no such command");
+    else if (line)
         fail(failure, UCX_REASON_VERIFY, UCX_CURE_REPAIR, "%s", line);
     else
         fail(failure, UCX_REASON_VERIFY, UCX_CURE_REPAIR, "%s exited with %d", what, end->code);
     failure->output = g_steal_pointer(&tail);
     return FALSE;
+}
+
+void ucx_checks_note(UcxTurnSigns *signs, const cJSON *item)
+{
+    const char *status = ucx_json_string(item, "status"), *output = ucx_json_string(item, "aggregatedOutput");
+    if (g_strcmp0(ucx_json_string(item, "type"), "commandExecution") != 0 || g_strcmp0(status, "declined") == 0)
+        return;
+    g_autofree char *tail = g_strcmp0(status, "failed") == 0 ? ucx_text_tail(output, 4 << 10) : NULL;
+    gboolean stillborn =
+        tail && g_regex_match_simple(
+                    "\\A(bwrap: |sandbox-exec: |Failed to create unified exec|error building bubblewrap)", tail, 0, 0);
+    signs->started += !stillborn;
+    if (stillborn && !signs->stillborn)
+        signs->stillborn = ucx_text_line(tail, MAX_LINE);
+    signs->download |= tail && ucx_causes_download(tail);
+}
+
+gboolean ucx_checks_turn(const UcxTurnSigns *signs, UcxFailure *failure)
+{
+    return signs->started || !signs->stillborn ||
+           fail(failure, UCX_REASON_CODEX, UCX_CURE_NONE, "none of its commands could start; run ucx-doctor: %s",
+                signs->stillborn);
+}
+
+void ucx_checks_blame_network(const UcxUnit *unit, const UcxTurnSigns *signs, UcxFailure *failure)
+{
+    if (!signs->download || unit->network || failure->cure == UCX_CURE_NONE || failure->reason == UCX_REASON_SCHEMA ||
+        failure->reason == UCX_REASON_PROTECTED)
+        return;
+    g_autofree char *error = failure->error;
+    failure->error = g_strconcat(
+        "the worker needed a download; install that yourself, or the setting network can allow it: ", error, NULL);
+    failure->cure = UCX_CURE_NONE;
+}
+
+void ucx_checks_blame_ignored(const UcxChangedFiles *changes, UcxFailure *failure)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int i = 0; i < 2; i++)
+        UCX_EACH_STRING (path, i ? changes->folders : changes->dropped)
+            if (names->len < 2 * MAX_LINE)
+                g_string_append_printf(names, "%s%s", names->len ? ", " : "", path);
+    if (!names->len || !failure->output)
+        return;
+    g_autofree char *output = failure->output, *note = ucx_prompt_ignored(names->str);
+    failure->output = g_strconcat(g_strchomp(output), "\n", note, NULL);
 }

@@ -35,15 +35,17 @@ static char *project_python(GKeyFile *table, const char *root, const char *dir)
     return g_str_equal(dir, root) || g_str_equal(dir, parent) ? NULL : project_python(table, root, parent);
 }
 
-static GStrv set_group(GStrv environment, GKeyFile *table, const char *group, const char *cache)
+static GStrv set_group(GStrv environment, GKeyFile *table, const char *group, const UcxToolchain *toolchain)
 {
     gboolean always = g_str_equal(group, "set");
     g_auto(GStrv) names = g_key_file_get_keys(table, group, NULL, NULL);
     UCX_EACH_STRING (name, names) {
         g_autofree char *pattern = g_key_file_get_value(table, group, name, NULL);
-        g_autofree char *value = ucx_text_fill(pattern, "cache", cache, "user_cache", g_get_user_cache_dir(), NULL);
+        g_autofree char *value =
+            ucx_text_fill(pattern, "cache", toolchain->cache, "tmp", toolchain->tmp, "root", toolchain->root, "own",
+                          g_environ_getenv(environment, name), "user_cache", g_get_user_cache_dir(), NULL);
         if (always || g_file_test(value, G_FILE_TEST_IS_DIR))
-            environment = g_environ_setenv(environment, name, value, always);
+            environment = g_environ_setenv(environment, name, g_strchug(value), always);
     }
     return environment;
 }
@@ -52,8 +54,8 @@ GStrv ucx_environment_for_tools(const UcxToolchain *toolchain, GStrv environment
 {
     g_autoptr(GKeyFile) table = ucx_embedded_table("worker/toolchains.ini");
     g_autofree char *own = project_python(table, toolchain->root, toolchain->cwd);
-    environment = set_group(environment, table, "set", toolchain->cache);
-    environment = set_group(environment, table, "keep", toolchain->cache);
+    if (toolchain->cache)
+        environment = set_group(set_group(environment, table, "set", toolchain), table, "keep", toolchain);
     if (own || toolchain->python)
         environment = g_environ_setenv(environment, "UCX_PYTHON", own ? own : toolchain->python, FALSE);
     environment = g_environ_setenv(environment, "TMPDIR", toolchain->tmp, TRUE);

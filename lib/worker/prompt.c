@@ -101,3 +101,9 @@ char *ucx_prompt_continue(void)
 {
     return sentence("turns", "continue");
 }
+
+char *ucx_prompt_ignored(const char *names)
+{
+    g_autofree char *pattern = sentence("turns", "ignored");
+    return ucx_text_fill(pattern, "names", names, NULL);
+}

@@ -18,3 +18,6 @@ char *ucx_prompt_escalate(const char *task, const char *error, const char *outpu
 
 /* The turn after a wait for a rate limit or a quota. */
 char *ucx_prompt_continue(void);
+
+/* Why a check did not find the ignored files `names`. */
+char *ucx_prompt_ignored(const char *names);

@@ -156,6 +156,11 @@ static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, 
         return FALSE;
     }
     need_codex(worker, order, unit);
+    if (unit->ports && !unit->network && !worker->shared.session->bwrap &&
+        !g_str_equal(unit->sandbox, "danger-full-access"))
+        return ucx_fail(error, UCX_EXIT_USAGE,
+                        "only a view can pass ports on, and this run has copies (%s); grant network instead",
+                        worker->shared.session->why);
     return ucx_models_plan(plan, worker->shared.session, unit, error);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     UcxShared *shared;
     UcxJobFunc work, done;
     gpointer data;
+    gboolean alone;
 } Job;
 
 static gboolean report_back(gpointer data)
@@ -33,6 +34,7 @@ gboolean ucx_shared_open(UcxShared *shared, GError **error)
     if (!(shared->tree = ucx_tree_find(shared->run->cwd, error)))
         return FALSE;
     shared->refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    shared->green = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     shared->threads = g_thread_pool_new(run_job, NULL, THREADS, FALSE, NULL);
     ucx_tree_lock_sweep(ucx_tree_state(shared->tree));
     return TRUE;
@@ -46,6 +48,8 @@ void ucx_shared_close(UcxShared *shared)
         g_main_context_iteration(NULL, TRUE);
     g_thread_pool_free(shared->threads, FALSE, TRUE);
     g_hash_table_unref(shared->refused);
+    g_hash_table_unref(shared->green);
+    g_clear_pointer(&shared->pool, ucx_pool_free);
     ucx_tree_free(shared->tree);
     g_free(shared->python);
 }
@@ -55,7 +59,8 @@ gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GEr
     g_autofree char *cache = g_build_filename(ucx_tree_state(shared->tree), "cache", NULL);
     g_autofree char *log = g_build_filename(shared->run_dir, "codex.log", NULL);
 
-    UcxSessionSpec spec = {shared->granted, cache, log, callbacks.on_exit, callbacks.on_probed, callbacks.data};
+    UcxSessionSpec spec = {shared->granted,   ucx_tree_root(shared->tree), cache,         log,
+                           callbacks.on_exit, callbacks.on_probed,         callbacks.data};
     return (shared->session = ucx_session_start(&spec, error)) != NULL;
 }
 
@@ -68,6 +73,12 @@ gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **e
         *reason = UCX_REASON_AUTH;
         return ucx_fail(error, UCX_EXIT_UNAVAILABLE, "Codex is not logged in; run: codex login");
     }
+    const UcxSettings *granted = shared->granted;
+    gboolean views = shared->session->bwrap != NULL;
+    ucx_shared_tell(shared, &(UcxEvent){.event = UCX_EVENT_WORKSPACE_CHOSEN,
+                                        .text = views ? "view" : "copy",
+                                        .source = shared->session->why});
+    shared->pool = ucx_pool_new(shared->tree, &(UcxPoolSpec){views, granted->copies, granted->keep_bytes});
     shared->parents = ucx_parents_new(shared->session->server, shared->run_dir);
     return TRUE;
 }
@@ -75,22 +86,24 @@ gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **e
 void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpointer data)
 {
     shared->jobs++;
-    g_thread_pool_push(shared->threads, g_memdup2(&(Job){shared, work, done, data}, sizeof(Job)), NULL);
+    g_thread_pool_push(shared->threads, g_memdup2(&(Job){shared, work, done, data, FALSE}, sizeof(Job)), NULL);
 }
 
 static void start_checks(UcxShared *shared)
 {
     gint64 limit = shared->run->verify_jobs ? shared->run->verify_jobs : MAX(g_get_num_processors(), 2);
-    while (shared->checking < limit && shared->waiting.length) {
+    while (shared->checking < limit && shared->waiting.length &&
+           !(shared->checking && (shared->alone || ((Job *)shared->waiting.head->data)->alone))) {
         g_autofree Job *job = g_queue_pop_head(&shared->waiting);
+        shared->alone = job->alone;
         shared->checking++;
         job->work(job->data);
     }
 }
 
-void ucx_shared_queue_check(UcxShared *shared, UcxJobFunc start, gpointer data)
+void ucx_shared_queue_check(UcxShared *shared, gboolean alone, UcxJobFunc start, gpointer data)
 {
-    g_queue_push_tail(&shared->waiting, g_memdup2(&(Job){shared, start, NULL, data}, sizeof(Job)));
+    g_queue_push_tail(&shared->waiting, g_memdup2(&(Job){shared, start, NULL, data, alone}, sizeof(Job)));
     start_checks(shared);
 }
 
@@ -104,6 +117,7 @@ void ucx_shared_unqueue_check(UcxShared *shared, gpointer data)
     GList *link = g_queue_find_custom(&shared->waiting, data, differs);
     g_free(link->data);
     g_queue_delete_link(&shared->waiting, link);
+    start_checks(shared);
 }
 
 void ucx_shared_checked(UcxShared *shared)

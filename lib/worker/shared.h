@@ -18,8 +18,10 @@ typedef struct {
     /* Set by ucx_shared_start_codex. */
     UcxSession *session;
     UcxParents *parents;
+    UcxPool *pool;
     char *python;
 
+    GHashTable *green;   /* the commands that passed before any work */
     GHashTable *refused; /* model -> why Codex refused it */
     GThreadPool *threads;
     guint jobs;     /* handed to the threads and not yet reported back */
@@ -27,6 +29,7 @@ typedef struct {
 
     GQueue waiting;  /* for a turn to run a check */
     gint64 checking; /* checks now running */
+    gboolean alone;  /* and it is one that may have none beside it */
 } UcxShared;
 
 /* The caller has set the first four members. The tree is found, and left for the caller to load. */
@@ -44,8 +47,9 @@ gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **e
 /* Calls `work` on another thread, then `done` (may be NULL) from the main loop. */
 void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpointer data);
 
-/* Calls `start`, now or later, when fewer than --verify-jobs checks run; ucx_shared_checked must follow. */
-void ucx_shared_queue_check(UcxShared *shared, UcxJobFunc start, gpointer data);
+/* Calls `start`, now or later, when fewer than --verify-jobs checks run, or with `alone` when none does;
+ * ucx_shared_checked must follow. */
+void ucx_shared_queue_check(UcxShared *shared, gboolean alone, UcxJobFunc start, gpointer data);
 void ucx_shared_unqueue_check(UcxShared *shared, gpointer data);
 void ucx_shared_checked(UcxShared *shared);
 

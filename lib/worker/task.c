@@ -1,54 +1,38 @@
 /* A unit's life, as one state machine:
  *
- *   LOCK -> PREPARE -> [SETUP -> SEAL] -> TURN <-> PARKED
- *                                           |  ^
- *                                           v  +-- RESET <-- (repair, or escalate)
- *                                        CAPTURE -> [QUEUED -> CHECK] -> FINISH (save, land, report)
+ *   LOCK -> PREPARE -> [SETUP -> SEAL] -> [ATTACH] -> TURN <-> PARKED
+ *                  ^                                   |
+ *                  +-- RESET <-- (repair, or escalate) v
+ *                        ^------------------------- CAPTURE -> [QUEUED -> LAY -> [SETUP -> SEAL] -> CHECK] -> FINISH
  *
- * Each state starts one thing, and that thing's callback picks the next. PREPARE, SEAL, CAPTURE, RESET and FINISH
- * block, so they run on another thread, while the main loop touches nothing of the task but `cancel`. */
-#include "worker/task.h"
-
+ * Each state starts one thing, and that thing's callback picks the next. ATTACH starts the worker's view, and DETACH
+ * ends it before an escalation and before FINISH. PREPARE, SEAL, CAPTURE, LAY, RESET and FINISH block, so they run on
+ * another thread, while the main loop touches nothing of the task but `cancel` and `executor`. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "codex/thread.h"
 #include "tree/land.h"
-#include "worker/checks.h"
+#include "worker/causes.h"
 #include "worker/prompt.h"
-#include "worker/tree_lock.h"
+#include "worker/task_state.h"
 #include "worker/unit_files.h"
-#include "worker/workdir.h"
 
-typedef enum { LOCK, PREPARE, SETUP, SEAL, TURN, PARKED, CAPTURE, QUEUED, CHECK, RESET, FINISH } State;
-
-struct UcxTask {
-    UcxShared *shared;
-    UcxOrder order, cancel;
-    UcxUnit *unit;
-    UcxPlan plan;
-    UcxSchema *schema;
-    UcxTaskFunc on_end;
-    gpointer data;
-
-    State state;
-    UcxTreeLock *tree_lock;
-    UcxWorkdir *workdir;
-    UcxThread *thread; /* NULL in RESET means that the next model starts afresh */
-    UcxCommand *command;
-    guint timer;
-    guint choice;   /* of the plan */
-    gint64 repairs; /* spent on that choice */
-    gint64 began;
-
-    char *answer;
-    gboolean answered; /* in the present thread */
-    UcxChangedFiles changes;
-    UcxFailure failure;
-    GError *error; /* of a blocking state */
-    UcxProspect prospect;
-    UcxResult result;
-};
+typedef enum {
+    LOCK,
+    PREPARE,
+    SETUP,
+    SEAL,
+    ATTACH,
+    TURN,
+    PARKED,
+    CAPTURE,
+    QUEUED,
+    LAY,
+    CHECK,
+    DETACH,
+    RESET,
+    FINISH
+} State;
 
 static void enter(UcxTask *task, State state);
 
@@ -65,34 +49,17 @@ static void tell(UcxTask *task, UcxEvent event)
     ucx_shared_tell(task->shared, &event);
 }
 
-static void set_failure(UcxTask *task, UcxReason reason, const char *message)
-{
-    ucx_failure_clear(&task->failure);
-    task->failure = (UcxFailure){.reason = reason, .error = g_strdup(message)};
-}
-
 static void fail(UcxTask *task, UcxReason reason, const char *message)
 {
-    set_failure(task, reason, message);
+    ucx_task_set_failure(task, reason, message);
     enter(task, FINISH);
-}
-
-static void take_error(UcxTask *task)
-{
-    g_autoptr(GError) error = g_steal_pointer(&task->error);
-    set_failure(task,
-                g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT)    ? UCX_REASON_CONFLICT
-                : g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED) ? UCX_REASON_PROTECTED
-                : g_error_matches(error, UCX_ERROR, UCX_EXIT_USAGE)          ? UCX_REASON_INVALID
-                                                                             : UCX_REASON_CODEX,
-                error->message);
 }
 
 /* Finishes the task if the last step failed or it is cancelled. A gentle cancel spares one that has its answer. */
 static gboolean ends_here(UcxTask *task, gboolean has_answer)
 {
     if (task->error)
-        take_error(task);
+        ucx_task_take_error(task);
     else if (task->cancel.kind && !(task->cancel.gentle && has_answer))
         ucx_result_fail(&task->result, task->result.attempts ? task->cancel.status : UCX_STATUS_SKIPPED,
                         task->cancel.reason, task->cancel.error);
@@ -104,7 +71,14 @@ static gboolean ends_here(UcxTask *task, gboolean has_answer)
 
 /* ---- Before the first turn ---- */
 
-/* To wait here would be to keep a slot of the machine that the holder of the tree may need. */
+/* To wait here would be to keep a slot of the machine that the one whom we wait for may need. */
+static void give_way(UcxTask *task)
+{
+    task->prospect = UCX_PROSPECT_BUSY;
+    task->result.status = UCX_STATUS_SKIPPED;
+    enter(task, FINISH);
+}
+
 static void take_tree_lock(UcxTask *task)
 {
     const UcxUnit *unit = task->unit;
@@ -113,9 +87,7 @@ static void take_tree_lock(UcxTask *task)
         task->tree_lock =
             ucx_tree_lock_try(ucx_tree_state(task->shared->tree), unit->cwd, ucx_unit_runs_alone(unit), &task->error);
     if (needed && !task->tree_lock && !task->error) {
-        task->prospect = UCX_PROSPECT_BUSY;
-        task->result.status = UCX_STATUS_SKIPPED;
-        enter(task, FINISH);
+        give_way(task);
     } else if (!ends_here(task, FALSE)) {
         enter(task, PREPARE);
     }
@@ -139,21 +111,40 @@ static void prepare(gpointer data)
         capture(task);
 }
 
+/* The workspace is as the next turn or check is to find it, but for `setup`. */
+static void on_laid(gpointer data)
+{
+    UcxTask *task = data;
+    if (ends_here(task, task->checking))
+        return;
+    if (task->workdir->workspace && ucx_workspace_needs_setup(task->workdir->workspace))
+        enter(task, SETUP);
+    else if (task->checking)
+        enter(task, CHECK);
+    else if (task->order.kind == UCX_ORDER_CHECK)
+        enter(task, QUEUED);
+    else
+        enter(task, task->shared->session->bwrap && !task->executor ? ATTACH : TURN);
+}
+
 static void on_prepared(gpointer data)
 {
     UcxTask *task = data;
+    g_autofree char *warning = ucx_pool_take_warning(task->shared->pool);
+    if (warning)
+        ucx_shared_tell(task->shared, &(UcxEvent){.event = UCX_EVENT_LOG, .text = warning});
     /* A tree that cannot be isolated is no fault of this unit's. */
     if (!task->workdir && g_error_matches(task->error, UCX_ERROR, UCX_EXIT_USAGE))
         ucx_result_fail(&task->result, UCX_STATUS_SKIPPED, UCX_REASON_INVALID, task->error->message);
-    if (ends_here(task, FALSE) || !task->workdir)
-        return;
-    if (task->changes.own)
+    if (g_error_matches(task->error, UCX_TREE_ERROR, UCX_TREE_CROWDED)) {
+        g_clear_error(&task->error);
+        give_way(task);
+    } else if (task->changes.own && !task->error) {
         fail(task, UCX_REASON_CODEX,
              "Codex or the worker died after it had changed files in place; look at them, then resume");
-    else if (task->state == PREPARE && task->workdir->workspace && ucx_workspace_needs_setup(task->workdir->workspace))
-        enter(task, SETUP);
-    else
-        enter(task, task->order.kind == UCX_ORDER_CHECK ? QUEUED : TURN);
+    } else {
+        on_laid(task);
+    }
 }
 
 static void seal(gpointer data)
@@ -161,6 +152,38 @@ static void seal(gpointer data)
     UcxTask *task = data;
     if (ucx_workspace_did_setup(task->workdir->workspace, &task->error))
         ucx_workdir_refresh(task->workdir);
+}
+
+/* ---- The worker's view ---- */
+
+static void on_attached(gpointer data)
+{
+    if (!ends_here(data, FALSE))
+        enter(data, TURN);
+}
+
+/* Codex would go on with the turn, and pay for commands that cannot run. */
+static void on_detached(const char *fault, gpointer data)
+{
+    UcxTask *task = data;
+    task->executor = NULL;
+    if (task->state == DETACH) {
+        enter(task, task->next);
+    } else if (task->state == ATTACH) {
+        task->prospect = UCX_PROSPECT_RETRY;
+        if (!ends_here(task, FALSE))
+            fail(task, UCX_REASON_CODEX, fault);
+    } else if (task->state == TURN && fault && !task->failure.reason) {
+        ucx_task_set_failure(task, UCX_REASON_CODEX, fault);
+        task->adrift = TRUE;
+        ucx_thread_interrupt(task->thread);
+    }
+}
+
+static void attach(UcxTask *task)
+{
+    g_autoptr(UcxMounts) mounts = ucx_workdir_mounts(task->workdir);
+    task->executor = ucx_executor_start(&task->workdir->place, mounts, on_attached, on_detached, task);
 }
 
 /* ---- Turns ---- */
@@ -174,7 +197,9 @@ static void on_usage(const UcxUsage *usage, gpointer data)
 
 static void on_item(const cJSON *item, gpointer data)
 {
-    ucx_unit_files_item(((UcxTask *)data)->order.dir, item);
+    UcxTask *task = data;
+    ucx_unit_files_item(task->order.dir, item);
+    ucx_checks_note(&task->signs, item);
 }
 
 static void on_fault(UcxTask *task, const UcxFault *fault)
@@ -192,7 +217,7 @@ static void on_fault(UcxTask *task, const UcxFault *fault)
     if (fault->reason == UCX_REASON_MODEL)
         g_hash_table_insert(task->shared->refused, g_strdup(choice_of(task)->model), g_strdup(fault->message));
     task->prospect = fault->passing ? UCX_PROSPECT_RETRY : UCX_PROSPECT_NONE;
-    set_failure(task, fault->reason, fault->message);
+    ucx_task_set_failure(task, fault->reason, fault->message);
     enter(task, CAPTURE);
 }
 
@@ -204,13 +229,13 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
         on_fault(task, end->fault);
         return;
     }
-    if (end->answer) {
+    if (end->answer && !task->adrift) {
         ucx_failure_clear(&task->failure);
         g_free(task->answer);
         task->answer = ucx_workdir_outward(task->workdir, end->answer);
         task->answered = TRUE;
     } else if (!task->failure.reason) {
-        set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
+        ucx_task_set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
     }
     enter(task, CAPTURE);
 }
@@ -221,7 +246,7 @@ static gboolean on_timeout(gpointer data)
     g_autofree char *limit = ucx_text_duration(task->unit->timeout);
     g_autofree char *message = g_strdup_printf("no answer within %s; raise timeout, or split the task", limit);
     task->timer = 0;
-    set_failure(task, UCX_REASON_TIMEOUT, message);
+    ucx_task_set_failure(task, UCX_REASON_TIMEOUT, message);
     ucx_thread_interrupt(task->thread);
     return G_SOURCE_REMOVE;
 }
@@ -243,7 +268,7 @@ static char *open_thread(UcxTask *task)
     task->thread =
         ucx_thread_new(&(UcxThreadSpec){&task->workdir->place, choice_of(task), forks ? task->shared->parents : NULL,
                                         unit->thread, on_usage, on_item, on_turn_end, task});
-    gboolean finds_edits = task->tree_lock && (task->changes.own || task->order.earlier_dir);
+    gboolean finds_edits = task->order.earlier_dir || (task->tree_lock && task->changes.own);
     g_autofree char *asked = ucx_prompt_task(unit, task->schema, finds_edits),
                     *text = ucx_workdir_inward(task->workdir, asked);
     if (task->choice > 0)
@@ -265,6 +290,9 @@ static void start_turn(UcxTask *task)
     g_autofree char *text =
         task->thread ? ucx_prompt_repair(task->failure.error, task->failure.output) : open_thread(task);
     task->result.attempts++;
+    task->alone = FALSE;
+    g_free(task->signs.stillborn);
+    task->signs = (UcxTurnSigns){0};
     g_clear_pointer(&task->result.verify, g_free);
     say(task, text);
 }
@@ -275,6 +303,7 @@ static void start_turn(UcxTask *task)
 static void mend(UcxTask *task)
 {
     UcxFailure *failure = &task->failure;
+    ucx_checks_blame_network(task->unit, &task->signs, failure);
     UcxEvent event = {.reason = failure->reason, .text = failure->error};
     UcxCure cure = task->order.kind == UCX_ORDER_UNIT && !task->cancel.kind ? failure->cure : UCX_CURE_NONE;
     if (cure == UCX_CURE_REPAIR && task->repairs < task->unit->repair) {
@@ -303,16 +332,12 @@ static void reset(gpointer data)
     ucx_workdir_refresh(task->workdir);
 }
 
-static void on_reset(gpointer data)
-{
-    if (!ends_here(data, FALSE))
-        enter(data, TURN);
-}
-
 static void on_captured(gpointer data)
 {
     UcxTask *task = data;
+    const char *root = ucx_tree_root(task->shared->tree);
     task->result.shared = task->tree_lock && ucx_tree_lock_was_shared(task->tree_lock);
+    task->forbidden = ucx_checks_forbids(task->unit, root, task->changes.own);
     if (ends_here(task, !task->failure.reason))
         return;
     if (task->failure.reason) {
@@ -320,11 +345,26 @@ static void on_captured(gpointer data)
         return;
     }
     g_clear_pointer(&task->result.value, cJSON_Delete);
-    if (!ucx_checks_answer(task->unit, task->schema, task->answer, &task->result.value, &task->failure) ||
-        !ucx_checks_files(task->unit, ucx_tree_root(task->shared->tree), task->changes.own, &task->failure))
+    if (!ucx_checks_turn(&task->signs, &task->failure) ||
+        !ucx_checks_answer(task->unit, task->schema, task->answer, &task->result.value, &task->failure) ||
+        !ucx_checks_files(task->unit, root, task->changes.own, &task->failure))
         mend(task);
     else
         enter(task, task->unit->verify ? QUEUED : FINISH);
+}
+
+static void lay_check(gpointer data)
+{
+    UcxTask *task = data;
+    if (task->workdir->workspace)
+        ucx_workspace_ready_check(task->workdir->workspace, &task->error);
+    ucx_workdir_refresh(task->workdir);
+}
+
+/* Checks that share the host's network can take each other's ports. */
+static gboolean is_to_run_alone(const UcxTask *task)
+{
+    return task->unit->network && !task->alone && task->failure.output && ucx_causes_port_clash(task->failure.output);
 }
 
 static void on_command_end(const UcxCommandEnd *end, gpointer data)
@@ -332,19 +372,30 @@ static void on_command_end(const UcxCommandEnd *end, gpointer data)
     UcxTask *task = data;
     gboolean is_setup = task->state == SETUP;
     task->command = NULL;
-    if (!is_setup)
-        ucx_shared_checked(task->shared);
     if (ends_here(task, TRUE))
         return;
-    gboolean passed = ucx_checks_command(task->unit, is_setup ? "setup" : "verify", end, &task->failure);
-    if (!is_setup)
+    gboolean passed = ucx_checks_command(task->workdir, is_setup ? "setup" : "verify", end, &task->failure);
+    if (task->checking && !(passed && is_setup)) {
+        g_free(task->result.verify);
         task->result.verify = g_strdup(passed ? "pass" : "fail");
+    }
+    if (passed && !is_setup && task->order.baseline)
+        g_hash_table_add(task->shared->green, g_strdup(task->unit->verify));
+    if (!passed && is_setup) {
+        g_autofree char *error = task->failure.error;
+        task->failure.error = g_strconcat("setup failed: ", error, NULL);
+        task->failure.reason = task->checking ? UCX_REASON_VERIFY : UCX_REASON_INVALID;
+    }
     if (passed) {
         enter(task, is_setup ? SEAL : FINISH);
-    } else if (is_setup) {
-        g_autofree char *message = g_strconcat("setup failed: ", task->failure.error, NULL);
-        fail(task, UCX_REASON_INVALID, message);
+    } else if (!task->checking) {
+        enter(task, FINISH);
+    } else if (is_to_run_alone(task)) {
+        task->alone = TRUE;
+        ucx_failure_clear(&task->failure);
+        enter(task, QUEUED);
     } else {
+        ucx_checks_blame_ignored(&task->changes, &task->failure);
         mend(task);
     }
 }
@@ -353,69 +404,18 @@ static void run_command(UcxTask *task, const char *command)
 {
     g_autofree char *log = g_build_filename(task->order.dir, UCX_FILE_VERIFY, NULL);
     g_autofree char *text = ucx_workdir_command(task->workdir, command);
-    task->command = ucx_command_run(&task->workdir->place, text, task->unit->verify_timeout, log, on_command_end, task);
+    g_autoptr(UcxMounts) mounts = ucx_workdir_mounts(task->workdir);
+    task->command =
+        ucx_command_run(&task->workdir->place, mounts, text, task->unit->verify_timeout, log, on_command_end, task);
 }
 
 static void on_turn_to_check(gpointer data)
 {
-    enter(data, CHECK);
+    ((UcxTask *)data)->checking = TRUE;
+    enter(data, LAY);
 }
 
 /* ---- The end ---- */
-
-static void describe(UcxTask *task)
-{
-    UcxResult *result = &task->result;
-    if (!result->status && task->failure.reason) {
-        g_autofree char *error = task->workdir ? ucx_workdir_outward(task->workdir, task->failure.error) : NULL;
-        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, error ? error : task->failure.error);
-    }
-    result->status = result->status ? result->status : UCX_STATUS_OK;
-    result->ms = (g_get_monotonic_time() - task->began) / G_TIME_SPAN_MILLISECOND;
-    if (task->order.kind == UCX_ORDER_CHECK)
-        return;
-    result->model = g_strdup(choice_of(task)->model);
-    result->effort = g_strdup(choice_of(task)->effort);
-    result->kept = task->changes.files && ucx_unit_isolated(task->unit);
-    if (task->thread && (task->unit->keep_thread || task->unit->thread))
-        result->thread = g_strdup(ucx_thread_id(task->thread));
-    ucx_unit_files_summary(result, task->answer ? task->answer : "");
-    ucx_unit_files_changed(result, &task->changes, ucx_tree_root(task->shared->tree), task->shared->run->cwd);
-    if (task->tree_lock && task->changes.own)
-        task->prospect = UCX_PROSPECT_NONE;
-}
-
-/* Without the tree_lock, a unit of another run that works in place would take our change for its own. */
-static void land(UcxTask *task)
-{
-    g_autoptr(GMutexLocker) landing = g_mutex_locker_new(&task->shared->landing);
-    UcxTreeLock *tree_lock = ucx_tree_lock_try(ucx_tree_state(task->shared->tree), NULL, FALSE, &task->error);
-    task->result.applied = tree_lock && ucx_land(task->shared->tree, task->order.dir, &task->error);
-    task->result.kept = !task->result.applied;
-    task->prospect = tree_lock || task->error ? UCX_PROSPECT_NONE : UCX_PROSPECT_BUSY;
-    g_clear_pointer(&tree_lock, ucx_tree_lock_free);
-}
-
-/* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
-static void finish(gpointer data)
-{
-    UcxTask *task = data;
-    UcxResult *result = &task->result;
-    g_clear_pointer(&task->workdir, ucx_workdir_close);
-    if (task->prospect == UCX_PROSPECT_BUSY)
-        return;
-    gboolean saved = !task->unit || (ucx_dir_make(result->dir, &task->error) &&
-                                     ucx_unit_files_save(result, task->answer, &task->error));
-    if (saved && result->status == UCX_STATUS_OK && result->kept &&
-        (!task->unit || (task->unit->apply && !task->unit->interim)))
-        land(task);
-    if (task->error) {
-        take_error(task);
-        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, task->failure.error);
-        if (result->reason != UCX_REASON_CODEX)
-            ucx_unit_files_save(result, NULL, NULL);
-    }
-}
 
 static void on_finished(gpointer data)
 {
@@ -430,12 +430,22 @@ static void on_finished(gpointer data)
     ucx_changed_files_clear(&task->changes);
     ucx_failure_clear(&task->failure);
     ucx_result_clear(&task->result);
+    g_free(task->signs.stillborn);
     g_free(task->answer);
 }
 
 static void enter(UcxTask *task, State state)
 {
+    gboolean done_checking = task->checking && (state == QUEUED || state == RESET || state == FINISH);
+    if (task->executor && (state == FINISH || (state == RESET && !task->thread))) {
+        task->next = state;
+        state = DETACH;
+    }
     task->state = state;
+    if (done_checking) {
+        task->checking = FALSE;
+        ucx_shared_checked(task->shared);
+    }
     switch (state) {
     case LOCK:
         take_tree_lock(task);
@@ -447,7 +457,10 @@ static void enter(UcxTask *task, State state)
         run_command(task, task->unit->setup);
         break;
     case SEAL:
-        ucx_shared_offload(task->shared, seal, on_prepared, task);
+        ucx_shared_offload(task->shared, seal, on_laid, task);
+        break;
+    case ATTACH:
+        attach(task);
         break;
     case TURN:
         start_turn(task);
@@ -458,19 +471,25 @@ static void enter(UcxTask *task, State state)
         ucx_shared_offload(task->shared, capture, on_captured, task);
         break;
     case QUEUED:
-        ucx_shared_queue_check(task->shared, on_turn_to_check, task);
+        ucx_shared_queue_check(task->shared, task->alone, on_turn_to_check, task);
+        break;
+    case LAY:
+        ucx_shared_offload(task->shared, lay_check, on_laid, task);
         break;
     case CHECK:
         run_command(task, task->unit->verify);
         break;
+    case DETACH:
+        ucx_executor_stop(task->executor);
+        break;
     case RESET:
-        ucx_shared_offload(task->shared, reset, on_reset, task);
+        ucx_shared_offload(task->shared, reset, on_laid, task);
         break;
     case FINISH:
         if (task->unit)
-            describe(task);
+            ucx_task_describe(task);
         g_clear_pointer(&task->thread, ucx_thread_free);
-        ucx_shared_offload(task->shared, finish, on_finished, task);
+        ucx_shared_offload(task->shared, ucx_task_finish, on_finished, task);
     }
 }
 
@@ -521,8 +540,10 @@ void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
                               .gentle = cancel->gentle};
     if (task->state == TURN) {
         ucx_thread_interrupt(task->thread);
+    } else if (task->state == ATTACH) {
+        ucx_executor_stop(task->executor);
     } else if (task->state == PARKED) {
-        set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
+        ucx_task_set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
         enter(task, CAPTURE);
     } else if (task->state == QUEUED && !cancel->gentle) {
         ucx_shared_unqueue_check(task->shared, task);

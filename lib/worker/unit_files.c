@@ -71,6 +71,8 @@ void ucx_unit_files_changed(UcxResult *result, const UcxChangedFiles *changes, c
         const char *inside = ucx_path_below(absolute, run_dir);
         result->files[i] = g_utf8_make_valid(inside ? inside : absolute, -1);
     }
+    result->left = g_strdupv(changes->dropped);
+    result->install = g_strdup(changes->install);
     result->added = changes->added;
     result->removed = changes->removed;
 }

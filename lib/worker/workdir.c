@@ -23,6 +23,10 @@ static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, cons
         .dir = order->kind == UCX_ORDER_UNIT ? order->dir : NULL,
         .isolated = ucx_unit_isolated(unit),
         .read_only = !ucx_unit_writes(unit),
+        .direct = ucx_unit_direct(unit),
+        .warms = order->baseline,
+        .since = order->since,
+        .setup = unit->setup,
         .after_dir = order->after_dir,
         .earlier_dir = order->earlier_dir,
         .rebase = order->rebase,
@@ -31,7 +35,14 @@ static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, cons
         .copy = unit->copy,
         .named = *named ? named : NULL,
     };
-    return ucx_workspace_open(shared->tree, &spec, ucx_unit_writes(unit) ? unit->setup : NULL, error);
+    return ucx_workspace_open(shared->pool, &spec, error);
+}
+
+/* Codex's sandbox starts no command if it has a rule for a link. */
+static gboolean has_linked_settings(const char *dir)
+{
+    g_autofree char *claude = g_build_filename(dir, ".claude", NULL), *mcp = g_build_filename(dir, ".mcp.json", NULL);
+    return g_file_test(claude, G_FILE_TEST_IS_SYMLINK) || g_file_test(mcp, G_FILE_TEST_IS_SYMLINK);
 }
 
 UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCodexConfig *profile,
@@ -42,11 +53,13 @@ UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCo
         .shared = shared,
         .place = {.session = shared->session, .unit = unit, .profile = profile, .cwd = unit->cwd},
         .root = ucx_tree_root(shared->tree),
-        .tmp = g_build_filename(order->dir, "tmp", NULL),
+        .tmp = shared->session->bwrap ? NULL : g_build_filename(order->dir, "tmp", NULL),
+        .baseline = order->baseline,
     };
     workdir->place.docs = workdir->docs = ucx_prompt_docs(workdir->root, unit->cwd);
+    workdir->place.guarded = !ucx_unit_isolated(unit) && !has_linked_settings(unit->cwd);
     gboolean tracked = ucx_unit_isolated(unit) || (ucx_unit_writes(unit) && order->kind == UCX_ORDER_UNIT);
-    if (!ucx_dir_make(workdir->tmp, error) ||
+    if (!ucx_dir_make(workdir->tmp ? workdir->tmp : order->dir, error) ||
         (tracked && !(workdir->workspace = open_workspace(shared, unit, order, error)))) {
         ucx_workdir_close(workdir);
         return NULL;
@@ -72,20 +85,51 @@ void ucx_workdir_refresh(UcxWorkdir *workdir)
     GStrv environment = g_strdupv(session->environment);
     if (workdir->workspace)
         environment = ucx_workspace_environment(workdir->workspace, environment);
-    UcxToolchain toolchain = {session->cache, workdir->tmp, workdir->root, workdir->place.cwd, workdir->shared->python};
+    UcxToolchain toolchain = {workdir->tmp ? session->cache : NULL, workdir->tmp ? workdir->tmp : "/tmp", workdir->root,
+                              workdir->place.cwd, workdir->shared->python};
     g_strfreev(workdir->place.environment);
     workdir->place.environment = ucx_environment_for_tools(&toolchain, environment);
     /* Left to the sandbox, some would be empty files, which a check that asks git would take for the worker's. */
     remove_mount_points(workdir);
-    if (ucx_unit_isolated(workdir->place.unit))
+    if (ucx_unit_isolated(workdir->place.unit) && !session->bwrap)
         workdir->mount_points = ucx_sandbox_prepare(workdir->place.cwd);
+}
+
+static void mount_in_place(UcxMounts *mounts, const char *cwd)
+{
+    ucx_mounts_writable(mounts, cwd);
+    UCX_EACH_STRING (name, ucx_sandbox_mount_points) {
+        g_autofree char *path = ucx_path_real(name, cwd);
+        ucx_mounts_show(mounts, path, path);
+    }
+}
+
+UcxMounts *ucx_workdir_mounts(const UcxWorkdir *workdir)
+{
+    const UcxUnit *unit = workdir->place.unit;
+    if (!workdir->shared->session->bwrap)
+        return NULL;
+    UcxMounts *mounts = ucx_mounts_new();
+    if (ucx_unit_isolated(unit))
+        ucx_workspace_mount(workdir->workspace, mounts);
+    else
+        ucx_mounts_need(mounts, workdir->root);
+    if (ucx_unit_writes(unit) && !ucx_unit_isolated(unit))
+        mount_in_place(mounts, unit->cwd);
+    UCX_EACH_STRING (folder, ucx_unit_writes(unit) ? unit->writable : NULL) {
+        g_autofree char *path = ucx_path_real(folder, g_get_home_dir());
+        if (!ucx_unit_isolated(unit) || !ucx_path_below(path, workdir->root))
+            ucx_mounts_writable(mounts, path);
+    }
+    return mounts;
 }
 
 void ucx_workdir_close(UcxWorkdir *workdir)
 {
     remove_mount_points(workdir);
     g_clear_pointer(&workdir->workspace, ucx_workspace_free);
-    ucx_dir_remove(workdir->tmp, NULL);
+    if (workdir->tmp)
+        ucx_dir_remove(workdir->tmp, NULL);
     g_strfreev(workdir->place.environment);
     g_free(workdir->tmp);
     g_free(workdir->docs);
@@ -98,7 +142,7 @@ static char *inward(const UcxWorkdir *workdir, const char *text,
     /* The user's shell may know the tree by a path through a link. */
     const char *root = ucx_tree_root(workdir->shared->tree), *typed = g_getenv("PWD");
     g_autofree char *real = typed && *typed == '/' && typed[1] ? ucx_path_real(typed, NULL) : NULL;
-    gboolean aliased = real && ucx_path_below(real, root) && ucx_unit_isolated(workdir->place.unit);
+    gboolean aliased = real && ucx_path_below(real, root) && !g_str_equal(root, workdir->root);
     g_autofree char *plain = aliased ? move(text, typed, real) : NULL;
     return move(plain ? plain : text, root, workdir->root);
 }

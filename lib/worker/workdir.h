@@ -12,7 +12,8 @@ typedef struct {
     UcxWorkspace *workspace; /* NULL for a read-only unit in the user's tree, which can change nothing */
     const char *root;        /* what stands for the tree's root */
     char *tmp, *docs;
-    GStrv mount_points; /* that we made in a worktree */
+    gboolean baseline;
+    GStrv mount_points; /* that we made in a copy */
 } UcxWorkdir;
 
 UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCodexConfig *profile,
@@ -21,6 +22,9 @@ void ucx_workdir_close(UcxWorkdir *workdir);
 
 /* Readies it for commands: at the start, and again after each call on `workspace` that may remove files. */
 void ucx_workdir_refresh(UcxWorkdir *workdir);
+
+/* The files of a view for its next command; NULL if there are no views. The caller frees them. */
+UcxMounts *ucx_workdir_mounts(const UcxWorkdir *workdir);
 
 /* Text from the user as the worker needs it, and the worker's as the user does. The caller frees it. */
 char *ucx_workdir_inward(const UcxWorkdir *workdir, const char *text);

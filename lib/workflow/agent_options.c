@@ -135,7 +135,7 @@ static const char *overstepped(const UcxUnit *unit, const UcxSettings *run)
     gboolean in_place = g_str_equal(unit->isolation, "none");
     if (!run->apply && (unit->apply || in_place))
         return "--no-apply";
-    if (ucx_unit_isolated(run) && in_place)
+    if (ucx_unit_isolated(run) && (in_place || ucx_unit_direct(unit) > ucx_unit_direct(run)))
         return "--isolation worktree";
     return run->only && !same_list(unit->only, run->only) ? "--only" : NULL;
 }
@@ -159,9 +159,9 @@ UcxUnit *ucx_agent_confine(cJSON *fields, const UcxSettings *run, GError **error
     g_autoptr(UcxUnit) unit = ucx_agent_check_files(fields, run, error) ? ucx_unit_new(run, run, fields, error) : NULL;
     if (!unit)
         return NULL;
-    /* Agents share the user's tree, but for those whose change is to stay out of it for now. */
+    /* Each agent leaves its edits for the next, but for those whose change is to stay out of the tree for now. */
     if (g_str_equal(run->isolation, "auto") && unit->apply && !unit->after && !unit->interim)
-        ucx_dispatch_default(fields, "isolation", "none");
+        ucx_dispatch_default(fields, "isolation", ucx_unit_lone_isolation(unit));
     const char *flag = overstepped(unit, run);
     if (flag) {
         ucx_fail(error, UCX_EXIT_USAGE, "the agent asks for more than the run's %s allows", flag);

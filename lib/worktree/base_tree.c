@@ -69,11 +69,14 @@ static gboolean follow(UcxStart *start, UcxTree *tree, const UcxChangeFile *earl
     return start->files != NULL;
 }
 
-/* Today's tree without what is left of an in-place unit's edits. */
+/* Today's tree without what is left in it of a unit's edits. */
 static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListing *today)
 {
     g_auto(UcxChangeFile) kept = {0};
-    g_autoptr(UcxChange) back = ucx_change_file_load(&kept, dir) && kept.in_place ? ucx_change_reverse(kept.own) : NULL;
+    g_autoptr(UcxChange) back =
+        ucx_change_file_load(&kept, dir) && (kept.in_place || ucx_file_size(dir, UCX_FILE_LANDED))
+            ? ucx_change_reverse(kept.own)
+            : NULL;
     return back ? merge_into(tree->objects, today, back, FALSE, NULL) : NULL;
 }
 
@@ -83,8 +86,13 @@ gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSp
     g_auto(UcxChangeFile) kept = {0};
     if (!spec->isolated && spec->again && spec->dir && ucx_change_file_load(&kept, spec->dir))
         start->base = ucx_objects_get_listing(tree->objects, kept.base, today);
-    if (!spec->isolated && !start->base && spec->earlier_dir)
+    if (!start->base && spec->earlier_dir && !spec->after_dir)
         start->base = before_attempt(tree, spec->earlier_dir, today);
+    if (spec->isolated && start->base) {
+        start->continues = TRUE;
+        start->files = g_ptr_array_ref(today);
+        return TRUE;
+    }
     gboolean follows = spec->isolated && spec->after_dir && ucx_change_file_load(&kept, spec->after_dir) &&
                        !kept.in_place && g_str_equal(kept.root, tree->root);
     if (follows && !spec->rebase && follow(start, tree, &kept, spec->after_dir, today))

@@ -6,9 +6,10 @@
 
 /* `g_auto(UcxStart) start = {0}` frees it. */
 typedef struct {
-    UcxListing *base;  /* what its patch is from: the start of its chain */
-    UcxListing *files; /* what it finds */
-    GStrv ancestors;   /* as in UcxChangeFile; may be NULL */
+    UcxListing *base;   /* what its patch is from: the start of its chain */
+    UcxListing *files;  /* what it finds */
+    gboolean continues; /* what differs between the two is an earlier attempt's, and in the user's tree already */
+    GStrv ancestors;    /* as in UcxChangeFile; may be NULL */
 } UcxStart;
 
 void ucx_start_clear(UcxStart *start);

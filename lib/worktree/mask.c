@@ -10,7 +10,7 @@ void ucx_mask_clear(UcxMask *mask)
 
 static void add_side(UcxListing *side, const char *path, const UcxFileEntry *entry)
 {
-    g_ptr_array_add(side, ucx_file_entry_new(path, entry ? entry->mode : 0, entry ? &entry->id : NULL));
+    g_ptr_array_add(side, entry ? ucx_file_entry_stamped(entry, NULL) : ucx_file_entry_new(path, 0, NULL));
 }
 
 void ucx_mask_set(UcxMask *mask, const UcxListing *before, const UcxListing *after)
@@ -21,6 +21,17 @@ void ucx_mask_set(UcxMask *mask, const UcxListing *before, const UcxListing *aft
         add_side(mask->before, pair.path, pair.before);
         add_side(mask->after, pair.path, pair.after);
     }
+}
+
+void ucx_mask_save(const UcxMask *mask, const char *dir)
+{
+    ucx_listing_save(mask->before, dir, "setup.before");
+    ucx_listing_save(mask->after, dir, "setup.after");
+}
+
+void ucx_mask_load(UcxMask *mask, const char *dir)
+{
+    *mask = (UcxMask){ucx_listing_load(dir, "setup.before"), ucx_listing_load(dir, "setup.after")};
 }
 
 static gboolean is_as(const UcxFileEntry *entry, const UcxFileEntry *side)

@@ -13,6 +13,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxMask, ucx_mask_clear)
 /* Makes it the difference between two listings. */
 void ucx_mask_set(UcxMask *mask, const UcxListing *before, const UcxListing *after);
 
+/* Keeps it in the folder `dir`, and fills a cleared one from there. */
+void ucx_mask_save(const UcxMask *mask, const char *dir);
+void ucx_mask_load(UcxMask *mask, const char *dir);
+
 /* Whether `listing` is, at the mask's paths, as it was before, and the bytes of what was written are still stored. */
 gboolean ucx_mask_fits(const UcxMask *mask, UcxObjects *objects, const UcxListing *listing);
 

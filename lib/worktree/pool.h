@@ -1,29 +1,25 @@
-/* One pooled worktree, STATE/trees/HASH/slots/N, held by a lock. It keeps its path and its ignored files from unit to
- * unit, and is reset by difference. */
+/* What the isolated units of one run share. In the tree's state folder:
+ *   slots/N/   one unit's at a time, held by a lock; what the next can use stays there
+ *   frozen/    for views: the tree's files as some run first found them
+ *   setups/    for views: what each `setup` left
+ * Any thread may use a pool. */
 #pragma once
-#include "tree/internal.h"
-#include "worktree/workspace.h"
+#include "tree/tree.h"
+
+typedef struct UcxPool UcxPool;
 
 typedef struct {
-    UcxTree *tree;
-    char *dir;  /* for what we keep about it */
-    char *root; /* the worktree */
-    int lock;
-    UcxListing *cache; /* its files when they were last seen */
-} UcxSlot;
+    gboolean views;     /* else copies */
+    const char *copies; /* the folder for those; NULL for the usual one */
+    gint64 keep_bytes;
+} UcxPoolSpec;
 
-/* Takes the first that is free, making one if none is. */
-UcxSlot *ucx_pool_take(UcxTree *tree, GError **error);
-void ucx_pool_return(UcxSlot *slot);
+/* `tree` must outlive it. */
+UcxPool *ucx_pool_new(UcxTree *tree, const UcxPoolSpec *spec);
+void ucx_pool_free(UcxPool *pool);
 
-/* Lists it. Of `wanted`, only `repos`, `known`, `named` and `named_in` are read. The caller unrefs the listing. */
-UcxListing *ucx_pool_list(UcxSlot *slot, const UcxScan *wanted, GError **error);
+/* These files, from the root, are about to land: no view is to see the new ones. */
+void ucx_pool_expect(UcxPool *pool, char *const *files);
 
-/* Makes the files that count be those of `wanted->known`, and points each of `wanted->repos` at its mirror. */
-gboolean ucx_pool_reset(UcxSlot *slot, const UcxScan *wanted, GError **error);
-
-/* Makes the mirrors of `repos` afresh, so that git in the worktree shows what it now shows the user. */
-gboolean ucx_pool_mirror(UcxSlot *slot, GHashTable *repos, GError **error);
-
-/* Removes all that it holds. */
-gboolean ucx_pool_wipe(UcxSlot *slot, GError **error);
+/* What the user should know, once; else NULL. The caller frees it. */
+char *ucx_pool_take_warning(UcxPool *pool);

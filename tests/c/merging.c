@@ -83,19 +83,36 @@ static const char *marks(Fixture *fixture, const char *dir, const char *who)
     return sh_in(fixture, dir, NULL, held(fixture, g_strdup_printf(script, who)));
 }
 
+#define FILES "find . ! -type d -printf '%p %y %m %l\\n' | sort; find . -type f -exec sha1sum {} + | sort"
+
+/* Makes this folder as ../model is, touching only what differs. */
+#define FOLLOW_MODEL                                                                                                   \
+    "(find . -print0; cd \"$MODEL\"; find . -print0) | sort -zu | xargs -0 sh -c '"                                    \
+    "show() { if [ -L \"$1\" ]; then readlink \"$1\"; elif [ -f \"$1\" ]; then stat -c %a \"$1\"; sha1sum <\"$1\"; "   \
+    "elif [ -d \"$1\" ]; then echo folder; fi; }; "                                                                    \
+    "for p; do new=$(show \"$MODEL/$p\"); [ \"$(show \"$p\")\" = \"$new\" ] || "                                       \
+    "{ rm -rf \"$p\"; [ -z \"$new\" ] || cp -a \"$MODEL/$p\" \"$p\"; }; done' sh"
+
 static void play(Fixture *fixture, Author *author, guint *landings, guint *conflicts)
 {
     const char *dirs[UNITS], *written[UNITS], *states[UNITS];
+    const char *model = held(fixture, g_strconcat(fixture->scratch, "/model", NULL));
     gboolean landed[UNITS];
+    g_setenv("MODEL", model, TRUE);
     sh(fixture, "rm -rf ./*");
     edit(author, fixture->root, "base", 12);
     for (int i = 0; i < UNITS; i++) {
         UcxWorkspaceSpec spec = {.isolated = TRUE};
         UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
         const char *who = held(fixture, g_strdup_printf("unit%d.", i));
-        edit(author, ucx_workspace_root(workspace), who, g_rand_int_range(author->rand, 1, 4));
+        g_assert_cmpstr(work(fixture, workspace, FILES), ==, sh(fixture, FILES));
+        sh(fixture, "rm -rf ../model; cp -a . ../model");
+        edit(author, model, who, g_rand_int_range(author->rand, 1, 4));
+        work(fixture, workspace, FOLLOW_MODEL);
         capture(fixture, workspace);
-        written[i] = marks(fixture, ucx_workspace_root(workspace), who);
+        g_assert_true(ucx_workspace_ready_check(workspace, NULL));
+        g_assert_cmpstr(work(fixture, workspace, FILES), ==, sh_in(fixture, model, NULL, FILES));
+        written[i] = marks(fixture, model, who);
         dirs[i] = spec.dir;
         ucx_workspace_free(workspace);
     }
@@ -159,7 +176,7 @@ static void write_rules(GRand *rand, const char *dir)
     g_assert_true(ucx_file_put(dir, ".gitignore", rules->str, -1, UCX_WRITE_ATOMIC, NULL));
 }
 
-TEST(a_worktree_has_the_files_that_git_does_not_ignore)
+TEST(a_change_is_of_the_files_that_git_does_not_ignore)
 {
     sh(fixture, "git init -q; mkdir -p a/a/a a/b/a b/a 'c d'; "
                 "find . -name .git -prune -o -type d -exec sh -c 'touch \"$0/a.x\" \"$0/c\" \"$0/bb\"' {} \\;");
@@ -170,13 +187,12 @@ TEST(a_worktree_has_the_files_that_git_does_not_ignore)
         write_rules(rand, fixture->root);
         write_rules(rand, held(fixture, g_build_filename(fixture->root, "a", NULL)));
         close_tree(fixture);
-        sh(fixture, "rm -rf \"$ULTRACODEX_HOME\"/trees/*/slots");
-        UcxWorkspace *workspace = open_with(fixture, &(UcxWorkspaceSpec){.isolated = TRUE}, NULL);
-        SAYS("git ls-files -o --exclude-standard | sort",
-             work(fixture, workspace, "find . -type f ! -name .git -printf '%P\\n' | sort"));
-        ucx_workspace_free(workspace);
+        unit(fixture, "find . -name .git -prune -o -type f ! -name .gitignore -exec sh -c 'echo >>\"$0\"' {} \\;",
+             sh(fixture, "git ls-files -o --exclude-standard | grep -v .gitignore | LC_ALL=C sort | paste -sd ' '"));
     }
 }
+
+G_LOCK_DEFINE_STATIC(working);
 
 static gpointer run_and_land(gpointer data)
 {
@@ -184,9 +200,13 @@ static gpointer run_and_land(gpointer data)
     g_autofree char *dir = g_strdup_printf("%s/units/%d", shared->scratch, g_atomic_int_add(&shared->units, 1));
     g_autofree char *name = g_path_get_basename(dir);
     UcxWorkspaceSpec spec = {.cwd = shared->root, .dir = dir, .isolated = TRUE};
-    UcxWorkspace *workspace = ucx_workspace_open(shared->tree, &spec, NULL, NULL);
+    UcxWorkspace *workspace = ucx_workspace_open(shared->pool, &spec, NULL);
     g_auto(UcxChangedFiles) changes = {0};
-    g_assert_true(workspace && ucx_file_put(ucx_workspace_root(workspace), name, "new", -1, UCX_WRITE_ATOMIC, NULL));
+    g_assert_nonnull(workspace);
+    g_autofree char *script = g_strconcat("echo new >", name, NULL);
+    G_LOCK(working);
+    work(shared, workspace, script);
+    G_UNLOCK(working);
     g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && ucx_land(shared->tree, dir, NULL));
     g_assert_cmpstrv(changes.files, ((const char *[]){name, NULL}));
     ucx_workspace_free(workspace);
@@ -209,7 +229,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD(no_user_byte_is_lost_and_undo_is_the_identity);
-    ADD(a_worktree_has_the_files_that_git_does_not_ignore);
+    ADD(a_change_is_of_the_files_that_git_does_not_ignore);
     ADD(threads_share_a_tree);
     return g_test_run();
 }

@@ -1,10 +1,13 @@
-/* What the tests of lib/tree share. Each runs in a new folder, $TREE, with a new state folder beside it. */
+/* What the tests of lib/tree share. Each runs in a new folder, $TREE, with a new state folder beside it, on
+ * views or on copies as ULTRACODEX_WORKSPACE says. */
 #pragma once
 #include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "protocol/result.h"
 #include "tree/land.h"
+#include "view/view.h"
 #include "worktree/workspace.h"
 
 #include <string.h>
@@ -18,6 +21,7 @@
 typedef struct {
     char *scratch, *root;
     UcxTree *tree;
+    UcxPool *pool;
     guint units;
     GPtrArray *texts; /* what lasts until the test ends */
 } Fixture;
@@ -44,10 +48,52 @@ static inline const char *sh(Fixture *fixture, const char *script)
     return sh_in(fixture, fixture->root, NULL, script);
 }
 
-static inline const char *work(Fixture *fixture, const UcxWorkspace *workspace, const char *script)
+static inline gboolean has_views(void)
+{
+    return g_strcmp0(g_getenv("ULTRACODEX_WORKSPACE"), "view") == 0;
+}
+
+typedef struct {
+    GString *out;
+    int code;
+} Viewed;
+
+static inline void on_viewed_output(const char *bytes, gsize length, gpointer viewed)
+{
+    g_string_append_len(((Viewed *)viewed)->out, bytes, length);
+}
+
+static inline void on_viewed_end(int code, const char *fault, gpointer viewed)
+{
+    g_assert_cmpstr(fault, ==, NULL);
+    ((Viewed *)viewed)->code = code;
+}
+
+/* As sh, where the workspace's commands run. */
+static inline const char *work_in(Fixture *fixture, UcxWorkspace *workspace, gboolean isolated, const char *script)
 {
     g_auto(GStrv) environment = ucx_workspace_environment(workspace, g_get_environ());
-    return sh_in(fixture, ucx_workspace_cwd(workspace), environment, script);
+    if (!isolated || !has_views())
+        return sh_in(fixture, ucx_workspace_cwd(workspace), environment, script);
+    g_autofree char *codex = g_find_program_in_path("codex"), *real = ucx_path_real(codex, NULL);
+    g_autofree char *bwrap = g_canonicalize_filename("../../codex-resources/bwrap", real);
+    g_autoptr(UcxMounts) mounts = ucx_mounts_new();
+    ucx_workspace_mount(workspace, mounts);
+    Viewed viewed = {g_string_new(NULL), -1};
+    const char *quiet = "sh -ec \"$0\" 2>/tmp/errors || { cat /tmp/errors; exit 1; }";
+    ucx_view_start(&(UcxViewSpec){bwrap, mounts, (const char *const[]){"sh", "-c", quiet, script, NULL},
+                                  ucx_workspace_cwd(workspace), environment, .on_output = on_viewed_output,
+                                  .on_end = on_viewed_end, .data = &viewed});
+    while (viewed.code < 0)
+        g_main_context_iteration(NULL, TRUE);
+    if (viewed.code)
+        g_error("%s\n%s", script, viewed.out->str);
+    return held(fixture, g_strchomp(g_string_free(viewed.out, FALSE)));
+}
+
+static inline const char *work(Fixture *fixture, UcxWorkspace *workspace, const char *script)
+{
+    return work_in(fixture, workspace, TRUE, script);
 }
 
 static inline void set_up(Fixture *fixture, G_GNUC_UNUSED gconstpointer data)
@@ -62,6 +108,7 @@ static inline void set_up(Fixture *fixture, G_GNUC_UNUSED gconstpointer data)
 
 static inline void close_tree(Fixture *fixture)
 {
+    g_clear_pointer(&fixture->pool, ucx_pool_free);
     g_clear_pointer(&fixture->tree, ucx_tree_free);
 }
 
@@ -78,6 +125,10 @@ static inline UcxTree *tree_of(Fixture *fixture)
     if (!fixture->tree)
         fixture->tree = ucx_tree_open(fixture->root, &error);
     g_assert_no_error(error);
+    if (!fixture->pool)
+        fixture->pool =
+            ucx_pool_new(fixture->tree,
+                         &(UcxPoolSpec){has_views(), held(fixture, g_strconcat(fixture->scratch, "/copies", NULL)), 0});
     return fixture->tree;
 }
 
@@ -87,7 +138,9 @@ static inline UcxWorkspace *try_open(Fixture *fixture, UcxWorkspaceSpec *spec, c
     spec->cwd = spec->cwd ? spec->cwd : fixture->root;
     if (!spec->dir)
         spec->dir = held(fixture, g_strdup_printf("%s/units/%u", fixture->scratch, ++fixture->units));
-    return ucx_workspace_open(tree_of(fixture), spec, setup, error);
+    spec->setup = setup;
+    tree_of(fixture);
+    return ucx_workspace_open(fixture->pool, spec, error);
 }
 
 static inline UcxWorkspace *open_with(Fixture *fixture, UcxWorkspaceSpec *spec, const char *setup)
@@ -112,7 +165,7 @@ static inline const char *capture(Fixture *fixture, UcxWorkspace *workspace)
 static inline const char *unit_with(Fixture *fixture, UcxWorkspaceSpec spec, const char *script, const char *files)
 {
     UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
-    work(fixture, workspace, script);
+    work_in(fixture, workspace, spec.isolated, script);
     const char *changed = capture(fixture, workspace);
     if (files)
         g_assert_cmpstr(changed, ==, files);

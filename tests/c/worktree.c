@@ -120,7 +120,7 @@ TEST(ignored_files_litter_and_placeholders_are_no_change)
                          "echo >>.coverage; : >.claude; : >.mcp.json; echo >>t/real; echo >>global.tmp";
     sh(fixture,
        "git init -q; echo '*.log' >.gitignore; echo '*.tmp' >../rules; git config core.excludesFile \"$PWD/../rules\"");
-    unit(fixture, held(fixture, g_strconcat("rm .git; ", script, NULL)), "t/real");
+    unit(fixture, held(fixture, g_strconcat("rm -r .git; ", script, NULL)), "t/real");
     unit_with(fixture, (UcxWorkspaceSpec){0}, script, "t/real");
 }
 
@@ -140,29 +140,105 @@ TEST(a_glob_names_only_the_ignored_files_that_it_spells_out)
 
 TEST(editing_gitignore_changes_nothing_else)
 {
-    sh(fixture, "printf 'build/\\nnew\\n' >.gitignore; echo >kept");
-    unit(fixture, "mkdir build; echo >build/warm", "");
-    g_usleep(20 * G_TIME_SPAN_MILLISECOND);
+    sh(fixture, "printf 'build/\\nnew\\n' >.gitignore; echo >kept; mkdir build; echo >build/warm");
     unit(fixture, "sleep 0.02; printf 'kept\\nhidden\\n' >.gitignore; echo >hidden; echo >new", ".gitignore new");
     unit(fixture, "test ! -e hidden", "");
 }
 
-TEST(a_worktree_is_reused_and_reset_by_difference)
+TEST(the_next_unit_finds_nothing_that_one_left)
 {
-    sh(fixture, "echo build >.gitignore; echo 1 >same; echo 1 >edited");
+    sh(fixture,
+       "echo build >.gitignore; echo 1 >same; echo 1 >edited; mkdir build; echo 1 | tee build/a >build/b; sleep 0.03");
+    const char *times = "stat -c '%n %y %a' same edited build/*; cat edited build/*; ls -R",
+               *users = sh(fixture, times);
     UcxWorkspace *first = open_with(fixture, ISOLATED, NULL), *beside = open_with(fixture, ISOLATED, NULL);
-    g_assert_cmpstr(ucx_workspace_root(first), !=, ucx_workspace_root(beside));
-    const char *marks =
-        work(fixture, first, "echo 2 >edited; echo >new; mkdir build; echo >build/o; pwd; stat -c %z same");
-    g_auto(UcxChangedFiles) changes = {0};
-    g_assert_true(ucx_workspace_capture(first, &changes, NULL));
+    const char *inode =
+        work(fixture, first, "echo 2 | tee edited new build/a build/o; rm build/b; stat -c %z same") + 2;
+    g_assert_cmpstr(work(fixture, beside, times), ==, users);
+    g_assert_cmpstr(capture(fixture, first), ==, "edited new");
     ucx_workspace_free(first);
     ucx_workspace_free(beside);
     close_tree(fixture);
     UcxWorkspace *next = open_with(fixture, ISOLATED, NULL);
-    g_assert_cmpstr(work(fixture, next, "pwd; stat -c %z same"), ==, marks);
-    g_assert_cmpstr(work(fixture, next, "cat edited; ls . build | xargs"), ==, "1\n.: build edited same build: o");
+    g_assert_cmpstr(work(fixture, next, times), ==, users);
+    g_assert_cmpstr(work(fixture, next, "stat -c %z same"), ==, inode); /* it was not written again */
     ucx_workspace_free(next);
+}
+
+TEST(sources_stay_as_they_were_when_the_unit_began)
+{
+    sh(fixture,
+       "chmod 755 .; git init -q; echo '*.o' >.gitignore; mkdir a b; echo 1 | tee f gone a/f a/f.o b/f; " COMMIT
+       "echo 2 >>f");
+    const char *before = sh(fixture, FINGERPRINT);
+    UcxWorkspace *workspace = open_with(fixture, ISOLATED, NULL);
+    sh(fixture,
+       "echo 3 | tee -a f a/f b/f new a/new b/new; rm gone; mkdir c; echo >c/new; " COMMIT "git checkout -qb other");
+    g_assert_cmpstr(work(fixture, workspace, "sleep 0.05; find . -name .git -prune -o -type f -exec touch {} +; ls"),
+                    ==, "a\nb\nf\ngone");
+    g_assert_cmpstr(work(fixture, workspace, "git status -sb; git log --oneline | wc -l"), ==, "## main\n M f\n1");
+    g_assert_cmpstr(work(fixture, workspace, FINGERPRINT), ==, before);
+    g_assert_cmpstr(capture(fixture, workspace), ==, "");
+    ucx_workspace_free(workspace);
+}
+
+TEST(folders_can_be_removed_and_moved)
+{
+    sh(fixture, "git init -q; echo dist >.gitignore; mkdir -p dist/in a/b c d; echo 1 | tee dist/in/f a/b/f c/f d/f "
+                "d/g; " COMMIT);
+    land(fixture,
+         unit(fixture,
+              "rm -r dist d; mkdir dist d; echo 2 >d/g; git mv a x; perl -e 'rename \"c\", \"x/b/c\" or die $!'",
+              "a/b/f c/f d/f d/g x/b/c/f x/b/f"));
+    SAYS("find * -type f | sort | xargs", "d/g dist/in/f x/b/c/f x/b/f");
+}
+
+TEST(permissions_land_as_they_are)
+{
+    sh(fixture, "echo 1 | tee private opened closed; chmod 600 private; chmod 664 opened");
+    const char *before = sh(fixture, FINGERPRINT);
+    const char *dir =
+        unit(fixture, "test $(stat -c %a private) = 600; echo 2 | tee private opened new; chmod 600 new closed",
+             "closed new opened private");
+    git_apply(fixture, "--check", dir);
+    land(fixture, dir);
+    SAYS("stat -c %a closed new opened private | xargs", "600 600 664 600");
+    undo(fixture, dir);
+    SAYS(FINGERPRINT, before);
+}
+
+TEST(a_check_has_the_change_and_nothing_else_of_the_workers)
+{
+    sh(fixture, "echo out >.gitignore; mkdir out; echo users >out/a; echo 1 | tee f g; touch -d yesterday f g; touch "
+                "-r g out/a");
+    UcxWorkspace *workspace = open_with(fixture, ISOLATED, NULL);
+    work(fixture, workspace, "echo 2 >f; touch -d '2 days ago' f; touch g; echo mine | tee out/a out/b");
+    g_auto(UcxChangedFiles) changes = {0};
+    g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && ucx_workspace_ready_check(workspace, NULL));
+    g_assert_cmpstrv(changes.folders, ((const char *[]){"out/", NULL}));
+    g_assert_cmpstr(work(fixture, workspace, "test f -nt out/a; test ! g -nt out/a; cat f out/*"), ==, "2\nusers");
+    ucx_workspace_free(workspace);
+}
+
+TEST(a_direct_unit_lands_its_new_ignored_files_and_no_other)
+{
+    sh(fixture, "printf '*.log\\n.env\\nnotes/\\ndist/\\n*.o\\nprog\\n' >.gitignore; echo mine | tee .env old.log");
+    UcxWorkspaceSpec spec = {.isolated = TRUE, .direct = TRUE};
+    UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
+    work(fixture, workspace,
+         "mkdir notes dist node_modules; cp /bin/true prog; rm old.log; "
+         "echo theirs | tee .env new.log taken.log notes/n dist/d node_modules/m x.o");
+    g_auto(UcxChangedFiles) changes = {0};
+    g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && !changes.files);
+    g_assert_cmpstrv(changes.dropped, ((const char *[]){".env", NULL}));
+    ucx_workspace_free(workspace);
+    const char *before = sh(fixture, "echo mine >taken.log; " FINGERPRINT);
+    land(fixture, spec.dir);
+    SAYS("grep -r -e mine -e theirs . | sort | xargs; ls -d *",
+         "./.env:mine ./new.log:theirs ./notes/n:theirs ./old.log:mine "
+         "./taken.log:mine\nnew.log\nnotes\nold.log\ntaken.log");
+    undo(fixture, spec.dir);
+    SAYS(FINGERPRINT, before);
 }
 
 TEST(a_reset_mends_whatever_a_worker_left)
@@ -173,7 +249,7 @@ TEST(a_reset_mends_whatever_a_worker_left)
     UcxWorkspace *workspace = open_with(fixture, ISOLATED, NULL);
     work(fixture, workspace,
          "rm -r a pipe .mcp.json .git; ln -s \"$TREE/../outside\" a; ln -s \"$TREE/../outside\" .git; mkfifo pipe c/p; "
-         "mkdir -p .mcp.json x/y/z; echo >x/y/f; git init -q c; chmod 0 b x/y; chmod 200 locked");
+         "mkdir -p .mcp.json x/y/z; echo >x/y/f; git init -q c; chmod 0 b x/y; chmod 244 locked");
     g_assert_cmpstr(capture(fixture, workspace), ==, ".mcp.json a a/f pipe x/y/f");
     ucx_workspace_free(workspace);
     workspace = open_with(fixture, ISOLATED, NULL);
@@ -192,11 +268,12 @@ TEST(what_a_check_writes_is_forgotten)
         sh(fixture, "seq 9 >f; echo 1 >g");
         UcxWorkspaceSpec spec = {.isolated = isolated};
         UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
-        work(fixture, workspace, "sed -i s/1/one/ f");
+        work_in(fixture, workspace, isolated, "sed -i s/1/one/ f");
         capture(fixture, workspace);
-        work(fixture, workspace, "sed -i s/5/check/ f; echo check >g; echo check >report");
+        g_assert_true(ucx_workspace_ready_check(workspace, NULL));
+        work_in(fixture, workspace, isolated, "sed -i s/5/check/ f; echo check >g; echo check >report");
         g_assert_true(ucx_workspace_forget(workspace, NULL));
-        work(fixture, workspace, "sed -i s/9/nine/ f");
+        work_in(fixture, workspace, isolated, "sed -i s/9/nine/ f");
         g_assert_cmpstr(capture(fixture, workspace), ==, "f");
         const char *patch = held(fixture, ucx_file_get(spec.dir, UCX_FILE_PATCH, NULL));
         g_assert_true(strstr(patch, "+one") && strstr(patch, "+nine") && !strstr(patch, "check"));
@@ -225,7 +302,7 @@ static gboolean set_up_and_edit(Fixture *fixture, const char *setup)
     gboolean needed = ucx_workspace_needs_setup(workspace);
     if (needed)
         work(fixture, workspace, setup);
-    g_assert_true(ucx_workspace_did_setup(workspace, NULL));
+    g_assert_true(!needed || ucx_workspace_did_setup(workspace, NULL));
     work(fixture, workspace, "test \"$(cat made)\" = made; grep -q setup lock; echo >>made; sed -i s/^1$/one/ lock");
     g_assert_cmpstr(capture(fixture, workspace), ==, "lock");
     g_assert_null(strstr(held(fixture, ucx_file_get(spec.dir, UCX_FILE_PATCH, NULL)), "setup"));
@@ -239,40 +316,45 @@ TEST(setup_runs_once_and_stays_out_of_patches)
     sh(fixture, "seq 9 >lock; mkdir -p node_modules/first");
     g_assert_true(set_up_and_edit(fixture, setup));
     close_tree(fixture);
-    unit_with(fixture, (UcxWorkspaceSpec){.isolated = TRUE, .read_only = TRUE}, "true", "");
-    sh(fixture, "mkdir -p node_modules/later");
     g_assert_false(set_up_and_edit(fixture, setup));
-    sh(fixture, "test -L \"$ULTRACODEX_HOME\"/trees/*/slots/1/work/*/node_modules/later");
+    sh(fixture, "echo {} >package.json");
+    g_assert_true(set_up_and_edit(fixture, setup));
     sh(fixture, "seq 10 >lock");
     g_assert_true(set_up_and_edit(fixture, setup));
     unit(fixture, "test ! -e made; ! grep setup lock", "");
 }
 
-TEST(dependencies_are_borrowed_and_copies_seeded)
+TEST(ignored_files_are_there_and_stay_the_users)
 {
     sh(fixture,
-       "printf 'data/\\n.env\\nout/\\n' >.gitignore; mkdir -p p/node_modules/dep p/node_modules/.cache data/set out/a; "
-       "echo dep >p/node_modules/dep/f; echo set >data/set/f; echo env >.env; echo h >out/a/c.h; echo >out/a/o; "
+       "printf 'data/\\n.env\\nout/\\nbig/\\nnamed/\\n' >.gitignore; echo named/ >.worktreeinclude; "
+       "mkdir -p p/node_modules/dep data/set out/a big named; truncate -s 65M data/x out/x big/x named/x; "
+       "echo dep >p/node_modules/dep/f; echo set >data/set/f; echo env >.env; echo h >out/a/c.h; "
        "echo >p/f; mkdir p/node_modules/@s; ln -s ../.. p/node_modules/@s/rel; ln -s \"$PWD/p\" p/node_modules/abs");
-    const char *before = sh(fixture, FINGERPRINT);
     UcxWorkspaceSpec spec = {
-        .isolated = TRUE, .named = LIST("node_modules"), .link = LIST("data"), .copy = LIST(".env", "out/**/*.h")};
-    const char *script = "test \"$(cat p/node_modules/dep/f data/set/f .env out/a/c.h | xargs)\" = 'dep set env h'; "
-                         "test ! -e out/a/o; test p/node_modules/@s/rel/f -ef p/f; test p/node_modules/abs/f -ef p/f; "
-                         "mkdir -p p/node_modules/.cache; echo >p/node_modules/.cache/x; echo spoiled >.env; "
-                         "rm p/node_modules/dep; mkdir p/node_modules/dep";
+        .isolated = TRUE, .named = LIST("node_modules"), .link = LIST("data"), .copy = LIST("out/**/*.h")};
+    const char *script =
+        "test \"$(cat p/node_modules/dep/f data/set/f .env out/a/c.h | xargs)\" = 'dep set env h'; "
+        "test -f named/x; test p/node_modules/@s/rel/f -ef p/f; test p/node_modules/abs/f -ef p/f; "
+        "test ! -e p/node_modules/.cache; mkdir p/node_modules/.cache; echo spoiled | tee .env p/node_modules/dep/f";
     unit_with(fixture, spec, script, "");
     unit_with(fixture, spec, script, "");
-    unit(fixture, "test ! -e .env; test ! -e data; test -e p/node_modules/.cache/x", "");
-    SAYS(FINGERPRINT, before);
+    SAYS("cat .env p/node_modules/dep/f", "env\ndep");
+    UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
+    const GPtrArray *missing = ucx_workspace_missing(workspace);
+    g_assert_cmpstr(work(fixture, workspace, "test -e big/x && echo there || true"), ==,
+                    missing && missing->len ? "" : "there");
+    ucx_workspace_free(workspace);
 }
 
 TEST(absolute_links_and_paths_follow_the_tree)
 {
-    sh(fixture, "mkdir bin; echo >bin/f; ln -s \"$PWD/bin/f\" link");
+    sh(fixture, "mkdir bin; echo >bin/f; ln -s \"$PWD/bin/f\" link; echo \"-I$PWD/bin\" | tee flags >flags.pyc");
     g_setenv("TOOLS", held(fixture, g_strconcat("/usr:", fixture->root, "/bin", NULL)), TRUE);
-    land(fixture,
-         unit(fixture, "test link -ef bin/f; test \"$TOOLS\" = \"/usr:$PWD/bin\"; ln -s \"$PWD/bin\" new", "new"));
+    land(fixture, unit(fixture,
+                       "test link -ef bin/f; test \"$(uniq flags; cat flags.pyc)\" = \"-I$PWD/bin\n-I$PWD/bin\"; test "
+                       "\"$TOOLS\" = \"/usr:$PWD/bin\"; ln -s \"$PWD/bin\" new",
+                       "new"));
     sh(fixture, "test new -ef bin");
 }
 
@@ -373,14 +455,21 @@ int main(int argc, char **argv)
     ADD(ignored_files_litter_and_placeholders_are_no_change);
     ADD(a_glob_names_only_the_ignored_files_that_it_spells_out);
     ADD(editing_gitignore_changes_nothing_else);
-    ADD(a_worktree_is_reused_and_reset_by_difference);
+    ADD(the_next_unit_finds_nothing_that_one_left);
+    ADD(sources_stay_as_they_were_when_the_unit_began);
+    ADD(folders_can_be_removed_and_moved);
+    ADD(permissions_land_as_they_are);
+    ADD(a_check_has_the_change_and_nothing_else_of_the_workers);
+    ADD(a_direct_unit_lands_its_new_ignored_files_and_no_other);
+
     ADD(a_reset_mends_whatever_a_worker_left);
     ADD(what_a_check_writes_is_forgotten);
     ADD(an_in_place_rerun_keeps_its_base);
     ADD(setup_runs_once_and_stays_out_of_patches);
-    ADD(dependencies_are_borrowed_and_copies_seeded);
+    ADD(ignored_files_are_there_and_stay_the_users);
     ADD(absolute_links_and_paths_follow_the_tree);
-    ADD(an_editable_install_outside_the_tree_is_redirected_or_refused);
+    if (!has_views()) /* there, the path is the same */
+        ADD(an_editable_install_outside_the_tree_is_redirected_or_refused);
     ADD(a_very_large_file_is_lent_and_never_patched);
     ADD(an_ignored_folder_is_a_tree_of_its_own);
     ADD(a_repository_of_dotfiles_does_not_claim_the_home_folder);

@@ -60,7 +60,7 @@ static void on_end(const UcxTurnEnd *end, gpointer data)
     g_assert_false(trial->turn_ended);
     g_assert_true(!end->fault || end->fault->message);
     trial->turn_ended = trial->checking = TRUE;
-    ucx_command_run(&trial->place, "true", 0, trial->log, on_checked, trial);
+    ucx_command_run(&trial->place, NULL, "true", 0, trial->log, on_checked, trial);
 }
 
 static void deliver(UcxSession *session, const char *line)

@@ -1,4 +1,4 @@
-#include "worktree/deps_python.h"
+#include "worktree/editables.h"
 
 #include "base/file.h"
 #include "base/paths.h"

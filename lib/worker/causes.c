@@ -1,0 +1,126 @@
+#include "worker/causes.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define TABLE "worker/failures.ini"
+
+enum { MAX_LINE = 240, LISTENING = 0x0A };
+
+static GRegex *pattern(const char *group, const char *key)
+{
+    g_autoptr(GKeyFile) table = ucx_embedded_table(TABLE);
+    g_autofree char *text = g_key_file_get_value(table, group, key, NULL);
+    return g_regex_new(text, G_REGEX_CASELESS, 0, NULL);
+}
+
+static gboolean shows(const char *output, const char *sign)
+{
+    g_autoptr(GRegex) regex = pattern("signs", sign);
+    return g_regex_match(regex, output, 0, NULL);
+}
+
+/* The first line that `wanted` matches and `noise` does not, or NULL; `wanted` NULL asks for the last line. */
+static char *pick_line(const char *output, const GRegex *wanted, const GRegex *noise)
+{
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    const char *picked = NULL;
+    for (GStrv line = lines; *line && !(wanted && picked); line++) {
+        g_autofree char *start = ucx_text_cut(g_strchomp(*line), 4 * MAX_LINE);
+        if (*start && (!wanted || (g_regex_match(wanted, start, 0, NULL) && !g_regex_match(noise, start, 0, NULL))))
+            picked = *line;
+    }
+    return picked ? ucx_text_line(picked, MAX_LINE) : NULL;
+}
+
+char *ucx_causes_line(const char *head, const char *tail)
+{
+    g_autoptr(GRegex) cause = pattern("lines", "cause"), noise = pattern("lines", "noise");
+    char *line = pick_line(head, cause, noise);
+    line = line ? line : pick_line(tail, cause, noise);
+    return line ? line : pick_line(tail, NULL, NULL);
+}
+
+static gboolean has_word(const char *output, const char *word)
+{
+    for (const char *hit = output; (hit = strstr(hit, word)); hit++) {
+        char before = hit > output ? hit[-1] : ' ', after = hit[strlen(word)];
+        if (!g_ascii_isalnum(before) && before != '_' && !g_ascii_isalnum(after) && after != '_')
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A port that the host listens on and the output names. A line of the kernel's is "N: ADDRESS:PORT PEER STATE ...". */
+static char *named_port(const UcxUnit *unit, const char *output)
+{
+    g_autofree char *v4 = ucx_file_get("/proc/net", "tcp", NULL), *v6 = ucx_file_get("/proc/net", "tcp6", NULL);
+    g_autofree char *both = g_strconcat(v4 ? v4 : "", v6, NULL);
+    g_auto(GStrv) lines = g_strsplit(both, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) words = g_strsplit_set(g_strchug(*line), " :", 8);
+        if (g_strv_length(words) < 8 || g_ascii_strtoull(words[6], NULL, 16) != LISTENING)
+            continue;
+        g_autofree char *port = g_strdup_printf("%u", (guint)g_ascii_strtoull(words[3], NULL, 16));
+        if (strlen(port) > 3 && !ucx_list_has(unit->ports, port) && has_word(output, port))
+            return g_steal_pointer(&port);
+    }
+    return NULL;
+}
+
+char *ucx_causes_refusal(const UcxWorkdir *workdir, const char *output, gboolean passed_before)
+{
+    const UcxUnit *unit = workdir->place.unit;
+    gboolean viewed = workdir->place.session->bwrap != NULL;
+    if (g_str_equal(unit->sandbox, "danger-full-access"))
+        return NULL;
+    if (shows(output, "write"))
+        return g_strdup(ucx_unit_writes(unit) || viewed
+                            ? "the sandbox refused a write; the setting writable can allow it"
+                            : "the sandbox refused a write; the setting sandbox is read-only");
+    if (unit->network)
+        return NULL;
+    gboolean refused = !passed_before && shows(output, "refused");
+    g_autofree char *port = refused ? named_port(unit, output) : NULL;
+    if (port)
+        return g_strdup_printf("the sandbox does not reach port %s of this machine; the setting %s can allow it", port,
+                               viewed ? "ports" : "network");
+    if (shows(output, "download"))
+        return g_strdup("the sandbox refused the network; the setting network can allow it");
+    if (!viewed && shows(output, "socket"))
+        return g_strdup("Codex's sandbox refused a socket; the setting network can allow it");
+    if (refused && shows(output, "loopback") && !passed_before && workdir->baseline)
+        return g_strdup_printf(
+            "the sandbox has a loopback of its own; for a service of this machine, see the setting %s",
+            viewed ? "ports" : "network");
+    return NULL;
+}
+
+char *ucx_causes_withheld(const UcxWorkdir *workdir, const char *output)
+{
+    g_auto(GStrv) variables = ucx_params_withheld(&workdir->place);
+    UCX_EACH_STRING (name, variables)
+        if (has_word(output, name))
+            return g_strdup_printf("%s looks secret and was withheld; the setting pass_env can allow it", name);
+    const GPtrArray *missing = workdir->workspace ? ucx_workspace_missing(workdir->workspace) : NULL;
+    for (guint i = 0; missing && i < missing->len; i++)
+        if (has_word(output, missing->pdata[i]))
+            return g_strdup_printf(
+                "%s is ignored and too large for a copy to have; the setting link or copy can add it",
+                (char *)missing->pdata[i]);
+    return NULL;
+}
+
+gboolean ucx_causes_download(const char *output)
+{
+    return shows(output, "download");
+}
+
+gboolean ucx_causes_port_clash(const char *output)
+{
+    return shows(output, "clash");
+}

@@ -1,0 +1,17 @@
+/* Tells from a command's output, by config/worker/failures.ini, why it failed, and whether that was our doing. */
+#pragma once
+#include "worker/workdir.h"
+
+/* The line that best names the cause, or NULL if there is no output. The caller frees it. */
+char *ucx_causes_line(const char *head, const char *tail);
+
+/* What the sandbox refused, and the setting that allows it; NULL if the output shows nothing of the kind. With
+ * `passed_before`, only what a change can newly need is looked for. The caller frees it. */
+char *ucx_causes_refusal(const UcxWorkdir *workdir, const char *output, gboolean passed_before);
+
+/* The same for a variable or a file that the output names and the command was not given. */
+char *ucx_causes_withheld(const UcxWorkdir *workdir, const char *output);
+
+/* Whether the output is that of a download with no network; or of a server whose port was taken. */
+gboolean ucx_causes_download(const char *output);
+gboolean ucx_causes_port_clash(const char *output);

@@ -1,0 +1,99 @@
+/* How a task ends: its result, and the landing of its change. */
+#include "base/error.h"
+#include "base/file.h"
+#include "tree/land.h"
+#include "worker/task_state.h"
+#include "worker/unit_files.h"
+
+void ucx_task_set_failure(UcxTask *task, UcxReason reason, const char *message)
+{
+    ucx_failure_clear(&task->failure);
+    task->failure = (UcxFailure){.reason = reason, .error = g_strdup(message)};
+}
+
+void ucx_task_take_error(UcxTask *task)
+{
+    g_autoptr(GError) error = g_steal_pointer(&task->error);
+    ucx_task_set_failure(task,
+                         g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT)    ? UCX_REASON_CONFLICT
+                         : g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED) ? UCX_REASON_PROTECTED
+                         : g_error_matches(error, UCX_ERROR, UCX_EXIT_USAGE)          ? UCX_REASON_INVALID
+                                                                                      : UCX_REASON_CODEX,
+                         error->message);
+}
+
+void ucx_task_describe(UcxTask *task)
+{
+    UcxResult *result = &task->result;
+    if (!result->status && task->failure.reason) {
+        g_autofree char *error = task->workdir ? ucx_workdir_outward(task->workdir, task->failure.error) : NULL;
+        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, error ? error : task->failure.error);
+    }
+    result->status = result->status ? result->status : UCX_STATUS_OK;
+    result->ms = (g_get_monotonic_time() - task->began) / G_TIME_SPAN_MILLISECOND;
+    if (task->order.kind == UCX_ORDER_CHECK)
+        return;
+    const UcxChoice *choice = &g_array_index(task->plan.choices, UcxChoice, task->choice);
+    result->model = g_strdup(choice->model);
+    result->effort = g_strdup(choice->effort);
+    result->kept = (task->changes.files || task->changes.ignored) && ucx_unit_isolated(task->unit);
+    if (task->thread && (task->unit->keep_thread || task->unit->thread))
+        result->thread = g_strdup(ucx_thread_id(task->thread));
+    ucx_unit_files_summary(result, task->answer ? task->answer : "");
+    ucx_unit_files_changed(result, &task->changes, ucx_tree_root(task->shared->tree), task->shared->run->cwd);
+    if ((task->tree_lock || ucx_unit_direct(task->unit)) && task->changes.own)
+        task->prospect = UCX_PROSPECT_NONE;
+}
+
+/* Without the tree_lock, a unit of another run that works in place would take our change for its own. */
+static void land(UcxTask *task)
+{
+    g_autoptr(GMutexLocker) landing = g_mutex_locker_new(&task->shared->landing);
+    UcxTreeLock *tree_lock = ucx_tree_lock_try(ucx_tree_state(task->shared->tree), NULL, FALSE, &task->error);
+    if (task->shared->pool) {
+        ucx_pool_expect(task->shared->pool, task->changes.files);
+        ucx_pool_expect(task->shared->pool, task->changes.ignored);
+    }
+    task->result.applied = tree_lock && ucx_land(task->shared->tree, task->order.dir, &task->error);
+    task->result.kept = !task->result.applied;
+    task->prospect = tree_lock || task->error ? UCX_PROSPECT_NONE : UCX_PROSPECT_BUSY;
+    g_clear_pointer(&tree_lock, ucx_tree_lock_free);
+}
+
+/* The edits of a direct unit land however it ended, unless they are what it was not to make. */
+static gboolean is_to_land(const UcxTask *task)
+{
+    const UcxResult *result = &task->result;
+    const UcxUnit *unit = task->unit;
+    if (!result->kept || !unit)
+        return result->kept;
+    return unit->apply && !unit->interim &&
+           (result->status == UCX_STATUS_OK ||
+            (ucx_unit_direct(unit) && task->changes.own && !task->forbidden && result->reason != UCX_REASON_INVALID));
+}
+
+/* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
+void ucx_task_finish(gpointer data)
+{
+    UcxTask *task = data;
+    UcxResult *result = &task->result;
+    gboolean passed = result->status == UCX_STATUS_OK;
+    g_clear_pointer(&task->workdir, ucx_workdir_close);
+    if (task->prospect == UCX_PROSPECT_BUSY)
+        return;
+    gboolean saved = !task->unit || (ucx_dir_make(result->dir, &task->error) &&
+                                     ucx_unit_files_save(result, task->answer, &task->error));
+    if (saved && is_to_land(task) &&
+        (passed || ucx_file_put(result->dir, UCX_FILE_UNPROVED, "\n", -1, UCX_WRITE_DURABLE, &task->error)))
+        land(task);
+    if (task->error && (passed || !saved)) {
+        ucx_task_take_error(task);
+        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, task->failure.error);
+        if (result->reason != UCX_REASON_CODEX)
+            ucx_unit_files_save(result, NULL, NULL);
+    } else if (task->error) {
+        g_autofree char *unproved = g_build_filename(result->dir, UCX_FILE_UNPROVED, NULL);
+        ucx_dir_remove(unproved, NULL);
+        g_clear_error(&task->error);
+    }
+}
