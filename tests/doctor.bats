@@ -24,7 +24,7 @@ edit_settings() {
     ucx-config set verify false
     run -0 ucx-doctor
     is "$(field 'select(.status == "ok") | .name' | xargs)" \
-        'defaults programs copies state codex helpers protocol login lanes model sandbox hooks skill round-trip'
+        'defaults programs copies state codex helpers protocol login lanes model workspace sandbox hooks skill round-trip'
     is "$(requests)" 1
     [ ! -e "$STATE/decisions.jsonl" ]
     await nothing_left
@@ -59,7 +59,7 @@ edit_settings() {
 sed -u 's|"turn/interrupt"|"turn/unheard-of"|' | codex "$@"
 END
     chmod +x older
-    CODEX_BIN=$PWD/older run -3 ucx-doctor --quick
+    ULTRACODEX_WORKSPACE=auto CODEX_BIN=$PWD/older run -3 ucx-doctor --quick
     has "$(check protocol)" 'failed: this Codex lacks: turn/interrupt:'
     has "$(check helpers)" codex-code-mode-host
 }

@@ -136,7 +136,7 @@ has_requests() {
     unit npm 'echo "exports.n = 2" >ours/index.js' '{"verify": "node -e \"process.exit(require(`tool`).n - 1)\""}'
     unit pnpm 'echo "exports.n = 2" >ours/index.js' '{"verify": "node -e \"process.exit(require(`stored`).n - 1)\""}'
     sed -i "s/\`/'/g" "$UNITS"
-    unit harmless 'test -L node_modules/other && node -e "require(\"tool\"), require(\"stored\")" && touch fine'
+    unit harmless 'node -e "require(\"tool\"), require(\"stored\")" && touch fine'
     batch 1 -j 1
     is "$(outcomes) $(of harmless .files)" 'harmless:ok npm:verify pnpm:verify ["fine"]'
 }
@@ -221,6 +221,7 @@ has_requests() {
 }
 
 @test "an install that cannot be redirected is refused before any model call" {
+    only_on copy
     mkdir -p ~/env/lib/python3/site-packages
     echo "install('$REPO/build')" >~/env/lib/python3/site-packages/_ours_editable_loader.py
     unit one 'touch one'
@@ -230,15 +231,12 @@ has_requests() {
     is "$(requests)" 0
 }
 
-@test "slots keep their paths and build output between units and runs, and after chains units" {
+@test "after chains units, and none finds the build output of another" {
     echo build/ >.gitignore
-    unit first 'mkdir -p build && pwd >>build/log && echo 1 >f' '{"apply": false}'
-    unit second 'pwd >>build/log && echo 2 >>f' '{"after": "first"}'
+    unit first 'mkdir build && touch build/log && echo 1 >f' '{"apply": false}'
+    unit second 'mkdir build && echo 2 >>f' '{"after": "first"}'
     batch 0 -j 1
     is "$(xargs <f)" '1 2'
-    unit third 'pwd >>build/log && uniq -c build/log >log'
-    batch 0
-    is "$(awk '{ print $1 }' log)" 3
     is "$(find "$STATE"/trees/*/slots -mindepth 1 -maxdepth 1 | wc -l)" 1
 }
 
@@ -269,9 +267,12 @@ has_requests() {
 
 @test "a second conflict fails the unit, keeps its patch and writes no marker" {
     unit stubborn 'echo theirs >README.md; touch other'
-    # The check stands in for a user who saves the file again during each attempt.
-    ULTRACODEX_WRITABLE=$REPO batch 1 --allow-red --check true \
-        --verify 'grep -q theirs README.md && echo mine >>"$HOME"/my*/README.md'
+    # The user saves the file again during each attempt.
+    mkdir ~/signs
+    (for _ in 1 2; do await test -e ~/signs/checking && echo mine >>README.md && rm ~/signs/checking; done) 3>&- &
+    STARTED+=($!)
+    ULTRACODEX_WRITABLE=~/signs batch 1 --check true --verify \
+        'touch ~/signs/checking; while [ -e ~/signs/checking ]; do sleep 0.02; done'
     is "$(outcomes)" stubborn:conflict
     has "$(of stubborn .error)" README.md
     has "$(cat "$(of stubborn .dir)/patch")" +theirs

@@ -52,8 +52,9 @@ setup_codex() {
     start_model
 }
 
-# break_sandbox: puts a bubblewrap that runs nothing on the PATH.
+# break_sandbox: rules out views, and gives Codex a bubblewrap that runs nothing.
 break_sandbox() {
+    export ULTRACODEX_WORKSPACE=copy
     mkdir -p "$HOME/bin"
     cat >"$HOME/bin/bwrap" <<'END'
 #!/bin/sh

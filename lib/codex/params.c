@@ -130,19 +130,22 @@ static void choose_mcp(cJSON *config, char *const *known, char *const *named)
     }
 }
 
-/* A thread's `config` outranks the server's -c, so a profile could otherwise undo those. */
-static void drop_server_settings(cJSON *config)
+/* A table in a thread's `config` replaces that of the server's -c, so a profile's members go in one by one, and never
+ * those that we have set. */
+static void keep_server_settings(cJSON *config)
 {
     g_auto(GStrv) settings = ucx_embedded_lines("codex/server-settings.txt");
     for (GStrv setting = settings; *setting; setting++) {
         (*setting)[strcspn(*setting, "=")] = '\0';
-        g_auto(GStrv) path = g_strsplit(*setting, ".", -1);
-        const cJSON *parent = config;
-        GStrv key = path;
-        for (; key[1]; key++)
-            parent = ucx_json_get(parent, *key);
-        if (cJSON_IsObject(parent))
-            ucx_json_set((cJSON *)parent, *key, NULL);
+        for (const char *dot = *setting; (dot = strchr(dot, '.')); dot++) {
+            g_autofree char *name = g_strndup(*setting, dot - *setting);
+            g_autoptr(cJSON) members = cJSON_DetachItemFromObjectCaseSensitive(config, name);
+            UCX_EACH_JSON (member, cJSON_IsObject(members) ? members : NULL) {
+                g_autofree char *key = g_strconcat(name, ".", member->string, NULL);
+                ucx_json_set(config, key, cJSON_Duplicate(member, TRUE));
+            }
+        }
+        ucx_json_set(config, *setting, NULL);
     }
 }
 
@@ -163,10 +166,10 @@ static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char 
      */
     ucx_json_add_string(params, "approvalPolicy", place->session->bwrap ? "untrusted" : "never");
     ucx_json_add_string(params, "approvalsReviewer", "user");
-    ucx_json_set(table(config, "features"), "network_proxy", cJSON_CreateBool(place->session->loopback));
     ucx_json_add_string(params, "sandbox", "read-only");
     if (place->profile)
-        drop_server_settings(config);
+        keep_server_settings(config);
+    ucx_json_set(config, "features.network_proxy", cJSON_CreateBool(place->session->loopback));
     if (is_lean(place->unit)) {
         ucx_json_add_string(params, "baseInstructions", ucx_embedded_text("worker/contract.md"));
         ucx_json_set(config, "include_permissions_instructions", cJSON_CreateFalse());

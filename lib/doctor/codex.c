@@ -128,6 +128,8 @@ static gboolean check_quota(UcxCheckup *checkup, UcxRpc *server)
 
 static gboolean check_sandbox(UcxCheckup *checkup, UcxSession *session)
 {
+    ucx_checkup_note(checkup, "workspace", UCX_HEALTH_OK, NULL, "%s: %s", session->bwrap ? "view" : "copy",
+                     session->why);
     ucx_session_await_probe(session);
     if (session->sandbox_fault)
         ucx_checkup_note(checkup, "sandbox", UCX_HEALTH_FAILED,
@@ -149,7 +151,7 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
     ucx_checkup_note(checkup, "codex", UCX_HEALTH_OK, NULL, "%s at %s", binary.version, binary.path);
     check_helpers(checkup, binary.path);
 
-    g_autofree char *cache = g_build_filename(checkup->scratch, "cache", NULL);
+    g_autofree char *cache = ucx_path_state("doctor", "cache", NULL);
     g_autofree char *log = ucx_path_state("doctor.log", NULL);
     remove(log);
     UcxSessionSpec spec = {.granted = checkup->settings, .root = checkup->scratch, .cache = cache, .log = log};

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "protocol/result.h"
+#include "store/copies.h"
 #include "store/runs.h"
 #include "store/stats_cache.h"
 #include "tree/internal.h"
@@ -162,6 +163,18 @@ static gboolean may_go(Pruning *pruning, Kind kind, const char *path, gint64 use
     return !held;
 }
 
+static gint64 bytes_of_copies(const char *tree)
+{
+    g_autofree char *all = g_build_filename(tree, "slots", NULL);
+    g_auto(GStrv) slots = entries_of(all);
+    gint64 bytes = 0;
+    UCX_EACH_STRING (slot, slots) {
+        g_autofree char *copy = ucx_copies_of(slot);
+        bytes += copy ? ucx_gc_bytes(copy) : 0;
+    }
+    return bytes;
+}
+
 static void add_items(Pruning *pruning, GArray *items, const char *folder, Kind kind)
 {
     g_autofree char *dir = ucx_path_state(folder, NULL);
@@ -169,7 +182,8 @@ static void add_items(Pruning *pruning, GArray *items, const char *folder, Kind 
     UCX_EACH_STRING (path, paths) {
         gint64 used = marked_use(kind, path) ? marked_use(kind, path) : written(path, NULL);
         if (may_go(pruning, kind, path, used))
-            g_array_append_vals(items, &(Item){kind, g_strdup(path), used, ucx_gc_bytes(path)}, 1);
+            g_array_append_vals(items, &(Item){kind, g_strdup(path), used, ucx_gc_bytes(path) + bytes_of_copies(path)},
+                                1);
     }
 }
 
@@ -232,6 +246,8 @@ gboolean ucx_gc(const UcxSettings *settings, UcxPruned *pruned, GError **error)
     add_items(&pruning, items, "runs", KIND_RUN);
     g_array_sort(items, in_order_of_removal);
     prune_items(&pruning, items);
+    if (!settings->dry_run)
+        ucx_copies_sweep(settings->copies);
     empty_trash(pruning.error ? NULL : &pruning.error);
     if (pruning.error)
         g_propagate_error(error, pruning.error);

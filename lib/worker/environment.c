@@ -37,7 +37,7 @@ static char *project_python(GKeyFile *table, const char *root, const char *dir)
 
 static GStrv set_group(GStrv environment, GKeyFile *table, const char *group, const UcxToolchain *toolchain)
 {
-    gboolean always = g_str_equal(group, "set");
+    gboolean always = !g_str_equal(group, "keep");
     g_auto(GStrv) names = g_key_file_get_keys(table, group, NULL, NULL);
     UCX_EACH_STRING (name, names) {
         g_autofree char *pattern = g_key_file_get_value(table, group, name, NULL);
@@ -56,6 +56,8 @@ GStrv ucx_environment_for_tools(const UcxToolchain *toolchain, GStrv environment
     g_autofree char *own = project_python(table, toolchain->root, toolchain->cwd);
     if (toolchain->cache)
         environment = set_group(set_group(environment, table, "set", toolchain), table, "keep", toolchain);
+    else if (own && !toolchain->network)
+        environment = set_group(environment, table, "offline", toolchain);
     if (own || toolchain->python)
         environment = g_environ_setenv(environment, "UCX_PYTHON", own ? own : toolchain->python, FALSE);
     environment = g_environ_setenv(environment, "TMPDIR", toolchain->tmp, TRUE);

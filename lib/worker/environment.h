@@ -9,6 +9,7 @@ typedef struct {
     const char *cache, *tmp; /* `cache` is NULL in a view, where tools can write their usual ones */
     const char *root, *cwd;  /* where to look for a virtual environment */
     const char *python;      /* for when there is none; may be NULL */
+    gboolean network;
 } UcxToolchain;
 
 /* Takes `environment` and returns it with the caches, TMPDIR, UCX_PYTHON and the depth marker. */

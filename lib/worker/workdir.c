@@ -85,8 +85,12 @@ void ucx_workdir_refresh(UcxWorkdir *workdir)
     GStrv environment = g_strdupv(session->environment);
     if (workdir->workspace)
         environment = ucx_workspace_environment(workdir->workspace, environment);
-    UcxToolchain toolchain = {workdir->tmp ? session->cache : NULL, workdir->tmp ? workdir->tmp : "/tmp", workdir->root,
-                              workdir->place.cwd, workdir->shared->python};
+    UcxToolchain toolchain = {workdir->tmp ? session->cache : NULL,
+                              workdir->tmp ? workdir->tmp : "/tmp",
+                              workdir->root,
+                              workdir->place.cwd,
+                              workdir->shared->python,
+                              workdir->place.unit->network};
     g_strfreev(workdir->place.environment);
     workdir->place.environment = ucx_environment_for_tools(&toolchain, environment);
     /* Left to the sandbox, some would be empty files, which a check that asks git would take for the worker's. */

@@ -1,0 +1,26 @@
+/* What the user has denied to Claude Code, for a run that was started from it. A rule that asks counts as one that
+ * denies, since no one is there to answer. */
+#pragma once
+#include <glib.h>
+
+typedef struct UcxClaudeRules UcxClaudeRules;
+
+/* Those of the Claude Code that this process was started from; none if it was not. Settings that cannot be read are
+ * UCX_EXIT_USAGE. Once loaded, any thread may use them. */
+UcxClaudeRules *ucx_claude_rules_load(GError **error);
+void ucx_claude_rules_free(UcxClaudeRules *rules);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxClaudeRules, ucx_claude_rules_free)
+
+/* Adds to `paths`, which frees them, the real paths of the topmost files and folders that exist and may not be read. */
+void ucx_claude_rules_hidden(const UcxClaudeRules *rules, GPtrArray *paths);
+
+/* The same for those at or below the folder `dir` that may not be edited. */
+void ucx_claude_rules_protected(const UcxClaudeRules *rules, const char *dir, GPtrArray *paths);
+
+/* The rule, as the user wrote it, that bars reading or editing an absolute path, which need not exist; or NULL. */
+const char *ucx_claude_rules_bar_read(const UcxClaudeRules *rules, const char *path);
+const char *ucx_claude_rules_bar_edit(const UcxClaudeRules *rules, const char *path);
+
+/* The rule that bars a shell command or any part of it, or NULL; and whether there is any such rule. */
+const char *ucx_claude_rules_bar_command(const UcxClaudeRules *rules, const char *command);
+gboolean ucx_claude_rules_have_commands(const UcxClaudeRules *rules);
