@@ -2,27 +2,11 @@
 # Parallel edits through ucx-batch and the real Codex: worktrees, landing, the final check, and ucx-apply.
 # shellcheck disable=SC2016 # commands for the workers' shells
 load helpers
+load units
 
 setup() {
     setup_codex
     UNITS=$SCRATCH/units.jsonl
-}
-
-# unit ID SCRIPT [JSON]: adds a unit whose worker runs SCRIPT, with further fields.
-unit() {
-    jq -nc --arg id "$1" --arg run "$2" --argjson more "${3:-"{}"}" \
-        '{id: $id, prompt: "Task \($id).\n@@run \($run)"} + $more' >>"$UNITS"
-}
-
-# batch CODE [FLAG...]: runs the units, expects that exit code, and sets $RUN.
-batch() {
-    run "-$1" --separate-stderr ucx-batch --repair 0 "${@:2}" "$UNITS"
-    RUN=$(field .run | head -1)
-    rm "$UNITS"
-}
-
-outcomes() {
-    field '"\(.id):\(.reason // .status)"' | sort | xargs
 }
 
 files() {
@@ -34,18 +18,6 @@ repository() {
     find .git -type f -exec sha1sum {} + | sort
     git worktree list
     git stash list
-}
-
-# Makes every worker wait until N of them have begun, so that all start from the same tree.
-together() {
-    (await has_requests "$1" && "${@:2}" && touch "$SCRATCH/gate") 3>&- &
-    STARTED+=($!)
-    jq -c --arg gate "$SCRATCH/gate" '.prompt += "\n@@gate \($gate)"' "$UNITS" >"$UNITS.new"
-    mv "$UNITS.new" "$UNITS"
-}
-
-has_requests() {
-    (($(requests) >= $1))
 }
 
 @test "of eight units on a dirty tree the six good ones land, and --undo restores it byte for byte" {

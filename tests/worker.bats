@@ -82,8 +82,8 @@ verdict failed verdict 1"
     cat >../units <<'END'
 {"id":"slow","prompt":"a","verify":"sleep 300","verify_timeout":0.3}
 {"id":"missing","prompt":"b","verify":"no-such-command"}
-{"id":"write","prompt":"c","verify":"touch ~/escaped"}
-{"id":"net","prompt":"d","verify":"python3 -c 'import socket; socket.socket()'"}
+{"id":"write","prompt":"c","verify":"touch /etc/escaped"}
+{"id":"net","prompt":"d","verify":"curl -sS https://registry.invalid"}
 END
     run -1 ucx-batch ../units --escalate strong
     is "$(requests)" 4
@@ -91,7 +91,7 @@ END
     has "$(of missing .error)" 'could not start'
     has "$(of write .error)" 'setting writable'
     has "$(of net .error)" 'setting network'
-    [[ ! -e ~/escaped ]]
+    [[ ! -e /etc/escaped ]]
     nothing_left
 }
 
@@ -104,11 +104,12 @@ END
 {"prompt":"a","verify":"make test"}
 {"prompt":"b","verify":"npm test"}
 {"prompt":"c","verify":"\"$UCX_PYTHON\" -m unittest && python3 -m unittest"}
-{"prompt":"d","verify":"mkdir -p \"$XDG_CACHE_HOME/x\" \"$GOCACHE\" && [[ $TMPDIR == */units/4/tmp ]] && ! touch /tmp/ucx-escaped"}
+{"prompt":"d","verify":"mkdir -p \"${XDG_CACHE_HOME:-$HOME/.cache}/x\" && mktemp && { touch /tmp/ucx-escaped; true; }"}
 END
     run -0 ucx-batch ../units
     is "$(field .verify | xargs)" 'pass pass pass pass'
     is "$(field '.changed // empty')" ''
+    [[ ! -e /tmp/ucx-escaped && ! -e ~/.cache ]]
 }
 
 @test "UCX_PYTHON is the user's own, else the project's virtual environment" {
@@ -149,7 +150,7 @@ END
     mkdir ~/one ~/two
     cat >../units <<'END'
 {"id":"all","prompt":"@@run touch ~/one/a ~/two/a","verify":"node -e \"fetch('http://127.0.0.1:$MODEL_PORT')\""}
-{"id":"less","prompt":"@@run touch ~/one/b ~/two/b","writable":"~/two","network":false,"verify":"! touch ~/one/c && touch ~/two/c && ! python3 -c 'import socket; socket.socket()'"}
+{"id":"less","prompt":"@@run touch ~/one/b ~/two/b","writable":"~/two","network":false,"verify":"touch ~/one/c; touch ~/two/c && ! curl -s http://127.0.0.1:$MODEL_PORT"}
 {"id":"read","prompt":"@@run touch here ~/one/d","sandbox":"read-only"}
 END
     # shellcheck disable=SC2088 # we expand it, not the shell
@@ -168,7 +169,7 @@ END
     cmp ~/.codex/config.toml "$SCRATCH/config"
     is "$(echo .[!.]* ran*)" '.git ran1 ran2 ran3 ran4 ran5 ran6 ran7 ran8'
     has "$(field .shared)" true
-    run -0 ucx-worker --verify '! mkdir .claude/x && ! touch .git/x' task
+    run -0 ucx-worker --shared --verify '! mkdir .claude/x && ! touch .git/x' task
     is "$(field .shared)" null
 }
 

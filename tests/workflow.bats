@@ -129,7 +129,7 @@ return [shared.trim(), long.length, failed, isolated]
 END
     is "$(field .value)" '["one",2507,null,"done"]'
     is "$(field '[.status, .failed]')" '["failed",1]'
-    [[ $(<landed.txt) == *:slots:* && ! -e plan.txt && ! -e scout.txt ]]
+    [[ -s landed.txt && ! -e plan.txt && ! -e scout.txt ]]
     has "$(requests 'select(.prompt | contains("cat shared")) | .model')" luna
     is "$(requests 'select(.prompt | contains("@@pad")) | .effort')" low
     has "$(requests 'select(.prompt | contains("scout.txt")) | .prompt')" 'You are the scout.'

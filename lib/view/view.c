@@ -35,6 +35,15 @@ static GStrvBuilder *sandbox(const char *bwrap, UcxMounts *mounts, gboolean netw
     return argv;
 }
 
+/* Bubblewrap's last words, without an overlay's options, which are longer than all the rest. */
+static char *fault_in(const char *said)
+{
+    g_autoptr(GRegex) options = g_regex_new(" with options .*(?=: [^:]*$)", G_REGEX_RAW, 0, NULL);
+    g_autofree char *brief = g_regex_replace_literal(options, said, -1, 0, "", 0, NULL);
+    g_autofree char *tail = ucx_text_tail(brief, MAX_FAULT);
+    return ucx_text_line(*tail ? tail : "bubblewrap failed", MAX_FAULT);
+}
+
 static gboolean try_bwrap(const char *bwrap, const char *root, const char *dir, GError **error)
 {
     g_autofree char *layer = g_build_filename(dir, "layer", NULL);
@@ -53,8 +62,8 @@ static gboolean try_bwrap(const char *bwrap, const char *root, const char *dir, 
     UcxSpawn spawn = {.argv = (const char *const *)argv, .cwd = "/", .own_group = TRUE};
     if (!ucx_child_run(&spawn, NULL, PROBE_MS, &capture, error))
         return FALSE;
-    g_autofree char *tail = ucx_text_tail(capture.err->str, 2 * MAX_FAULT), *said = ucx_text_line(tail, 2 * MAX_FAULT);
-    return capture.code == 0 || ucx_fail(error, UCX_EXIT_UNAVAILABLE, "%s", *said ? said : "bubblewrap failed");
+    g_autofree char *fault = capture.code ? fault_in(capture.err->str) : NULL;
+    return !fault || ucx_fail(error, UCX_EXIT_UNAVAILABLE, "%s", fault);
 }
 
 char *ucx_view_probe(const char *codex, const char *root, const char *scratch, GError **error)
@@ -126,8 +135,7 @@ static void on_exit_of(int code, gpointer data)
     if (view->child)
         ucx_child_stop(view->child, 0);
     g_autoptr(GString) said = view->said;
-    g_autofree char *tail = said ? ucx_text_tail(said->str, MAX_FAULT) : NULL;
-    g_autofree char *fault = tail ? ucx_text_line(*tail ? tail : "bubblewrap failed", MAX_FAULT) : NULL;
+    g_autofree char *fault = said ? fault_in(said->str) : NULL;
     view->spec.on_end(code, fault, view->spec.data);
 }
 
