@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "batch/batch.h"
 #include "launch/launch.h"
+#include "rights/inputs.h"
 
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ static int run(const UcxCli *cli, GError **error)
         return ucx_batch_serve(&batch, error);
     if (cli->count > 1)
         return !ucx_fail(error, UCX_EXIT_USAGE, "expected one file of tasks; for one task, use: ucx-worker 'TASK'");
-    g_autofree char *prompt = prompt_file ? ucx_file_read_text(prompt_file, error) : NULL;
+    g_autofree char *prompt = prompt_file ? ucx_input_read(prompt_file, NULL, error) : NULL;
     if (prompt_file && !prompt)
         return UCX_EXIT_USAGE;
     if (as_worker && given && g_file_test(given, G_FILE_TEST_IS_REGULAR))

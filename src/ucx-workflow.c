@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "launch/launch.h"
 #include "print/results.h"
+#include "rights/inputs.h"
 #include "settings/parse.h"
 #include "workflow/engine.h"
 #include "workflow/library.h"
@@ -77,7 +78,7 @@ static gboolean read_args(const UcxCli *cli, cJSON **args, GError **error)
     const char *text = ucx_cli_value(cli, "args"), *path = ucx_cli_value(cli, "args-file");
     if (text && path)
         return ucx_fail(error, UCX_EXIT_USAGE, "give --args or --args-file, not both");
-    g_autofree char *contents = path ? ucx_file_read_text(path, error) : NULL;
+    g_autofree char *contents = path ? ucx_input_read(path, NULL, error) : NULL;
     if (!text && !contents)
         return !path;
     if (!(*args = ucx_json_parse(text ? text : contents, -1, error)))

@@ -201,7 +201,7 @@ UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, co
     }
     /* What a unit's files said when it came in is what counts, for the worker and for a resume. */
     if (unit->context && unit->origin[UCX_SET_CONTEXT] == UCX_FROM_UNIT) {
-        g_autofree char *copy = ucx_runs_keep(run->dir, unit->context, error);
+        g_autofree char *copy = ucx_runs_keep(run->dir, unit->context, run->granted->readable, error);
         if (!copy || !ucx_settings_set(unit, UCX_SET_CONTEXT, copy, UCX_FROM_UNIT, error))
             return NULL;
         ucx_json_set(own, "context", cJSON_CreateString(copy));

@@ -9,6 +9,7 @@
 #include "batch/upkeep.h"
 #include "launch/detach.h"
 #include "launch/launch.h"
+#include "rights/inputs.h"
 #include "store/runs.h"
 #include "store/stats_cache.h"
 
@@ -91,7 +92,8 @@ static gboolean open_run(Owner *owner, const char *program, const cJSON *flags, 
     run->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ucx_entry_free);
     run->forecasts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ucx_forecast_free);
     run->phases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *context = settings->context ? ucx_runs_keep(run->dir, settings->context, error) : NULL;
+    g_autofree char *context =
+        settings->context ? ucx_runs_keep(run->dir, settings->context, run->granted->readable, error) : NULL;
     return !settings->context ||
            (context && ucx_settings_set(settings, UCX_SET_CONTEXT, context, settings->origin[UCX_SET_CONTEXT], error));
 }
@@ -266,7 +268,7 @@ int ucx_batch_run(const UcxBatch *batch, GError **error)
 {
     g_auto(Owner) owner = {.batch = batch, .lock = -1};
     UcxRun *run = &owner.run;
-    if (!open_run(&owner, batch->program, batch->flags, error))
+    if (!open_run(&owner, batch->program, batch->flags, error) || (batch->path && !ucx_input_check(batch->path, error)))
         return UCX_EXIT_USAGE;
     g_autoptr(GPtrArray) entries = NULL;
     g_auto(UcxFd) stream = -1;

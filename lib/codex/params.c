@@ -162,9 +162,7 @@ static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char 
     ucx_json_add_string(params, "model", choice->model);
     ucx_json_add_string(params, "serviceTier", choice->tier);
     ucx_json_add_string(params, "modelProvider", ucx_json_string(config, "model_provider"));
-    /* Under "never" Codex refuses any `rm -f`, which in a view can do no harm. thread.c answers what it asks instead.
-     */
-    ucx_json_add_string(params, "approvalPolicy", place->session->bwrap ? "untrusted" : "never");
+    ucx_json_add_string(params, "approvalPolicy", place->session->approval);
     ucx_json_add_string(params, "approvalsReviewer", "user");
     ucx_json_add_string(params, "sandbox", "read-only");
     if (place->profile)

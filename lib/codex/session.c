@@ -3,9 +3,14 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/glob_expand.h"
+#include "base/guarded.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "codex/denials.h"
+#include "codex/managed.h"
 #include "codex/sandbox.h"
+#include "rights/stand_in.h"
 #include "view/view.h"
 
 #define DEFAULT_PROFILE "ultracodex"
@@ -38,13 +43,21 @@ static gboolean is_recent(const char *version)
     return !g_str_has_prefix(version, "0.") || g_ascii_strtoull(version + 2, NULL, 10) >= MINOR_FOR_VIEWS;
 }
 
+static gboolean settle_for_copies(UcxSession *session, const GError *cause, GError **error)
+{
+    g_clear_pointer(&session->bwrap, g_free);
+    g_free(session->why);
+    session->why = g_strconcat("no view can be made: ", cause->message, NULL);
+    return !g_str_equal(session->granted->workspace, "view") ||
+           ucx_fail(error, UCX_EXIT_UNAVAILABLE, "%s; the setting workspace rules out a copy", session->why);
+}
+
 static gboolean choose_workspace(UcxSession *session, const char *root, GError **error)
 {
     const UcxSettings *granted = session->granted;
     g_autofree char *codex = ucx_path_real(session->binary.path, NULL), *scratch = g_path_get_dirname(session->cache);
     g_autoptr(GError) cause = NULL;
-    session->loopback = !granted->network && is_recent(session->binary.version);
-    if (!root || g_str_equal(granted->workspace, "copy"))
+    if (g_str_equal(granted->workspace, "copy"))
         session->why = g_strdup("the setting workspace says so");
     else if (g_str_equal(granted->sandbox, "danger-full-access"))
         session->why = g_strdup("full access is granted");
@@ -52,11 +65,7 @@ static gboolean choose_workspace(UcxSession *session, const char *root, GError *
         ucx_fail(&cause, UCX_EXIT_UNAVAILABLE, "views need Codex 0.%d or later", MINOR_FOR_VIEWS);
     else if ((session->bwrap = ucx_view_probe(codex, root, scratch, &cause)))
         session->why = g_strconcat("made by ", session->bwrap, NULL);
-    if (!cause)
-        return TRUE;
-    session->why = g_strconcat("no view can be made: ", cause->message, NULL);
-    return !g_str_equal(granted->workspace, "view") ||
-           ucx_fail(error, UCX_EXIT_UNAVAILABLE, "%s; the setting workspace rules out a copy", session->why);
+    return !cause || settle_for_copies(session, cause, error);
 }
 
 static gboolean start_server(UcxSession *session, GError **error)
@@ -66,10 +75,11 @@ static gboolean start_server(UcxSession *session, GError **error)
     g_strv_builder_add_many(words, session->binary.path, "app-server", NULL);
     UCX_EACH_STRING (setting, settings)
         g_strv_builder_add_many(words, "-c", setting, NULL);
-    session->loopback &= !session->bwrap;
+    session->loopback = !session->bwrap && !session->granted->network && is_recent(session->binary.version);
     g_strv_builder_add_many(words, "-c",
                             session->loopback ? "features.network_proxy=true" : "features.network_proxy=false", NULL);
-    if (!session->bwrap && !ucx_sandbox_define(words, session->granted, session->cache, session->loopback, error))
+    UcxSandboxSpec sandbox = {session->granted, session->limits, session->cache, session->loopback};
+    if (!session->bwrap && !ucx_sandbox_define(words, &sandbox, error))
         return FALSE;
     g_auto(GStrv) argv = g_strv_builder_end(words);
     /* With no environment of its own, it has nowhere to run a command but in a view. MCP servers need one. */
@@ -82,7 +92,7 @@ static gboolean start_server(UcxSession *session, GError **error)
         return FALSE;
     ucx_rpc_listen(session->server, "", on_notice, NULL, session);
     if (!session->bwrap)
-        g_strfreev(ucx_sandbox_prepare(session->cache));
+        g_strfreev(ucx_guarded_prepare(session->cache));
     return TRUE;
 }
 
@@ -93,6 +103,7 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
         .granted = spec->granted,
         .cache = g_strdup(spec->cache),
         .log = g_strdup(spec->log),
+        .profile = g_strdup(spec->profile),
         .environment = ucx_sandbox_server_environment(),
         .on_exit = spec->on_exit,
         .on_probed = spec->on_probed,
@@ -102,9 +113,22 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
         .profiles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ucx_codex_config_free),
     };
     if (!ucx_resolve(&session->binary, error) || !ucx_dir_make(spec->cache, error) ||
-        !choose_workspace(session, spec->root, error) || !start_server(session, error))
+        !choose_workspace(session, spec->root, error) || (session->bwrap && !start_server(session, error)) ||
+        !(session->limits = ucx_limits_new(spec->root, spec->granted->readable, spec->granted->writable, error)))
         return NULL;
-    session->secrets = ucx_sandbox_secrets(session->environment);
+    g_autofree char *hidden = spec->hidden ? ucx_glob_escape(spec->hidden) : NULL;
+    if (hidden)
+        ucx_limits_hide(session->limits, hidden, NULL);
+    if (!session->bwrap && !start_server(session, error))
+        return NULL;
+    g_autoptr(GStrvBuilder) made = g_strv_builder_new();
+    UCX_EACH_STRING (folder, spec->granted->writable) {
+        g_autofree char *path = ucx_path_real(folder, g_get_home_dir());
+        g_auto(GStrv) points = ucx_guarded_prepare(path);
+        g_strv_builder_addv(made, (const char **)points);
+    }
+    session->mount_points = g_strv_builder_end(made);
+    session->secrets = ucx_secret_variables(session->environment);
     return g_steal_pointer(&session);
 }
 
@@ -160,11 +184,69 @@ void ucx_session_await_probe(UcxSession *session)
         g_main_context_iteration(NULL, TRUE);
 }
 
+static gboolean load_profile(UcxSession *session, const char *name, const UcxCodexConfig **profile, GError **error)
+{
+    *profile = NULL;
+    if (!name && !ucx_profile_exists(name = DEFAULT_PROFILE))
+        return TRUE;
+    if ((*profile = g_hash_table_lookup(session->profiles, name)))
+        return TRUE;
+    UcxCodexConfig *loaded = ucx_profile_load(session->binary.path, name, error);
+    if (loaded)
+        g_hash_table_insert(session->profiles, g_strdup(name), loaded);
+    return (*profile = loaded) != NULL;
+}
+
+/* Sets `*denies` if the limits have grown. A profile that cannot be read fails each unit that has it. */
+static gboolean add_denials(UcxSession *session, gboolean *denies, GError **error)
+{
+    cJSON *params = ucx_params("cwd", session->limits->root);
+    ucx_json_add_bool(params, "includeLayers", TRUE);
+    g_autoptr(cJSON) reply = ucx_rpc_ask(session->server, "config/read", params, error);
+    const UcxCodexConfig *profile;
+    load_profile(session, session->profile, &profile, NULL);
+    g_autofree char *codex = ucx_path_real(session->binary.path, NULL), *home = ucx_path_codex_home();
+    g_autofree char *package = g_canonicalize_filename("../..", codex), *helpers = g_build_filename(home, "tmp", NULL);
+    g_autofree char *state = ucx_path_state(NULL);
+    char *needed[] = {session->limits->root, package, helpers, state, session->granted->copies, NULL};
+    *denies = ucx_denials_carry_over(session->limits, ucx_json_get(reply, "layers"), profile, needed);
+    return reply != NULL;
+}
+
+/* "untrusted" has every command put to thread.c first. Under "never" Codex refuses any `rm -f`, which in a view can do
+ * no harm. */
+static const char *choose_approval(const UcxSession *session, const cJSON *requirements, GError **error)
+{
+    const char *const *wanted = ucx_claude_rules_have_commands(session->limits->claude)
+                                    ? (const char *[]){"untrusted", NULL}
+                                : session->bwrap ? (const char *[]){"untrusted", "on-request", "never", NULL}
+                                                 : (const char *[]){"never", "on-request", "untrusted", NULL};
+    return ucx_managed_approval(requirements, wanted, error);
+}
+
+/* Only a server can say what the user and their organisation forbid, and its own sandbox is fixed when it starts. */
+static gboolean fit_rules(UcxSession *session, GError **error)
+{
+    g_autoptr(cJSON) reply = ucx_rpc_ask(session->server, "configRequirements/read", NULL, error);
+    const cJSON *requirements = ucx_json_get(reply, "requirements");
+    g_autoptr(GError) barred = NULL;
+    gboolean denies;
+    if (!reply || !ucx_managed_check(requirements, error) || !add_denials(session, &denies, error) ||
+        (session->bwrap && !ucx_managed_allow_views(requirements, session->server, &barred) &&
+         !settle_for_copies(session, barred, error)) ||
+        !(session->approval = choose_approval(session, requirements, error)))
+        return FALSE;
+    if (session->bwrap || !(barred || denies))
+        return TRUE;
+    g_clear_pointer(&session->server, ucx_rpc_stop);
+    return start_server(session, error);
+}
+
 static gboolean load(UcxSession *session, GError **error)
 {
     g_autoptr(cJSON) config = ucx_rpc_ask(session->server, "config/read", NULL, error);
     g_autoptr(cJSON) login = config ? ucx_rpc_ask(session->server, "account/read", NULL, error) : NULL;
-    if (!login)
+    if (!login || !fit_rules(session, error))
         return FALSE;
     session->config = ucx_codex_config_new(ucx_json_get(config, "config"));
     session->logged_in = cJSON_IsObject(ucx_json_get(login, "account")) || !ucx_json_bool(login, "requiresOpenaiAuth");
@@ -184,6 +266,7 @@ void ucx_session_free(UcxSession *session)
 {
     g_clear_pointer(&session->server, ucx_rpc_stop);
     g_clear_pointer(&session->config, ucx_codex_config_free);
+    ucx_guarded_remove(session->mount_points);
     ucx_binary_clear(&session->binary);
     ucx_catalog_free(session->catalog);
     g_hash_table_unref(session->profiles);
@@ -193,6 +276,8 @@ void ucx_session_free(UcxSession *session)
     g_hash_table_unref(session->executors);
     g_free(session->bwrap);
     g_free(session->why);
+    g_clear_pointer(&session->limits, ucx_limits_free);
+    g_free(session->profile);
     g_free(session->cache);
     g_free(session->log);
     g_free(session);
@@ -200,13 +285,8 @@ void ucx_session_free(UcxSession *session)
 
 gboolean ucx_session_profile(UcxSession *session, const char *name, const UcxCodexConfig **profile, GError **error)
 {
-    *profile = NULL;
-    if (!name && !ucx_profile_exists(name = DEFAULT_PROFILE))
-        return TRUE;
-    if ((*profile = g_hash_table_lookup(session->profiles, name)))
-        return TRUE;
-    UcxCodexConfig *loaded = ucx_profile_load(session->binary.path, name, error);
-    if (loaded)
-        g_hash_table_insert(session->profiles, g_strdup(name), loaded);
-    return (*profile = loaded) != NULL;
+    return load_profile(session, name, profile, error) &&
+           (g_strcmp0(name, session->profile) == 0 || !ucx_denials_carry_over(NULL, NULL, *profile, NULL) ||
+            ucx_fail(error, UCX_EXIT_USAGE, "the profile %s denies files, so it must be the whole run's: use --profile",
+                     name ? name : DEFAULT_PROFILE));
 }

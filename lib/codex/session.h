@@ -4,10 +4,13 @@
 #include "codex/profile.h"
 #include "codex/resolve.h"
 #include "protocol/result.h"
+#include "rights/limits.h"
 
 typedef struct {
     const UcxSettings *granted;       /* must outlive the session */
-    const char *root;                 /* the tree that views would be of; NULL rules them out */
+    const char *root;                 /* the tree */
+    const char *profile;              /* the run's; may be NULL */
+    const char *hidden;               /* a further file to hide; may be NULL */
     const char *cache;                /* a folder that commands may write; it is created */
     const char *log;                  /* a file for Codex's stderr */
     UcxExitFunc on_exit;              /* Codex died after ucx_session_load; may be NULL */
@@ -24,6 +27,9 @@ typedef struct {
     char *bwrap;                /* if commands run in views; else they do in Codex's own sandbox */
     char *why;                  /* the reason for that */
     gboolean loopback;          /* Codex's sandbox gives a command with no network a loopback of its own */
+    UcxLimits *limits;          /* complete once it is loaded */
+    char *profile;              /* whose denials are among them */
+    GStrv mount_points;         /* that we made in the granted folders */
     GHashTable *executors;      /* the names in use */
     GStrv environment, secrets; /* the server's, and the names in it that look secret */
     UcxExitFunc on_exit;
@@ -34,6 +40,7 @@ typedef struct {
     gboolean loaded, logged_in;
     UcxCatalog *catalog;
     UcxCodexConfig *config;
+    const char *approval; /* the policy of every thread */
     /* Set a moment later. No turn starts before that. */
     gboolean probed;
     char *sandbox_fault; /* why the sandbox cannot run a command; NULL if it can */
@@ -56,5 +63,5 @@ void ucx_session_free(UcxSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxSession, ucx_session_free)
 
 /* Sets `*profile`, which belongs to the session, to the one of that name. With no name it is the profile
- * "ultracodex", or NULL if there is none. */
+ * "ultracodex", or NULL if there is none. One that denies files must be the run's. */
 gboolean ucx_session_profile(UcxSession *session, const char *name, const UcxCodexConfig **profile, GError **error);

@@ -1,6 +1,7 @@
 #include "codex/thread.h"
 
 #include "base/paths.h"
+#include "codex/managed.h"
 
 enum {
     INTERRUPT_RETRY_MS = 100, /* the server refuses to interrupt a turn that it has not quite begun */
@@ -15,6 +16,7 @@ struct UcxThread {
     UcxThreadSpec spec;
     UcxRpc *server;
     UcxCodexConfig *local; /* Codex's configuration with a project's own on top; NULL if that has none */
+    cJSON *asked;          /* what it was opened with */
     char *id;
     UcxUsage total;
     gboolean entitled; /* a review has been given its rights */
@@ -54,6 +56,7 @@ void ucx_thread_free(UcxThread *thread)
     g_clear_handle_id(&thread->waiting, g_source_remove);
     g_clear_pointer(&thread->local, ucx_codex_config_free);
     ucx_fault_clear(&thread->fault);
+    cJSON_Delete(thread->asked);
     g_free(thread->id);
     g_free(thread->text);
     g_free(thread->turn);
@@ -169,15 +172,21 @@ static void on_notice(const char *method, const cJSON *params, gpointer data)
         on_turn_completed(thread, ucx_json_get(params, "turn"));
 }
 
-/* A view is the limit of what anything can do. But a request with a reason is for more than that, or comes of a rule of
- * the user's that wants a person asked. */
+/* The sandbox is the limit of what anything can do, so only Claude Code's rules stand in the way. But a request with a
+ * reason is for more than the sandbox, or comes of a rule that wants a person asked; and so does any in Codex's own
+ * sandbox, unless all are put to us. */
 static cJSON *on_request(const char *method, const cJSON *params, gpointer data)
 {
     const UcxPlace *place = ((UcxThread *)data)->spec.place;
+    const UcxSession *session = place->session;
     if (!g_str_equal(method, "item/commandExecution/requestApproval") &&
         !g_str_equal(method, "item/fileChange/requestApproval"))
         return NULL;
-    return ucx_params("decision", place->executor && !ucx_json_string(params, "reason") ? "accept" : "decline");
+    const char *command = ucx_json_string(params, "command");
+    gboolean confined = session->bwrap ? place->executor != NULL : g_str_equal(session->approval, "untrusted");
+    gboolean more = ucx_json_string(params, "reason") || cJSON_IsObject(ucx_json_get(params, "networkApprovalContext"));
+    gboolean barred = command && ucx_claude_rules_bar_command(session->limits->claude, command);
+    return ucx_params("decision", confined && !more && !barred ? "accept" : "decline");
 }
 
 static gboolean ask_to_stop(gpointer data)
@@ -252,6 +261,11 @@ static void on_opened(const cJSON *result, const char *refusal, gpointer data)
         refused(thread, refusal ? refusal : "Codex opened no thread");
         return;
     }
+    g_autofree char *difference = ucx_managed_difference(thread->asked, result);
+    if (difference) {
+        refused(thread, difference);
+        return;
+    }
     ucx_rpc_listen(thread->server, thread->id, on_notice, on_request, thread);
     gboolean is_new = !thread->spec.parents && !thread->spec.resume;
     g_autoptr(cJSON) items = is_new ? ucx_params_opening(thread->spec.place, FALSE) : NULL;
@@ -279,6 +293,8 @@ static void open_from(const char *source, const char *refusal, gpointer data)
     ucx_json_add_string(params, "threadId", source);
     ucx_json_add_bool(params, "excludeTurns", source != NULL);
     ucx_json_add_bool(params, "ephemeral", !place->unit->keep_thread && !thread->spec.resume);
+    cJSON_Delete(thread->asked);
+    thread->asked = cJSON_Duplicate(params, TRUE);
     call(thread, thread->spec.resume ? "thread/resume" : source ? "thread/fork" : "thread/start", params, on_opened);
 }
 

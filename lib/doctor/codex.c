@@ -2,9 +2,11 @@
 #include "doctor/checkup.h"
 
 #include "base/embedded.h"
+#include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "codex/session.h"
+#include "doctor/sandbox.h"
 #include "store/outage.h"
 
 #include <stdio.h>
@@ -126,20 +128,6 @@ static gboolean check_quota(UcxCheckup *checkup, UcxRpc *server)
     return left > 0;
 }
 
-static gboolean check_sandbox(UcxCheckup *checkup, UcxSession *session)
-{
-    ucx_checkup_note(checkup, "workspace", UCX_HEALTH_OK, NULL, "%s: %s", session->bwrap ? "view" : "copy",
-                     session->why);
-    ucx_session_await_probe(session);
-    if (session->sandbox_fault)
-        ucx_checkup_note(checkup, "sandbox", UCX_HEALTH_FAILED,
-                         "on Linux, install bubblewrap and allow unprivileged user namespaces",
-                         "it cannot run a command: %s", session->sandbox_fault);
-    else
-        ucx_checkup_note(checkup, "sandbox", UCX_HEALTH_OK, NULL, "it ran a command");
-    return !session->sandbox_fault;
-}
-
 gboolean ucx_checkup_codex(UcxCheckup *checkup)
 {
     g_autoptr(GError) error = NULL;
@@ -154,8 +142,18 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
     g_autofree char *cache = ucx_path_state("doctor", "cache", NULL);
     g_autofree char *log = ucx_path_state("doctor.log", NULL);
     remove(log);
-    UcxSessionSpec spec = {.granted = checkup->settings, .root = checkup->scratch, .cache = cache, .log = log};
-    g_autoptr(UcxSession) session = ucx_session_start(&spec, &error);
+    g_autofree char *root = ucx_path_real("tree", checkup->scratch),
+                    *outside = ucx_path_real("outside", checkup->scratch);
+    g_autofree char *hidden = g_build_filename(outside, UCX_TRIAL_HIDDEN, NULL);
+    UcxSessionSpec spec = {.granted = checkup->settings,
+                           .root = root,
+                           .profile = checkup->settings->profile,
+                           .hidden = hidden,
+                           .cache = cache,
+                           .log = log};
+    gboolean prepared =
+        ucx_dir_make(root, &error) && ucx_dir_make(outside, &error) && ucx_trial_prepare(outside, &error);
+    g_autoptr(UcxSession) session = prepared ? ucx_session_start(&spec, &error) : NULL;
     if (!session || !ucx_session_load(session, &error)) {
         ucx_checkup_note(checkup, "protocol", UCX_HEALTH_FAILED, "mend Codex's config.toml, or else: " REINSTALL, "%s",
                          error->message);
@@ -166,7 +164,9 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
     check_lanes(checkup, session->catalog);
     check_model(checkup, session);
     ready &= check_quota(checkup, session->server);
-    return check_sandbox(checkup, session) && ready;
+    ucx_checkup_note(checkup, "workspace", UCX_HEALTH_OK, NULL, "%s: %s", session->bwrap ? "view" : "copy",
+                     session->why);
+    return ucx_trial_run(checkup, session, root, outside) && ready;
 }
 
 gboolean ucx_checkup_round_trip(UcxCheckup *checkup)

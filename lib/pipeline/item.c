@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "rights/inputs.h"
 
 #include <string.h>
 
@@ -122,6 +123,8 @@ GStrv ucx_item_read_all(const char *path, gboolean nul, GError **error)
 {
     const char *name = g_str_equal(path, "-") ? "stdin" : path;
     gsize length;
+    if (!ucx_input_check(path, error))
+        return NULL;
     g_autofree char *text = nul ? ucx_file_read_bytes(path, &length, error) : ucx_file_read_text(path, error);
     if (!text)
         return NULL;

@@ -5,6 +5,7 @@
 #include "launch/driver.h"
 #include "pipeline/stages.h"
 #include "print/results.h"
+#include "rights/inputs.h"
 #include "steps/graph.h"
 
 #include <stdio.h>
@@ -44,7 +45,7 @@ cJSON *ucx_pipeline_read(UcxPipeline *pipeline, const char *flag, const char *ar
     char first = argument[strspn(argument, " \t\r\n")];
     gboolean inline_json = (first == '[' || first == '{') && !g_file_test(argument, G_FILE_TEST_EXISTS);
     pipeline->source = g_strdup(inline_json ? flag : g_str_equal(argument, "-") ? "stdin" : argument);
-    g_autofree char *text = inline_json ? g_strdup(argument) : ucx_file_read_text(argument, error);
+    g_autofree char *text = inline_json ? g_strdup(argument) : ucx_input_read(argument, NULL, error);
     cJSON *json = text ? ucx_json_parse(text, -1, error) : NULL;
     if (text && !json)
         g_prefix_error(error, "%s: ", pipeline->source);

@@ -54,13 +54,18 @@ static void add_change(GString *line, const UcxResult *result)
                                result->kept ? ", not landed" : "", result->shared ? ", shared" : "");
 }
 
+static void add_names(GString *line, const char *what, GStrv list)
+{
+    g_autofree char *all = list && *list ? g_strjoinv(", ", list) : NULL, *names = all ? ucx_text_line(all, 120) : NULL;
+    if (names)
+        g_string_append_printf(line, " (%s: %s)", what, names);
+}
+
 static void add_notes(GString *line, const UcxResult *result)
 {
-    g_autofree char *left = result->left ? g_strjoinv(", ", result->left) : NULL;
-    g_autofree char *names = left ? ucx_text_line(left, 120) : NULL;
     g_autofree char *install = result->install ? ucx_text_line(result->install, 160) : NULL;
-    if (names)
-        g_string_append_printf(line, " (ignored, so not landed: %s)", names);
+    add_names(line, "ignored, so not landed", result->left);
+    add_names(line, "withheld from the check", result->withheld);
     if (install)
         g_string_append_printf(line, " (%s)", install);
 }

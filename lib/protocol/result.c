@@ -37,6 +37,7 @@ const UcxMember ucx_result_members[] = {
     UCX_MEMBER(UcxResult, added, INT),
     UCX_MEMBER(UcxResult, removed, INT),
     UCX_MEMBER(UcxResult, left, LIST),
+    UCX_MEMBER(UcxResult, withheld, LIST),
     UCX_MEMBER(UcxResult, install, TEXT),
     UCX_MEMBER(UcxResult, verify, TEXT),
     UCX_MEMBER(UcxResult, applied, BOOL),
@@ -122,6 +123,7 @@ static void drop(const UcxResult *result, GStrv list, guint least)
 static void drop_files(UcxResult *result, guint least)
 {
     drop(result, result->left, MIN(least, 3));
+    drop(result, result->withheld, MIN(least, 3));
     drop(result, result->files, least);
 }
 

@@ -67,9 +67,10 @@ typedef struct {
     cJSON *value;
     GStrv files;
     gint64 changed, added, removed;
-    GStrv left;    /* ignored files that the worker wrote, and that do not land */
-    char *install; /* what to run, since a manifest changed */
-    char *verify;  /* "pass" or "fail" */
+    GStrv left;     /* ignored files that the worker wrote, and that do not land */
+    GStrv withheld; /* variables and files that a check which failed or skipped tests did not have as they are */
+    char *install;  /* what to run, since a manifest changed */
+    char *verify;   /* "pass" or "fail" */
     gboolean applied, shared, reused, interim, truncated;
     gboolean kept; /* its change waits in its patch, not in the user's tree */
     char *model, *effort, *thread;

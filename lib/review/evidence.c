@@ -7,6 +7,7 @@
 #include "base/glob.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "rights/inputs.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -138,6 +139,12 @@ static gboolean add_untracked(GPtrArray *changes, const char *root, const Rules 
     return output != NULL;
 }
 
+static gboolean is_withheld(const char *root, const char *path)
+{
+    g_autofree char *whole = g_build_filename(root, path, NULL), *why = path ? ucx_input_bar(whole, NULL) : NULL;
+    return why != NULL;
+}
+
 static gboolean judge_names(GPtrArray *changes, const char *root, Rules *rules, GError **error)
 {
     g_autoptr(GString) paths = g_string_new(NULL);
@@ -152,7 +159,9 @@ static gboolean judge_names(GPtrArray *changes, const char *root, Rules *rules, 
     for (guint i = 0; i < changes->len; i++) {
         UcxFileDiff *change = changes->pdata[i];
         const char *value = words[3 * i + 2];
-        if (g_str_equal(value, "unset") || g_str_equal(value, "false"))
+        if (is_withheld(root, change->path) || is_withheld(root, change->old_path))
+            change->rule = "secret";
+        else if (g_str_equal(value, "unset") || g_str_equal(value, "false"))
             g_hash_table_add(rules->by_hand, change);
         else if (!g_str_equal(value, "unspecified") || ucx_glob_any(rules->generated, change->path))
             change->rule = "generated";
@@ -170,7 +179,7 @@ char *ucx_evidence_read(const char *root, const char *path, const char **rule)
     g_autofree char *whole = g_build_filename(root, path, NULL);
     struct stat info;
     *rule = "unreadable";
-    if (lstat(whole, &info) != 0 || !(S_ISREG(info.st_mode) || S_ISLNK(info.st_mode)))
+    if (is_withheld(root, path) || lstat(whole, &info) != 0 || !(S_ISREG(info.st_mode) || S_ISLNK(info.st_mode)))
         return NULL;
     if (info.st_size > UCX_MAX_EVIDENCE_FILE_BYTES) {
         *rule = "oversized";

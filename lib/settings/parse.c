@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "rights/inputs.h"
 
 #include <string.h>
 
@@ -100,7 +101,7 @@ char *ucx_value_schema(const char *text, const char *base, GError **error)
         text = ucx_embedded_text("schema/verdict.json");
     } else if (text[strspn(text, " \t\r\n")] != '{') {
         path = ucx_path_real(text, base);
-        if (!(text = contents = ucx_file_read_text(path, error)))
+        if (!(text = contents = ucx_input_read(path, NULL, error)))
             return NULL;
     }
     g_autoptr(cJSON) schema = ucx_json_parse(text, -1, error);

@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/guarded.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "rights/inputs.h"
 #include "schema/schema.h"
 #include "settings/defaults.h"
 
@@ -33,11 +35,11 @@ static glong characters(const char *text)
     return text ? g_utf8_strlen(text, -1) : 0;
 }
 
-static gboolean check_prompt(const UcxUnit *unit, GError **error)
+static gboolean check_prompt(const UcxUnit *unit, const UcxSettings *granted, GError **error)
 {
     if (!unit->prompt || !unit->prompt[strspn(unit->prompt, " \t\r\n")])
         return ucx_fail(error, UCX_EXIT_USAGE, "field \"prompt\" is missing or empty");
-    g_autofree char *context = unit->context ? ucx_file_read_text(unit->context, error) : NULL;
+    g_autofree char *context = unit->context ? ucx_input_read(unit->context, granted->readable, error) : NULL;
     if (unit->context && !context) {
         g_prefix_error(error, "context: ");
         return FALSE;
@@ -67,10 +69,16 @@ static gboolean is_inside(const char *dir, const char *guarded)
     return rest && !g_str_has_prefix(rest, "worktrees/");
 }
 
+static gboolean has_guarded_name(const char *dir)
+{
+    const char *name = ucx_guarded_part(dir), *rest = name ? name + strcspn(name, "/") : NULL;
+    return name && (g_str_has_prefix(name, ".git") || !g_str_has_prefix(rest, "/worktrees/") || has_guarded_name(rest));
+}
+
 /* Whoever can write these folders can grant rights, forge results, or have code run outside the sandbox. */
 static gboolean check_writable(const char *dir, GError **error)
 {
-    if (g_regex_match_simple("/\\.(git|codex|claude)(/(?!worktrees/.)|$)|/\\.git/", dir, 0, 0))
+    if (has_guarded_name(dir))
         return ucx_fail(error, UCX_EXIT_USAGE,
                         "%s configures programs outside the sandbox, so no worker may write there", dir);
     g_auto(GStrv) guarded = g_new0(char *, 5);
@@ -114,7 +122,7 @@ UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const 
         return NULL;
     if (!unit->cwd)
         unit->cwd = g_strdup(run->cwd);
-    if (!check_id(unit->id, error) || !check_prompt(unit, error) || !check_schema(unit->schema, error) ||
+    if (!check_id(unit->id, error) || !check_prompt(unit, granted, error) || !check_schema(unit->schema, error) ||
         !check_expectation(unit, error) || !ucx_defaults_check_rights(unit, granted, error) ||
         !check_directory(unit, run->cwd, error))
         return NULL;

@@ -33,7 +33,10 @@ const char *ucx_runs_id(const char *dir);
 char *ucx_runs_unit_dir(const char *dir, gint64 n);
 
 /* Copies a text file into the run, named by its content, and returns the copy's path. */
-char *ucx_runs_keep(const char *dir, const char *path, GError **error);
+char *ucx_runs_keep(const char *dir, const char *path, char *const *readable, GError **error);
+
+/* Added to the path of such a copy, it names a file that holds the path of the original. */
+#define UCX_INPUT_SOURCE ".source"
 
 /* Takes the run's lock and returns its descriptor, or fails with UCX_EXIT_USAGE if the run is alive. */
 int ucx_runs_claim(const char *dir, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/guarded.h"
 #include "base/text.h"
 #include "protocol/result.h"
 #include "tree/land_write.h"
@@ -12,16 +13,11 @@
 
 G_DEFINE_QUARK(ucx_tree_error, ucx_tree_error)
 
-/* Letter case is ignored, as some file systems ignore it. */
 gboolean ucx_land_forbids(const char *path)
 {
-    const char *const names[] = {".git", ".claude", ".mcp.json", "..", ".", "", NULL};
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    g_auto(GStrv) parts = g_strsplit(lower, "/", -1);
-    UCX_EACH_STRING (part, parts)
-        if (g_strv_contains(names, part))
-            return TRUE;
-    return !*path;
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    return !*path || ucx_guarded_part(path) || ucx_list_has(parts, "..") || ucx_list_has(parts, ".") ||
+           ucx_list_has(parts, "");
 }
 
 gboolean ucx_land_recover(UcxTree *tree)

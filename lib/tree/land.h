@@ -11,7 +11,7 @@ typedef enum {
     UCX_TREE_CROWDED,   /* the disk has no room for a further copy, but one that is in use will come free */
 } UcxTreeError;
 
-/* Whether a path from the root is one that is never landed: in .claude/ or .git/, or an .mcp.json. */
+/* Whether a path from the root is one that is never landed: it has a guarded name in it, or leads elsewhere. */
 gboolean ucx_land_forbids(const char *path);
 
 /* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. Landing it again does nothing. */

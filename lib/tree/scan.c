@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/glob.h"
+#include "base/guarded.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "view/kernel.h"
@@ -151,8 +152,8 @@ static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, con
 /* What Codex's sandbox mounts over while a command runs. */
 static gboolean is_placeholder(const Item *item)
 {
-    const char *const names[] = {".agents", ".aws", ".claude", ".codex", ".mcp.json", NULL};
-    return S_ISREG(item->mode) && item->stamp.size == 0 && g_strv_contains(names, item->name);
+
+    return S_ISREG(item->mode) && item->stamp.size == 0 && g_strv_contains(ucx_guarded_mount_points, item->name);
 }
 
 /* Whether `named` asks for an ignored item. The topmost ignored name must be spelled out, so that a glob of tests/

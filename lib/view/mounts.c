@@ -120,7 +120,12 @@ void ucx_mounts_show(UcxMounts *mounts, const char *source, const char *path)
     add(mounts, path, FALSE, (const char *[]){"--ro-bind-try", source, NULL});
 }
 
-void ucx_mounts_hide(UcxMounts *mounts, const char *path)
+void ucx_mounts_cover(UcxMounts *mounts, const char *source, const char *path)
+{
+    add(mounts, path, TRUE, (const char *[]){"--ro-bind", source, NULL});
+}
+
+static void hide(UcxMounts *mounts, const char *path)
 {
     struct stat info;
     if (lstat(path, &info) != 0 || S_ISLNK(info.st_mode))
@@ -289,7 +294,7 @@ static void hide_sockets(UcxMounts *mounts)
         g_autofree char *path = ucx_path_real(bound + 1, NULL);
         mount = mount_of(mounts, path);
         if (!(mount && mount->apart) && !ucx_path_below(path, "/dev"))
-            ucx_mounts_hide(mounts, path);
+            hide(mounts, path);
     }
 }
 

@@ -22,8 +22,8 @@ void ucx_mounts_writable(UcxMounts *mounts, const char *path);
 /* `path` shows the host's `source`, read-only. */
 void ucx_mounts_show(UcxMounts *mounts, const char *source, const char *path);
 
-/* The file or folder `path` seems empty. */
-void ucx_mounts_hide(UcxMounts *mounts, const char *path);
+/* The same, but no command starts if that cannot be. */
+void ucx_mounts_cover(UcxMounts *mounts, const char *source, const char *path);
 
 /* The folder `path` is there under a throw-away layer, even if it lies in /tmp. */
 void ucx_mounts_need(UcxMounts *mounts, const char *path);

@@ -2,14 +2,16 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
+#include "rights/stand_in.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define TABLE "worker/failures.ini"
 
-enum { MAX_LINE = 240, LISTENING = 0x0A };
+enum { MAX_LINE = 240, MOST_WITHHELD = 5, LISTENING = 0x0A };
 
 static GRegex *pattern(const char *group, const char *key)
 {
@@ -100,12 +102,64 @@ char *ucx_causes_refusal(const UcxWorkdir *workdir, const char *output, gboolean
     return NULL;
 }
 
+/* From the tree, or else from the home folder. */
+static char *short_name(const UcxLimits *limits, const char *path)
+{
+    g_autofree char *home = ucx_path_real("~", NULL);
+    const char *in_tree = ucx_path_below(path, limits->root), *at_home = ucx_path_below(path, home);
+    return in_tree ? g_strdup(in_tree) : at_home ? g_strconcat("~/", at_home, NULL) : g_strdup(path);
+}
+
+/* Adds the withheld files that `output` names, or of which it names a value; with no `output`, those of the tree. */
+static void add_files(GPtrArray *files, const UcxLimits *limits, const GPtrArray *hidden, const char *output)
+{
+    for (guint i = 0; i < limits->veils->len + hidden->len; i++) {
+        const UcxVeil *veil = i < limits->veils->len ? limits->veils->pdata[i] : NULL;
+        const char *path = veil ? veil->path : hidden->pdata[i - limits->veils->len];
+        g_autofree char *name = short_name(limits, path);
+        gboolean in_tree = ucx_path_below(path, limits->root) != NULL;
+        gboolean named = !output ? in_tree
+                                 : has_word(output, name + (g_str_has_prefix(name, "~/") ? 2 : 0)) ||
+                                       (veil && in_tree && strstr(output, UCX_STAND_IN));
+        for (guint k = 0; output && veil && in_tree && k < veil->names->len; k++)
+            named |= has_word(output, veil->names->pdata[k]);
+        if (named && !g_ptr_array_find_with_equal_func(files, name, g_str_equal, NULL))
+            g_ptr_array_add(files, g_steal_pointer(&name));
+    }
+}
+
+GStrv ucx_causes_all_withheld(const UcxWorkdir *workdir, const char *output, gboolean passed)
+{
+    const UcxLimits *limits = workdir->place.session->limits;
+    if (passed && !shows(output, "skipped"))
+        return NULL;
+    g_auto(GStrv) variables = ucx_params_withheld(&workdir->place);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (int named = 1; named >= 0; named--) {
+        add_files(names, limits, limits->hidden, named ? output : NULL);
+        UCX_EACH_STRING (name, variables)
+            if (has_word(output, name) == named)
+                g_ptr_array_add(names, g_strdup(name));
+    }
+    if (!names->len)
+        return NULL;
+    g_ptr_array_set_size(names, MIN(names->len, MOST_WITHHELD));
+    g_ptr_array_add(names, NULL);
+    return g_strdupv((GStrv)names->pdata);
+}
+
 char *ucx_causes_withheld(const UcxWorkdir *workdir, const char *output)
 {
     g_auto(GStrv) variables = ucx_params_withheld(&workdir->place);
     UCX_EACH_STRING (name, variables)
         if (has_word(output, name))
             return g_strdup_printf("%s looks secret and was withheld; the setting pass_env can allow it", name);
+    const UcxLimits *limits = workdir->place.session->limits;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    add_files(files, limits, limits->secret, output);
+    if (files->len)
+        return g_strdup_printf("the secrets in %s were withheld; the setting readable can allow them",
+                               (char *)files->pdata[0]);
     const GPtrArray *missing = workdir->workspace ? ucx_workspace_missing(workdir->workspace) : NULL;
     for (guint i = 0; missing && i < missing->len; i++)
         if (has_word(output, missing->pdata[i]))

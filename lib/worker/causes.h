@@ -15,3 +15,7 @@ char *ucx_causes_withheld(const UcxWorkdir *workdir, const char *output);
 /* Whether the output is that of a download with no network; or of a server whose port was taken. */
 gboolean ucx_causes_download(const char *output);
 gboolean ucx_causes_port_clash(const char *output);
+
+/* The first few variables and files that were withheld from a command, those that its output names first; NULL if there
+ * are none, or if it `passed` and skipped no test. The caller frees them. */
+GStrv ucx_causes_all_withheld(const UcxWorkdir *workdir, const char *output, gboolean passed);

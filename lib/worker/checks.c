@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/glob.h"
+#include "base/guarded.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "tree/land.h"
@@ -59,7 +60,7 @@ gboolean ucx_checks_answer(const UcxUnit *unit, const UcxSchema *schema, const c
 static gboolean out_of_reach(const UcxUnit *unit, const char *path)
 {
     return !ucx_unit_isolated(unit) && !g_str_equal(unit->sandbox, "danger-full-access") &&
-           (!path || g_str_has_prefix(path, ".claude/") || g_str_equal(path, ".mcp.json"));
+           (!path || ucx_guarded_part(path) == path);
 }
 
 static gboolean any_matches(const char *glob, GPtrArray *paths)
@@ -72,34 +73,34 @@ static gboolean any_matches(const char *glob, GPtrArray *paths)
 
 /* Adds each that is the unit's own doing to `paths`, as globs name it, and to `forbidden` if it was not to change it.
  */
-static void sort_files(const UcxUnit *unit, const char *root, char *const *files, GPtrArray *paths,
+static void sort_files(const UcxUnit *unit, const UcxLimits *limits, char *const *files, GPtrArray *paths,
                        GPtrArray *forbidden)
 {
     gboolean confined = !g_str_equal(unit->sandbox, "danger-full-access");
     UCX_EACH_STRING (file, files) {
-        g_autofree char *absolute = g_build_filename(root, file, NULL);
+        g_autofree char *absolute = g_build_filename(limits->root, file, NULL);
         const char *inside = ucx_path_below(absolute, unit->cwd);
         if (out_of_reach(unit, inside))
             continue;
         char *path = g_strdup(inside ? inside : absolute);
         g_ptr_array_add(paths, path);
-        if (ucx_land_forbids(file) || (confined && !inside) || ucx_glob_any(unit->protect, path) ||
-            (unit->only && !(inside && ucx_glob_any(unit->only, path))))
+        if (ucx_land_forbids(file) || !ucx_limits_may_edit(limits, absolute) || (confined && !inside) ||
+            ucx_glob_any(unit->protect, path) || (unit->only && !(inside && ucx_glob_any(unit->only, path))))
             g_ptr_array_add(forbidden, path);
     }
 }
 
-gboolean ucx_checks_forbids(const UcxUnit *unit, const char *root, char *const *files)
+gboolean ucx_checks_forbids(const UcxUnit *unit, const UcxLimits *limits, char *const *files)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), forbidden = g_ptr_array_new();
-    sort_files(unit, root, files, paths, forbidden);
+    sort_files(unit, limits, files, paths, forbidden);
     return forbidden->len > 0;
 }
 
-gboolean ucx_checks_files(const UcxUnit *unit, const char *root, char *const *files, UcxFailure *failure)
+gboolean ucx_checks_files(const UcxUnit *unit, const UcxLimits *limits, char *const *files, UcxFailure *failure)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free), forbidden = g_ptr_array_new();
-    sort_files(unit, root, files, paths, forbidden);
+    sort_files(unit, limits, files, paths, forbidden);
     if (ucx_unit_expects_any(unit) && !paths->len)
         return fail(failure, UCX_REASON_NO_FILES, UCX_CURE_REPAIR, "no file was changed");
     UCX_EACH_STRING (glob, ucx_unit_expects_any(unit) ? NULL : unit->expect_files)
@@ -149,11 +150,13 @@ gboolean ucx_checks_command(const UcxWorkdir *workdir, const char *what, const U
     return FALSE;
 }
 
-void ucx_checks_note(UcxTurnSigns *signs, const cJSON *item)
+void ucx_checks_note(UcxTurnSigns *signs, const UcxLimits *limits, const cJSON *item)
 {
     const char *status = ucx_json_string(item, "status"), *output = ucx_json_string(item, "aggregatedOutput");
     if (g_strcmp0(ucx_json_string(item, "type"), "commandExecution") != 0 || g_strcmp0(status, "declined") == 0)
         return;
+    if (!signs->barred && ucx_json_string(item, "command"))
+        signs->barred = ucx_claude_rules_bar_command(limits->claude, ucx_json_string(item, "command"));
     g_autofree char *tail = g_strcmp0(status, "failed") == 0 ? ucx_text_tail(output, 4 << 10) : NULL;
     gboolean stillborn =
         tail && g_regex_match_simple(

@@ -24,12 +24,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxFailure, ucx_failure_clear)
 /* What the commands of a thread's turns showed. */
 typedef struct {
     guint started;
-    char *stillborn;   /* what the first that could not start said */
-    gboolean download; /* one failed for want of the network */
+    char *stillborn;    /* what the first that could not start said */
+    gboolean download;  /* one failed for want of the network */
+    const char *barred; /* a rule of Claude Code's that one broke: Codex asks about none that its own rules allow */
 } UcxTurnSigns;
 
 /* Notes one of Codex's items. */
-void ucx_checks_note(UcxTurnSigns *signs, const cJSON *item);
+void ucx_checks_note(UcxTurnSigns *signs, const UcxLimits *limits, const cJSON *item);
 
 /* Each of these fills an empty `failure` and returns FALSE, or returns TRUE. */
 
@@ -41,10 +42,10 @@ gboolean ucx_checks_answer(const UcxUnit *unit, const UcxSchema *schema, const c
 gboolean ucx_checks_turn(const UcxTurnSigns *signs, UcxFailure *failure);
 
 /* `files` are what the unit changed, from `root` in the user's tree. */
-gboolean ucx_checks_files(const UcxUnit *unit, const char *root, char *const *files, UcxFailure *failure);
+gboolean ucx_checks_files(const UcxUnit *unit, const UcxLimits *limits, char *const *files, UcxFailure *failure);
 
 /* Whether any of them is one that it was not to change. */
-gboolean ucx_checks_forbids(const UcxUnit *unit, const char *root, char *const *files);
+gboolean ucx_checks_forbids(const UcxUnit *unit, const UcxLimits *limits, char *const *files);
 
 /* `what` is the setting that holds the command: verify or setup. */
 gboolean ucx_checks_command(const UcxWorkdir *workdir, const char *what, const UcxCommandEnd *end, UcxFailure *failure);

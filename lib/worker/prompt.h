@@ -1,12 +1,13 @@
 /* What a worker is told, from the sentences of config/worker/unit.ini. Returned text belongs to the caller. */
 #pragma once
+#include "rights/limits.h"
 #include "schema/schema.h"
 #include "settings/unit.h"
 
 /* The project's instructions for work in `cwd`: of each folder from `root` down, its AGENTS.md, or else its
  * CLAUDE.md. NULL if there are none. We load them, and not Codex, because it looks for the root by a .git that the
  * sandbox also makes in subfolders, and because a worktree lacks the ones that are ignored. */
-char *ucx_prompt_docs(const char *root, const char *cwd);
+char *ucx_prompt_docs(const UcxLimits *limits, const char *root, const char *cwd);
 
 /* The first turn: the context, the task, and the rules that it will be checked by. `schema` may be NULL. `finds_edits`
  * says that an earlier attempt's are still in the files. */

@@ -30,7 +30,7 @@ static G_NORETURN void stop_now(Worker *worker)
     g_mutex_lock(&worker->shared.landing);
     if (worker->shared.parents)
         ucx_parents_abandon(worker->shared.parents);
-    if (worker->shared.session)
+    if (worker->shared.session && worker->shared.session->server)
         ucx_rpc_stop(worker->shared.session->server);
     ucx_os_kill_orphans();
     g_hash_table_foreach(worker->tasks, abandon_task, NULL);
@@ -145,6 +145,23 @@ static gboolean continues(gpointer id G_GNUC_UNUSED, gpointer task, gpointer thr
     return g_strcmp0(ucx_task_thread(task), thread) == 0;
 }
 
+static gboolean check_limits(const UcxLimits *limits, const UcxUnit *unit, GError **error)
+{
+    const char *commands[] = {unit->verify, unit->setup};
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
+        const char *rule = commands[i] ? ucx_claude_rules_bar_command(limits->claude, commands[i]) : NULL;
+        if (rule)
+            return ucx_fail(error, UCX_EXIT_USAGE, "Claude Code's rule %s bars the command: %s", rule, commands[i]);
+    }
+    g_autofree char *name = g_strconcat(unit->context, UCX_INPUT_SOURCE, NULL);
+    g_autofree char *context = unit->context ? ucx_file_get("/", name, NULL) : NULL;
+    if (context && !ucx_limits_may_read(limits, context))
+        return ucx_fail(error, UCX_EXIT_USAGE, "context: %s is withheld from workers", context);
+    return !unit->prompt || !ucx_unit_writes(unit) || ucx_limits_may_edit(limits, unit->cwd) ||
+           ucx_fail(error, UCX_EXIT_USAGE,
+                    "your rules for Claude Code or Codex bar edits in %s; use --sandbox read-only", unit->cwd);
+}
+
 static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, UcxPlan *plan, GError **error)
 {
     unit->cwd = g_strdup(worker->shared.run->cwd);
@@ -161,7 +178,8 @@ static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, 
         return ucx_fail(error, UCX_EXIT_USAGE,
                         "only a view can pass ports on, and this run has copies (%s); grant network instead",
                         worker->shared.session->why);
-    return ucx_models_plan(plan, worker->shared.session, unit, error);
+    return check_limits(worker->shared.session->limits, unit, error) &&
+           ucx_models_plan(plan, worker->shared.session, unit, error);
 }
 
 static void start(Worker *worker, UcxOrder *order)

@@ -1,7 +1,9 @@
 #include "worker/shared.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "worker/environment.h"
+#include "worker/screen.h"
 #include "worker/tree_lock.h"
 
 enum { THREADS = 4 };
@@ -52,6 +54,7 @@ void ucx_shared_close(UcxShared *shared)
     g_clear_pointer(&shared->pool, ucx_pool_free);
     ucx_tree_free(shared->tree);
     g_free(shared->python);
+    g_free(shared->screen);
 }
 
 gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GError **error)
@@ -59,8 +62,12 @@ gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GEr
     g_autofree char *cache = g_build_filename(ucx_tree_state(shared->tree), "cache", NULL);
     g_autofree char *log = g_build_filename(shared->run_dir, "codex.log", NULL);
 
-    UcxSessionSpec spec = {shared->granted,   ucx_tree_root(shared->tree), cache,         log,
-                           callbacks.on_exit, callbacks.on_probed,         callbacks.data};
+    UcxSessionSpec spec = callbacks;
+    spec.granted = shared->granted;
+    spec.root = ucx_tree_root(shared->tree);
+    spec.profile = shared->run->profile;
+    spec.cache = cache;
+    spec.log = log;
     return (shared->session = ucx_session_start(&spec, error)) != NULL;
 }
 
@@ -78,9 +85,11 @@ gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **e
     ucx_shared_tell(shared, &(UcxEvent){.event = UCX_EVENT_WORKSPACE_CHOSEN,
                                         .text = views ? "view" : "copy",
                                         .source = shared->session->why});
-    shared->pool = ucx_pool_new(shared->tree, &(UcxPoolSpec){views, granted->copies, granted->keep_bytes});
+    shared->pool = ucx_pool_new(shared->tree,
+                                &(UcxPoolSpec){views, granted->copies, granted->keep_bytes, shared->session->limits});
     shared->parents = ucx_parents_new(shared->session->server, shared->run_dir);
-    return TRUE;
+    shared->screen = g_build_filename(shared->run_dir, "screen", NULL);
+    return ucx_dir_remove(shared->screen, error) && ucx_screen_make(shared->session->limits, shared->screen, error);
 }
 
 void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpointer data)

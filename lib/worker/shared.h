@@ -20,6 +20,7 @@ typedef struct {
     UcxParents *parents;
     UcxPool *pool;
     char *python;
+    char *screen; /* the folder of screen.h */
 
     GHashTable *green;   /* the commands that passed before any work */
     GHashTable *refused; /* model -> why Codex refused it */

@@ -10,6 +10,7 @@
  * another thread, while the main loop touches nothing of the task but `cancel` and `executor`. */
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "tree/land.h"
 #include "worker/causes.h"
@@ -127,6 +128,23 @@ static void on_laid(gpointer data)
         enter(task, task->shared->session->bwrap && !task->executor ? ATTACH : TURN);
 }
 
+/* Nothing of it is to run a moment longer. */
+static void halt(UcxTask *task, const char *why)
+{
+    if (task->executor)
+        ucx_executor_stop(task->executor);
+    ucx_task_cancel(task,
+                    &(UcxOrder){.status = UCX_STATUS_FAILED, .reason = UCX_REASON_PROTECTED, .error = (char *)why});
+}
+
+static void on_guard_lifted(const char *path, gpointer data)
+{
+    g_autofree char *why =
+        g_strconcat("stopped, as ", ucx_path_below(path, ((UcxTask *)data)->unit->cwd),
+                    " was removed or replaced, which lifts its guard; look at it, then resume", NULL);
+    halt(data, why);
+}
+
 static void on_prepared(gpointer data)
 {
     UcxTask *task = data;
@@ -143,6 +161,9 @@ static void on_prepared(gpointer data)
         fail(task, UCX_REASON_CODEX,
              "Codex or the worker died after it had changed files in place; look at them, then resume");
     } else {
+        if (task->tree_lock && !g_str_equal(task->unit->sandbox, "danger-full-access"))
+            task->sentry =
+                ucx_sentry_new(task->shared->session->limits, task->unit->cwd, task->order.dir, on_guard_lifted, task);
         on_laid(task);
     }
 }
@@ -199,7 +220,14 @@ static void on_item(const cJSON *item, gpointer data)
 {
     UcxTask *task = data;
     ucx_unit_files_item(task->order.dir, item);
-    ucx_checks_note(&task->signs, item);
+    ucx_checks_note(&task->signs, task->shared->session->limits, item);
+    g_autofree char *why =
+        task->signs.barred
+            ? g_strconcat("stopped, as it ran a command that Codex's rules allow and Claude Code's do not: ",
+                          task->signs.barred, NULL)
+            : NULL;
+    if (why)
+        halt(task, why);
 }
 
 static void on_fault(UcxTask *task, const UcxFault *fault)
@@ -225,6 +253,8 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
 {
     UcxTask *task = data;
     g_clear_handle_id(&task->timer, g_source_remove);
+    if (task->sentry)
+        ucx_sentry_look(task->sentry);
     if (end->fault) {
         on_fault(task, end->fault);
         return;
@@ -335,9 +365,9 @@ static void reset(gpointer data)
 static void on_captured(gpointer data)
 {
     UcxTask *task = data;
-    const char *root = ucx_tree_root(task->shared->tree);
+    const UcxLimits *limits = task->shared->session->limits;
     task->result.shared = task->tree_lock && ucx_tree_lock_was_shared(task->tree_lock);
-    task->forbidden = ucx_checks_forbids(task->unit, root, task->changes.own);
+    task->forbidden = task->signs.barred || ucx_checks_forbids(task->unit, limits, task->changes.own);
     if (ends_here(task, !task->failure.reason))
         return;
     if (task->failure.reason) {
@@ -347,7 +377,7 @@ static void on_captured(gpointer data)
     g_clear_pointer(&task->result.value, cJSON_Delete);
     if (!ucx_checks_turn(&task->signs, &task->failure) ||
         !ucx_checks_answer(task->unit, task->schema, task->answer, &task->result.value, &task->failure) ||
-        !ucx_checks_files(task->unit, root, task->changes.own, &task->failure))
+        !ucx_checks_files(task->unit, limits, task->changes.own, &task->failure))
         mend(task);
     else
         enter(task, task->unit->verify ? QUEUED : FINISH);
@@ -372,6 +402,8 @@ static void on_command_end(const UcxCommandEnd *end, gpointer data)
     UcxTask *task = data;
     gboolean is_setup = task->state == SETUP;
     task->command = NULL;
+    if (task->sentry)
+        ucx_sentry_look(task->sentry);
     if (ends_here(task, TRUE))
         return;
     gboolean passed = ucx_checks_command(task->workdir, is_setup ? "setup" : "verify", end, &task->failure);
@@ -379,6 +411,8 @@ static void on_command_end(const UcxCommandEnd *end, gpointer data)
         g_free(task->result.verify);
         task->result.verify = g_strdup(passed ? "pass" : "fail");
     }
+    g_strfreev(task->result.withheld);
+    task->result.withheld = ucx_causes_all_withheld(task->workdir, end->tail, passed);
     if (passed && !is_setup && task->order.baseline)
         g_hash_table_add(task->shared->green, g_strdup(task->unit->verify));
     if (!passed && is_setup) {
@@ -486,6 +520,7 @@ static void enter(UcxTask *task, State state)
         ucx_shared_offload(task->shared, reset, on_laid, task);
         break;
     case FINISH:
+        g_clear_pointer(&task->sentry, ucx_sentry_free);
         if (task->unit)
             ucx_task_describe(task);
         g_clear_pointer(&task->thread, ucx_thread_free);

@@ -3,6 +3,7 @@
 #include "codex/executor.h"
 #include "codex/thread.h"
 #include "worker/checks.h"
+#include "worker/sentry.h"
 #include "worker/task.h"
 #include "worker/tree_lock.h"
 #include "worker/workdir.h"
@@ -18,6 +19,7 @@ struct UcxTask {
 
     int state, next; /* `next` follows DETACH */
     UcxTreeLock *tree_lock;
+    UcxSentry *sentry;
     UcxWorkdir *workdir;
     UcxExecutor *executor;
     UcxThread *thread; /* NULL in RESET means that the next model starts afresh */

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/guarded.h"
 #include "base/text.h"
-#include "codex/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,7 +35,7 @@ UcxTreeLock *ucx_tree_lock_try(const char *state, const char *cwd, gboolean alon
             ucx_fail_errno(error, "cannot lock %s", path);
         return NULL;
     }
-    g_auto(GStrv) made = cwd ? ucx_sandbox_prepare(cwd) : NULL;
+    g_auto(GStrv) made = cwd ? ucx_guarded_prepare(cwd) : NULL;
     g_autoptr(GString) list = g_string_new(NULL);
     UCX_EACH_STRING (point, made)
         g_string_append_len(list, point, strlen(point) + 1);

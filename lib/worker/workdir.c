@@ -1,14 +1,13 @@
 #include "worker/workdir.h"
 
 #include "base/file.h"
+#include "base/guarded.h"
 #include "base/paths.h"
 #include "base/relocate.h"
 #include "base/text.h"
-#include "codex/sandbox.h"
 #include "worker/environment.h"
 #include "worker/prompt.h"
-
-#include <unistd.h>
+#include "worker/screen.h"
 
 static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, const UcxOrder *order, GError **error)
 {
@@ -38,13 +37,6 @@ static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, cons
     return ucx_workspace_open(shared->pool, &spec, error);
 }
 
-/* Codex's sandbox starts no command if it has a rule for a link. */
-static gboolean has_linked_settings(const char *dir)
-{
-    g_autofree char *claude = g_build_filename(dir, ".claude", NULL), *mcp = g_build_filename(dir, ".mcp.json", NULL);
-    return g_file_test(claude, G_FILE_TEST_IS_SYMLINK) || g_file_test(mcp, G_FILE_TEST_IS_SYMLINK);
-}
-
 UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCodexConfig *profile,
                              const UcxOrder *order, GError **error)
 {
@@ -56,8 +48,8 @@ UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCo
         .tmp = shared->session->bwrap ? NULL : g_build_filename(order->dir, "tmp", NULL),
         .baseline = order->baseline,
     };
-    workdir->place.docs = workdir->docs = ucx_prompt_docs(workdir->root, unit->cwd);
-    workdir->place.guarded = !ucx_unit_isolated(unit) && !has_linked_settings(unit->cwd);
+    workdir->place.docs = workdir->docs = ucx_prompt_docs(shared->session->limits, workdir->root, unit->cwd);
+    workdir->place.guarded = !ucx_unit_isolated(unit);
     gboolean tracked = ucx_unit_isolated(unit) || (ucx_unit_writes(unit) && order->kind == UCX_ORDER_UNIT);
     if (!ucx_dir_make(workdir->tmp ? workdir->tmp : order->dir, error) ||
         (tracked && !(workdir->workspace = open_workspace(shared, unit, order, error)))) {
@@ -72,13 +64,6 @@ UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCo
     return workdir;
 }
 
-static void remove_mount_points(UcxWorkdir *workdir)
-{
-    UCX_EACH_STRING (path, workdir->mount_points)
-        rmdir(path);
-    g_clear_pointer(&workdir->mount_points, g_strfreev);
-}
-
 void ucx_workdir_refresh(UcxWorkdir *workdir)
 {
     UcxSession *session = workdir->shared->session;
@@ -91,21 +76,13 @@ void ucx_workdir_refresh(UcxWorkdir *workdir)
                               workdir->place.cwd,
                               workdir->shared->python,
                               workdir->place.unit->network};
+    environment = ucx_screen_environment(workdir->shared->screen, session->bwrap != NULL, environment);
     g_strfreev(workdir->place.environment);
     workdir->place.environment = ucx_environment_for_tools(&toolchain, environment);
     /* Left to the sandbox, some would be empty files, which a check that asks git would take for the worker's. */
-    remove_mount_points(workdir);
+    g_clear_pointer(&workdir->mount_points, ucx_guarded_remove);
     if (ucx_unit_isolated(workdir->place.unit) && !session->bwrap)
-        workdir->mount_points = ucx_sandbox_prepare(workdir->place.cwd);
-}
-
-static void mount_in_place(UcxMounts *mounts, const char *cwd)
-{
-    ucx_mounts_writable(mounts, cwd);
-    UCX_EACH_STRING (name, ucx_sandbox_mount_points) {
-        g_autofree char *path = ucx_path_real(name, cwd);
-        ucx_mounts_show(mounts, path, path);
-    }
+        workdir->mount_points = ucx_guarded_prepare(workdir->place.cwd);
 }
 
 UcxMounts *ucx_workdir_mounts(const UcxWorkdir *workdir)
@@ -113,24 +90,26 @@ UcxMounts *ucx_workdir_mounts(const UcxWorkdir *workdir)
     const UcxUnit *unit = workdir->place.unit;
     if (!workdir->shared->session->bwrap)
         return NULL;
+    const UcxLimits *limits = workdir->shared->session->limits;
     UcxMounts *mounts = ucx_mounts_new();
     if (ucx_unit_isolated(unit))
         ucx_workspace_mount(workdir->workspace, mounts);
     else
         ucx_mounts_need(mounts, workdir->root);
     if (ucx_unit_writes(unit) && !ucx_unit_isolated(unit))
-        mount_in_place(mounts, unit->cwd);
+        ucx_screen_open(limits, unit->cwd, mounts);
     UCX_EACH_STRING (folder, ucx_unit_writes(unit) ? unit->writable : NULL) {
         g_autofree char *path = ucx_path_real(folder, g_get_home_dir());
         if (!ucx_unit_isolated(unit) || !ucx_path_below(path, workdir->root))
-            ucx_mounts_writable(mounts, path);
+            ucx_screen_open(limits, path, mounts);
     }
+    ucx_screen_mount(limits, workdir->shared->screen, ucx_unit_isolated(unit) ? workdir->workspace : NULL, mounts);
     return mounts;
 }
 
 void ucx_workdir_close(UcxWorkdir *workdir)
 {
-    remove_mount_points(workdir);
+    g_clear_pointer(&workdir->mount_points, ucx_guarded_remove);
     g_clear_pointer(&workdir->workspace, ucx_workspace_free);
     if (workdir->tmp)
         ucx_dir_remove(workdir->tmp, NULL);

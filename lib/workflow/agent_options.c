@@ -7,6 +7,7 @@
 #include "hook/agent_file.h"
 #include "hook/policy.h"
 #include "launch/dispatch.h"
+#include "rights/inputs.h"
 
 #include <string.h>
 
@@ -38,7 +39,7 @@ static gboolean take_type(cJSON *options, const char *type, const UcxSettings *r
                ucx_fail(error, UCX_EXIT_USAGE,
                         "agentType \"%s\" is not general-purpose, Explore or Plan, and has no file in .claude/agents",
                         type);
-    g_autofree char *role = ucx_file_read_text(definition.path, error);
+    g_autofree char *role = ucx_input_read(definition.path, NULL, error);
     if (!role)
         return FALSE;
     g_autofree char *prompt = g_strconcat(role, "\n\n", ucx_json_string(options, "prompt"), NULL);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "rights/inputs.h"
 #include "workflow/engine.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ UcxScript *ucx_script_read(const char *path, UcxScope scope)
 {
     g_autoptr(GError) error = NULL;
     gboolean is_stdin = g_str_equal(path, "-"), fits = is_stdin || ucx_file_size("", path) <= UCX_MAX_SCRIPT_BYTES;
-    g_autofree char *source = fits ? ucx_file_read_text(path, &error) : NULL;
+    g_autofree char *source = fits ? ucx_input_read(path, NULL, &error) : NULL;
     UcxScript *script = ucx_script_new(is_stdin ? "stdin" : path, source ? source : "", scope);
     if (!source)
         script->fault = error ? g_strdup(error->message) : too_long(path);

@@ -13,6 +13,7 @@
 #include "worktree/editables.h"
 #include "worktree/ignored.h"
 #include "worktree/site.h"
+#include "worktree/veils.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -355,7 +356,8 @@ static gboolean open_copy(UcxSite *site, const UcxWorkspaceSpec *spec, const Ucx
     link_siblings(copy);
     gboolean clones = can_clone(copy, files);
     copy->record = ucx_listing_load(site->slot.dir, "listing");
-    copy->ignored = ucx_ignored_list(users, site->layout, spec, clones, copy->missing);
+    g_autoptr(UcxListing) ignored = ucx_ignored_list(users, site->layout, spec, clones, copy->missing);
+    copy->ignored = ucx_veils_filter(site->pool->spec.limits, ignored);
     return make_room(copy, bytes_of(files, clones) + bytes_of(copy->ignored, clones), error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "rights/stand_in.h"
 #include "tree/land.h"
 #include "worktree/ignored.h"
 
@@ -60,7 +61,8 @@ static gboolean sort_file(const Search *search, const char *path)
         return TRUE;
     if (search->scan->restore)
         search->scan->restore(&version, path, search->scan->data);
-    if (search->lands_new && version.bytes && ucx_disk_is_free(search->users_root, path) && !ucx_land_forbids(path)) {
+    if (search->lands_new && version.bytes && ucx_disk_is_free(search->users_root, path) && !ucx_land_forbids(path) &&
+        !ucx_version_mentions(&version, UCX_STAND_IN)) {
         UcxFileEntry *entry = ucx_version_store(&version, search->tree->objects, path, search->error);
         if (entry)
             g_ptr_array_add(search->leftovers->fresh, entry);

@@ -4,6 +4,7 @@
  *   setups/    for views: what each `setup` left
  * Any thread may use a pool. */
 #pragma once
+#include "rights/limits.h"
 #include "tree/tree.h"
 
 typedef struct UcxPool UcxPool;
@@ -12,6 +13,7 @@ typedef struct {
     gboolean views;     /* else copies */
     const char *copies; /* the folder for those; NULL for the usual one */
     gint64 keep_bytes;
+    const UcxLimits *limits; /* may be NULL */
 } UcxPoolSpec;
 
 /* `tree` must outlive it. */

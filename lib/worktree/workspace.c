@@ -11,6 +11,7 @@
 #include "worktree/leftovers.h"
 #include "worktree/manifests.h"
 #include "worktree/site.h"
+#include "worktree/veils.h"
 
 #include <string.h>
 
@@ -22,6 +23,8 @@ struct UcxWorkspace {
     GStrv named;
     UcxLayout layout;
     UcxStart start;
+    UcxListing *veils;    /* if isolated */
+    UcxListing *veiled;   /* the files that it starts with, under those */
     UcxMask mask;         /* what `setup` wrote if isolated; what checks wrote in place */
     UcxListing *laid;     /* the files that the worker found */
     UcxListing *seen;     /* those at the latest capture, or at the start */
@@ -50,7 +53,7 @@ static void replace(UcxListing **listing, UcxListing *with)
 /* A worker's edit of a .gitignore can uncover files in `root` that were there before it came. */
 static UcxListing *without_uncovered(const UcxWorkspace *workspace, const char *root, UcxListing *listing)
 {
-    const UcxListing *start = workspace->start.files;
+    const UcxListing *start = workspace->site ? workspace->veiled : workspace->start.files;
     if (!ucx_scan_rules_differ(start, listing))
         return g_ptr_array_ref(listing);
     g_autoptr(UcxListing) uncovered = ucx_listing_new();
@@ -146,7 +149,7 @@ gboolean ucx_workspace_rewind(UcxWorkspace *workspace, GError **error)
     if (!site->set_up)
         ucx_mask_clear(&workspace->mask);
     gboolean was_set_up = site->set_up;
-    g_autoptr(UcxListing) files = ucx_listing_overlay(workspace->start.files, workspace->mask.after);
+    g_autoptr(UcxListing) files = ucx_listing_overlay(workspace->veiled, workspace->mask.after);
     if (!site->kind->lay(site, files, UCX_SITE_WORK, error))
         return FALSE;
     if (was_set_up && !site->set_up)
@@ -169,7 +172,7 @@ static void recall_setup(UcxWorkspace *workspace)
     g_autofree char *dir = site->kind->find_setup(site);
     if (dir)
         ucx_mask_load(&workspace->mask, dir);
-    site->set_up = dir && ucx_mask_fits(&workspace->mask, workspace->tree->objects, workspace->start.files);
+    site->set_up = dir && ucx_mask_fits(&workspace->mask, workspace->tree->objects, workspace->veiled);
 }
 
 static gboolean isolate(UcxWorkspace *workspace, UcxPool *pool, const UcxWorkspaceSpec *spec, GError **error)
@@ -180,6 +183,10 @@ static gboolean isolate(UcxWorkspace *workspace, UcxPool *pool, const UcxWorkspa
             return ucx_fail(error, UCX_EXIT_USAGE,
                             "%s is ignored, so no patch can hold it; use --shared to edit it in place", spec->cwd);
     }
+    workspace->veils = ucx_veils_make(pool->spec.limits, pool->tree, workspace->start.files, &workspace->layout, error);
+    if (!workspace->veils)
+        return FALSE;
+    workspace->veiled = ucx_listing_overlay(workspace->start.files, workspace->veils);
     const UcxSiteKind *kind = pool->spec.views ? &ucx_layers : &ucx_copy;
     g_autofree char *mark = pool->spec.views ? ucx_layers_mark() : g_strdup("copy");
     UcxSlot slot = {0};
@@ -270,7 +277,8 @@ void ucx_workspace_free(UcxWorkspace *workspace)
     ucx_layout_clear(&workspace->layout);
     ucx_start_clear(&workspace->start);
     ucx_mask_clear(&workspace->mask);
-    UcxListing **listings[] = {&workspace->laid, &workspace->seen, &workspace->captured, &workspace->fresh};
+    UcxListing **listings[] = {&workspace->laid,  &workspace->seen,  &workspace->captured,
+                               &workspace->fresh, &workspace->veils, &workspace->veiled};
     for (gsize i = 0; i < G_N_ELEMENTS(listings); i++)
         ucx_listing_clear(listings[i]);
     g_free(workspace);
@@ -284,6 +292,12 @@ const char *ucx_workspace_root(const UcxWorkspace *workspace)
 const char *ucx_workspace_cwd(const UcxWorkspace *workspace)
 {
     return workspace->cwd;
+}
+
+gboolean ucx_workspace_veils(const UcxWorkspace *workspace, const char *path)
+{
+    const char *below = ucx_path_below(path, workspace->tree->root);
+    return below && ucx_listing_find(workspace->veils, below);
 }
 
 void ucx_workspace_mount(UcxWorkspace *workspace, UcxMounts *mounts)
@@ -322,7 +336,7 @@ gboolean ucx_workspace_did_setup(UcxWorkspace *workspace, GError **error)
     g_autoptr(UcxListing) files = list_site(workspace, &leftovers, error);
     if (!files)
         return FALSE;
-    ucx_mask_set(&workspace->mask, workspace->start.files, files);
+    ucx_mask_set(&workspace->mask, workspace->veiled, files);
     site->set_up = site->kind->keep_setup(site, files, &workspace->mask, error);
     if (!site->set_up || !ucx_workspace_rewind(workspace, error))
         return FALSE;
@@ -368,6 +382,20 @@ static gboolean can_land(const UcxListing *before, const UcxListing *after, GErr
     return TRUE;
 }
 
+/* Takes the stand-ins out of `*files`. Where an edit of one does not land, the check must not find it in `*seen`. */
+static gboolean unveil(const UcxWorkspace *workspace, UcxListing **files, UcxListing **seen, GPtrArray *dropped,
+                       GError **error)
+{
+    guint first = dropped->len;
+    g_autoptr(UcxListing) veiled = *files, edited = *seen, restored = ucx_listing_new();
+    *files = ucx_veils_lift(
+        &(UcxUnveiling){workspace->veils, workspace->start.files, workspace->tree->objects, dropped}, veiled, error);
+    for (guint i = first; i < dropped->len; i++)
+        ucx_listing_share(restored, ucx_listing_find(workspace->laid, dropped->pdata[i]));
+    *seen = ucx_listing_overlay(edited, restored);
+    return *files != NULL;
+}
+
 gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChangedFiles *changes, GError **error)
 {
     const UcxStart *start = &workspace->start;
@@ -377,7 +405,7 @@ gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChangedFiles *changes
         workspace->site ? list_site(workspace, &leftovers, error) : list_in_place(workspace, error);
     g_autoptr(UcxListing) files =
         seen ? ucx_mask_hide(&workspace->mask, workspace->tree->objects, seen, workspace->site != NULL, error) : NULL;
-    if (!files)
+    if (!files || (workspace->site && !unveil(workspace, &files, &seen, leftovers.dropped, error)))
         return FALSE;
     replace(&workspace->seen, seen);
     replace(&workspace->captured, files);

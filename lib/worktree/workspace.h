@@ -68,6 +68,9 @@ gboolean ucx_workspace_forget(UcxWorkspace *workspace, GError **error);
 /* Brings an isolated one back to where the unit started. No command may be running in it. */
 gboolean ucx_workspace_rewind(UcxWorkspace *workspace, GError **error);
 
+/* Whether it has a stand-in of its own for that file of the user's tree. */
+gboolean ucx_workspace_veils(const UcxWorkspace *workspace, const char *path);
+
 /* For a view: adds the tree, as it was last readied. */
 void ucx_workspace_mount(UcxWorkspace *workspace, UcxMounts *mounts);
 

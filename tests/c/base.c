@@ -3,10 +3,10 @@
 #include "base/glob.h"
 #include "base/relocate.h"
 #include "base/text.h"
-#include "codex/sandbox.h"
 #include "codex/turn_error.h"
 #include "print/brief.h"
 #include "protocol/result.h"
+#include "rights/stand_in.h"
 #include "settings/defaults.h"
 
 #include <string.h>
@@ -131,7 +131,7 @@ static void secrets_are_known_by_name_or_value(void)
         "PWD=/a",      "OLDPWD=/a",          "PATH=/bin", "GIT_AUTHOR_NAME=a", "SITE=https://a/b@c",
         "MYSQL_PWD=a", "npm_config__auth=a", "GH_PAT=a",  "DB=pg://u:p@h",     "X=ghp_0123456789abcdefgh",
         NULL};
-    g_auto(GStrv) secrets = ucx_sandbox_secrets(environment);
+    g_auto(GStrv) secrets = ucx_secret_variables(environment);
     assert_text(g_strjoinv(" ", secrets), "MYSQL_PWD npm_config__auth GH_PAT DB X");
 }
 

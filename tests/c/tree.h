@@ -126,9 +126,9 @@ static inline UcxTree *tree_of(Fixture *fixture)
         fixture->tree = ucx_tree_open(fixture->root, &error);
     g_assert_no_error(error);
     if (!fixture->pool)
-        fixture->pool =
-            ucx_pool_new(fixture->tree,
-                         &(UcxPoolSpec){has_views(), held(fixture, g_strconcat(fixture->scratch, "/copies", NULL)), 0});
+        fixture->pool = ucx_pool_new(
+            fixture->tree,
+            &(UcxPoolSpec){has_views(), held(fixture, g_strconcat(fixture->scratch, "/copies", NULL)), 0, NULL});
     return fixture->tree;
 }
 

@@ -1,0 +1,22 @@
+/* The stand-ins among an isolated unit's files: for one with secret values, and an empty one for one that is hidden. */
+#pragma once
+#include "rights/limits.h"
+#include "tree/internal.h"
+
+/* Stores those for `files` and for the ignored files that `layout` names. `limits` may be NULL. */
+UcxListing *ucx_veils_make(const UcxLimits *limits, UcxTree *tree, const UcxListing *files, const UcxLayout *layout,
+                           GError **error);
+
+/* A new listing: the `ignored` files of a copy, less those that are hidden or have secret values. */
+UcxListing *ucx_veils_filter(const UcxLimits *limits, const UcxListing *ignored);
+
+/* What it takes to get the user's files back from under the veils. */
+typedef struct {
+    const UcxListing *veils;
+    const UcxListing *start; /* the files that they were laid over */
+    UcxObjects *objects;
+    GPtrArray *dropped; /* gets the paths of those that were changed in a way that cannot land */
+} UcxUnveiling;
+
+/* A new listing: `files` with no stand-in. An edit of one stays if it counts and the secrets fit back in. */
+UcxListing *ucx_veils_lift(const UcxUnveiling *unveiling, const UcxListing *files, GError **error);
