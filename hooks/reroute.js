@@ -7,6 +7,8 @@
 const FAILED = 'ultracodex-failed:'; // lib/hook/bridge.js turns such an answer into null
 const CALL_ID = 'toolu_ucx_';
 const STILL_RUNNING = 124;
+const FILED = ['user', 'project', 'local'];
+const MAX_VARIABLE_BYTES = 50000; // a much longer one would keep every command from starting
 const jobs = new Map(); // by agent id
 const starting = new Set();
 
@@ -20,9 +22,32 @@ async function ask($, hook_event_name, call) {
   return JSON.parse((await run($, ['ucx-hook'], JSON.stringify(event))).stdout || '{}');
 }
 
+// The rules and hooks that no settings file of the user's or the project's shows, as lib/rights/claude_session.h has them.
+async function limits($) {
+  const parts = [{ project: await $.session.root() }];
+  const { value } = await $.state.get({ plugin: 'engine', key: 'rules' });
+  const unfiled = (value?.rules ?? []).filter(({ behavior, source }) => behavior !== 'allow' && !FILED.includes(source));
+  for (const [source, rules] of Map.groupBy(unfiled, (rule) => rule.source)) {
+    const listed = (behavior) => rules.filter((rule) => rule.behavior === behavior).map(({ rule }) => rule);
+    parts.push({ from: `its ${source} rules`, permissions: { deny: listed('deny'), ask: listed('ask') } });
+  }
+  for (const source of ['flag', 'policy']) {
+    const { hooks } = await $.settings.read({ source });
+    if (hooks) parts.push({ from: `its ${source} settings`, hooks });
+  }
+  return JSON.stringify(parts);
+}
+
+// Without them our programs still read the files, so a failure here must not stop the call.
+async function passLimits($) {
+  const text = await limits($).catch(() => '');
+  if (text && new TextEncoder().encode(text).length <= MAX_VARIABLE_BYTES) await $.env.set('UCX_CLAUDE_LIMITS', text);
+}
+
 // Tells the PreToolUse hook, which runs next, that it need not deny what this module can serve.
 async function announce($) {
   await $.env.set('UCX_MODULE_SESSION', await $.session.id());
+  await passLimits($);
 }
 
 async function spawn($, e, next) {
@@ -129,6 +154,7 @@ export function register(on) {
 
   on('tool.call', { tool: 'Bash' }, async ($, e, next) => {
     const job = jobs.get(e.agentId);
+    await passLimits($);
     const launch = await next(e);
     if (job && e.tool_use_id?.startsWith(CALL_ID)) job.outcome = await finish($, job, launch, next.signal);
     return launch;

@@ -1,6 +1,7 @@
 /* ucx-apply: lands or undoes a unit's changes. */
 #include "base/error.h"
 #include "job/apply.h"
+#include "rights/claude_writing.h"
 #include "settings/cli.h"
 #include "store/runs.h"
 
@@ -30,6 +31,8 @@ static int run(const UcxCli *cli, GError **error)
                       .dry_run = ucx_cli_switch(cli, "dry-run"),
                       .brief = ucx_cli_switch(cli, "brief") || isatty(STDOUT_FILENO),
                       .units = cli->args + (source != NULL)};
+    if (!apply.dry_run && !ucx_claude_check_writing(apply.undo ? "undoing" : "landing", error))
+        return UCX_EXIT_USAGE;
     if (source ? g_str_equal(source, "-") : has_input())
         return ucx_apply_lines(&apply, cwd ? cwd : ".", error);
     if (cwd)

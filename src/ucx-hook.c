@@ -29,7 +29,8 @@ static const UcxProgram program = {
     .usage = "< EVENT",
     .description = "Reads one PreToolUse or SessionStart event as JSON. Agents that review, check, verify, audit or\n"
                    "plan stay on Claude; other agents, and workflows, are sent to Codex. It prints nothing to let a\n"
-                   "call through, and never starts a worker itself.\n"
+                   "call through, and never starts a worker itself. Before a shell command it notes whether\n"
+                   "Claude Code is in plan mode, in which no worker may write.\n"
                    "\n"
                    "UCX_ALLOW_AGENTS and UCX_DENY_AGENTS list further types that stay and that go; the second wins.\n"
                    "ALLOW_CLAUDE_SUBAGENTS=1, or ucx-config set routing off, keeps everything on Claude.",

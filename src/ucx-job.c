@@ -9,6 +9,7 @@
 #include "job/watch.h"
 #include "launch/launch.h"
 #include "print/results.h"
+#include "rights/claude_writing.h"
 #include "settings/parse.h"
 #include "store/runs.h"
 
@@ -109,6 +110,8 @@ static int do_archive(const Call *call, GError **error)
     const char *output = ucx_cli_value(call->cli, "output");
     g_autofree char *name = g_strconcat(ucx_runs_id(call->dir), ".tar.gz", NULL);
     g_autofree char *path = ucx_path_real(output ? output : name, NULL);
+    if (!ucx_claude_check_writing("archiving", error))
+        return UCX_EXIT_USAGE;
     if (!ucx_job_archive(call->dir, path, error))
         return UCX_EXIT_FAILED;
     g_autoptr(cJSON) record = ucx_record_new("archive");

@@ -42,8 +42,8 @@ END
     is "$(git status --porcelain)" '?? made.txt'
 }
 
-@test "with Bash denied, or the call not approved, nothing is written and Claude is told so" {
-    for rule in Bash Read; do
+@test "with the call denied or not approved, nothing is written and Claude is told so" {
+    for rule in 'Bash(ucx-worker:*)' WebFetch; do
         ask_claude MAIN --disallowedTools "$rule" <<<"{\"MAIN\": [$(agent $'SUB\n@@run touch made.txt'), \"done\"]}"
         has "$(told MAIN 1)" 'No Codex worker started'
         is "$(claude_requests SUB) $(requests) $(git status --porcelain)" '0 0 '

@@ -12,7 +12,7 @@
 enum { ANSWER_MS = 10000 };
 
 /* It runs with a state of its own, so that the trial is not among the user's decisions. */
-static gboolean answers(const UcxCheckup *checkup, const UcxWire *wire)
+static gboolean answers(const UcxCheckup *checkup, const UcxWire *wire, gboolean held)
 {
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "ULTRACODEX_HOME", checkup->scratch, TRUE);
     env = g_environ_setenv(g_environ_unsetenv(env, "ALLOW_CLAUDE_SUBAGENTS"), "UCX_DENY_AGENTS", "*", TRUE);
@@ -27,7 +27,7 @@ static gboolean answers(const UcxCheckup *checkup, const UcxWire *wire)
     g_auto(UcxCapture) capture = {0};
     UcxSpawn spawn = {.argv = wire->shell ? through_shell : direct, .env = env};
     return ucx_child_run(&spawn, event, ANSWER_MS, &capture, NULL) && capture.code == 0 &&
-           (!checkup->have_codex || strstr(capture.out->str, "\"deny\""));
+           (!checkup->have_codex || held || strstr(capture.out->str, "\"deny\""));
 }
 
 /* Whether exactly one hook of ours takes that event, for `tool` or its older name `alias` if they are given. */
@@ -49,7 +49,7 @@ static const UcxWire *wired_once(UcxCheckup *checkup, const UcxWiring *wiring, c
     }
     if (!found)
         ucx_checkup_note(checkup, "hooks", UCX_HEALTH_FAILED,
-                         tool ? "make install, or give PreToolUse the matcher Agent|Task|Workflow"
+                         tool ? "make install, or give PreToolUse the matcher Agent|Task|Workflow|Bash|Monitor"
                               : "make install, or wire ucx-hook to SessionStart too",
                          "ucx-hook does not get %s%s", tool ? tool : event, tool ? " calls" : "");
     return found;
@@ -59,12 +59,16 @@ static void check_wires(UcxCheckup *checkup, const UcxWiring *wiring)
 {
     const UcxWire *wire = wired_once(checkup, wiring, "PreToolUse", "Agent", "Task");
     if (!wire || !wired_once(checkup, wiring, "PreToolUse", "Workflow", NULL) ||
+        !wired_once(checkup, wiring, "PreToolUse", "Bash", NULL) ||
         !wired_once(checkup, wiring, "SessionStart", NULL, NULL))
         return;
+    if (wiring->held_by)
+        ucx_checkup_note(checkup, "guards", UCX_HEALTH_WARNING, "hand work over with /ultracodex, or narrow it",
+                         "subagents stay on Claude: no worker can keep to a hook or rule in %s", wiring->held_by);
     if (wire->project)
         ucx_checkup_note(checkup, "hooks", UCX_HEALTH_OK, NULL, "wired in %s; a project's command is not tried",
                          wire->file);
-    else if (answers(checkup, wire))
+    else if (answers(checkup, wire, wiring->held_by != NULL))
         ucx_checkup_note(checkup, "hooks", UCX_HEALTH_OK, NULL, "wired in %s, and answering", wire->file);
     else
         ucx_checkup_note(checkup, "hooks", UCX_HEALTH_FAILED, "make install, or give the hook ucx-hook's full path",

@@ -1,12 +1,8 @@
 #include "doctor/wiring.h"
 
-#include "base/file.h"
-#include "base/json.h"
-#include "base/paths.h"
+#include "hook/hold.h"
 
 #include <string.h>
-
-#define IN_SKILLS "ultracodex@skills-dir"
 
 static void wire_free(gpointer data)
 {
@@ -25,6 +21,7 @@ void ucx_wiring_free(UcxWiring *wiring)
     g_free(wiring->plugin);
     g_free(wiring->unreadable);
     g_free(wiring->disabled_in);
+    g_free(wiring->held_by);
     g_free(wiring);
 }
 
@@ -49,65 +46,50 @@ static void add_wires(UcxWiring *wiring, const cJSON *event, const cJSON *group,
     }
 }
 
-/* Adds the file's hooks, and puts its choices of plugins into `enabled`, which may be NULL. */
-static void read_file(UcxWiring *wiring, const char *dir, const char *name, UcxWire source, cJSON *enabled)
+static void read_layer(UcxWiring *wiring, const UcxClaudeLayer *layer)
 {
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_autoptr(GError) error = NULL;
-    g_autofree char *text = g_file_test(path, G_FILE_TEST_EXISTS) ? ucx_file_read_text(path, &error) : NULL;
-    g_autoptr(cJSON) json = text && *g_strchomp(text) ? ucx_json_parse(text, -1, &error) : NULL;
-    if (error && !wiring->unreadable)
-        wiring->unreadable = g_strdup_printf("%s: %s", path, error->message);
-    if (ucx_json_get(json, "disableAllHooks")) {
+    gboolean in_plugin = layer->level == UCX_LEVEL_PLUGIN;
+    if (!in_plugin && ucx_json_get(layer->json, "disableAllHooks")) {
         g_free(wiring->disabled_in);
-        wiring->disabled_in = ucx_json_bool(json, "disableAllHooks") ? g_strdup(path) : NULL;
+        wiring->disabled_in = ucx_json_bool(layer->json, "disableAllHooks") ? g_strdup(layer->file) : NULL;
     }
-    source.file = path;
-    UCX_EACH_JSON (event, ucx_json_get(json, "hooks"))
+    UcxWire source = {
+        .file = layer->file, .plugin = in_plugin ? layer->base : NULL, .project = layer->level == UCX_LEVEL_PROJECT};
+    UCX_EACH_JSON (event, ucx_json_get(layer->json, "hooks"))
         UCX_EACH_JSON (group, event)
             add_wires(wiring, event, group, &source);
-    UCX_EACH_JSON (choice, enabled ? ucx_json_get(json, "enabledPlugins") : NULL)
-        if (choice->string && g_str_has_prefix(choice->string, "ultracodex@"))
-            ucx_json_set(enabled, choice->string, cJSON_Duplicate(choice, FALSE));
 }
 
-static void read_plugin(UcxWiring *wiring, const char *dir)
+static char *our_plugin(const UcxClaudeSettings *settings)
 {
-    if (!dir || !ucx_file_size(dir, ".claude-plugin/plugin.json"))
-        return;
-    g_free(wiring->plugin);
-    wiring->plugin = g_strdup(dir);
-    read_file(wiring, dir, "hooks/hooks.json", (UcxWire){.plugin = wiring->plugin}, NULL);
+    for (guint i = settings->plugins->len; i-- > 0;) {
+        g_autoptr(cJSON) manifest = ucx_json_load(settings->plugins->pdata[i], ".claude-plugin/plugin.json");
+        if (!g_strcmp0(ucx_json_string(manifest, "name"), "ultracodex"))
+            return g_strdup(settings->plugins->pdata[i]);
+    }
+    return NULL;
 }
 
 UcxWiring *ucx_wiring_read(void)
 {
+    g_autoptr(UcxClaudeSettings) settings = ucx_claude_settings_read();
+    ucx_claude_settings_add_plugins(settings);
     UcxWiring *wiring = g_new0(UcxWiring, 1);
     wiring->wires = g_ptr_array_new_with_free_func(wire_free);
-    g_autofree char *home = ucx_path_claude_home(), *project = ucx_path_real(".claude", NULL);
-    g_autoptr(cJSON) enabled = cJSON_CreateObject();
-    ucx_json_add_bool(enabled, IN_SKILLS, TRUE);
-    read_file(wiring, home, "settings.json", (UcxWire){0}, enabled);
-    if (!g_str_equal(home, project))
-        read_file(wiring, project, "settings.json", (UcxWire){.project = TRUE}, enabled);
-    read_file(wiring, project, "settings.local.json", (UcxWire){.project = TRUE}, enabled);
-
-    g_autofree char *in_skills = g_build_filename(home, "skills/ultracodex", NULL);
-    g_autoptr(cJSON) installed = ucx_json_load(home, "plugins/installed_plugins.json");
-    UCX_EACH_JSON (choice, enabled) {
-        const cJSON *install = ucx_json_first(ucx_json_get(ucx_json_get(installed, "plugins"), choice->string));
-        if (cJSON_IsTrue(choice))
-            read_plugin(wiring,
-                        g_str_equal(choice->string, IN_SKILLS) ? in_skills : ucx_json_string(install, "installPath"));
+    wiring->plugin = our_plugin(settings);
+    wiring->unreadable = g_strdup(settings->unreadable);
+    for (guint i = 0; i < settings->layers->len; i++) {
+        const UcxClaudeLayer *layer = settings->layers->pdata[i];
+        if (layer->level != UCX_LEVEL_SESSION)
+            read_layer(wiring, layer);
     }
+    const char *file;
+    if (ucx_hold_in_settings(settings, "general-purpose", FALSE, &file))
+        wiring->held_by = g_strdup(file);
     return wiring;
 }
 
 gboolean ucx_wire_matches(const UcxWire *wire, const char *tool)
 {
-    if (!wire->matcher || !*wire->matcher || g_str_equal(wire->matcher, "*"))
-        return TRUE;
-    g_autofree char *pattern = g_strdup_printf("^(%s)$", wire->matcher);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    return regex && g_regex_match(regex, tool, 0, NULL);
+    return ucx_claude_matcher_takes(wire->matcher, tool);
 }

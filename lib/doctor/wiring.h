@@ -16,9 +16,10 @@ typedef struct {
     char *plugin;      /* the folder of an enabled plugin, or NULL */
     char *unreadable;  /* why a settings file could not be read, or NULL */
     char *disabled_in; /* the settings file that turns every hook off, or NULL */
+    char *held_by;     /* the file whose hook or rule keeps agents on Claude, or NULL */
 } UcxWiring;
 
-/* Reads the user's settings, those of the current directory, and our plugin wherever it is installed. */
+/* Reads every settings file that applies in the current directory, and our plugin wherever it is installed. */
 UcxWiring *ucx_wiring_read(void);
 void ucx_wiring_free(UcxWiring *wiring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxWiring, ucx_wiring_free)

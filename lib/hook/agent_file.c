@@ -12,7 +12,8 @@ enum { MAX_DEPTH = 4 };
 /* A value may go on over indented lines. */
 #define WITHHOLDS_EDITING                                                                                              \
     "^tools:(?!(.|\\n[ -])*(\\b(Edit|Write)\\b|\\*\\W*$))\\s*[\\w\\[\"'-]|"                                            \
-    "^disallowedTools:(.|\\n[ -])*\\b(Edit|Write)\\b"
+    "^disallowedTools:(.|\\n[ -])*\\b(Edit|Write)\\b|^permissionMode:\\W*plan\\b"
+#define HAS_GUARD "\\b(PreToolUse|PermissionRequest)[\"']?\\s*:|^disallowedTools:(.|\\n[ -])*\\b(Bash|Read)\\b"
 
 void ucx_agent_file_clear(UcxAgentFile *definition)
 {
@@ -50,7 +51,8 @@ static gboolean read_if_named(UcxAgentFile *definition, const char *path, const 
         return FALSE;
     *definition = (UcxAgentFile){.path = g_strdup(path),
                                  .model = value_of(matter, "\nmodel:"),
-                                 .read_only = g_regex_match_simple(WITHHOLDS_EDITING, matter, G_REGEX_MULTILINE, 0)};
+                                 .read_only = g_regex_match_simple(WITHHOLDS_EDITING, matter, G_REGEX_MULTILINE, 0),
+                                 .guarded = g_regex_match_simple(HAS_GUARD, matter, G_REGEX_MULTILINE, 0)};
     return TRUE;
 }
 

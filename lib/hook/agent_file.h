@@ -5,7 +5,8 @@
 /* It owns its members; `g_auto(UcxAgentFile) definition = {0}` frees them. */
 typedef struct {
     char *path, *model;
-    gboolean read_only; /* it withholds the tools that edit */
+    gboolean read_only; /* it withholds the tools that edit, or plans */
+    gboolean guarded;   /* it has a hook that can stop a tool call, or denies what a worker cannot go without */
 } UcxAgentFile;
 
 void ucx_agent_file_clear(UcxAgentFile *definition);

@@ -6,14 +6,20 @@
 #include "hook/bridge.h"
 
 static const char *const event_names[] = {"", "SessionStart", "PreToolUse", "ModuleScript", "ModuleSpawn", NULL};
-const char *const ucx_tool_names[] = {"", "Agent", "Task", "Workflow", NULL};
+const char *const ucx_tool_names[] = {"", "Agent", "Task", "Workflow", "Bash", "Monitor", NULL};
 
 static const UcxMember input_members[] = {
-    UCX_MEMBER(UcxToolInput, prompt, TEXT),        UCX_MEMBER(UcxToolInput, description, TEXT),
-    UCX_MEMBER(UcxToolInput, subagent_type, TEXT), UCX_MEMBER(UcxToolInput, model, TEXT),
-    UCX_MEMBER(UcxToolInput, isolation, TEXT),     UCX_MEMBER(UcxToolInput, script, TEXT),
-    UCX_MEMBER(UcxToolInput, scriptPath, TEXT),    UCX_MEMBER(UcxToolInput, name, TEXT),
-    UCX_MEMBER(UcxToolInput, args, JSON),          UCX_MEMBERS_END,
+    UCX_MEMBER(UcxToolInput, prompt, TEXT),
+    UCX_MEMBER(UcxToolInput, description, TEXT),
+    UCX_MEMBER(UcxToolInput, subagent_type, TEXT),
+    UCX_MEMBER(UcxToolInput, model, TEXT),
+    UCX_MEMBER(UcxToolInput, isolation, TEXT),
+    UCX_MEMBER(UcxToolInput, script, TEXT),
+    UCX_MEMBER(UcxToolInput, scriptPath, TEXT),
+    UCX_MEMBER(UcxToolInput, name, TEXT),
+    UCX_MEMBER(UcxToolInput, args, JSON),
+    UCX_MEMBER(UcxToolInput, command, TEXT),
+    UCX_MEMBERS_END,
 };
 
 static const UcxMember members[] = {
@@ -34,6 +40,11 @@ void ucx_call_clear(UcxCall *call)
     ucx_record_clear(members, call);
     g_clear_pointer(&call->type, g_free);
     g_clear_pointer(&call->schema, g_free);
+}
+
+gboolean ucx_call_is_command(const UcxCall *call)
+{
+    return call->tool_name == UCX_TOOL_BASH || call->tool_name == UCX_TOOL_MONITOR;
 }
 
 gboolean ucx_call_is_script(const UcxCall *call)
@@ -70,7 +81,7 @@ static gboolean read_agent(UcxCall *call)
 void ucx_call_read(UcxCall *call, const cJSON *json)
 {
     ucx_record_read(members, call, json);
-    if (call->hook_event_name != UCX_CALL_SESSION_START &&
+    if (call->hook_event_name != UCX_CALL_SESSION_START && !ucx_call_is_command(call) &&
         !(ucx_call_is_script(call) ? read_script(call) : read_agent(call)))
         call->hook_event_name = UCX_CALL_OTHER;
 }

@@ -10,13 +10,21 @@ typedef enum {
     UCX_CALL_MODULE_SPAWN,  /* an agent is about to start: where? */
 } UcxCallEvent;
 
-typedef enum { UCX_TOOL_OTHER, UCX_TOOL_AGENT, UCX_TOOL_TASK, UCX_TOOL_WORKFLOW } UcxTool;
+typedef enum {
+    UCX_TOOL_OTHER,
+    UCX_TOOL_AGENT,
+    UCX_TOOL_TASK,
+    UCX_TOOL_WORKFLOW,
+    UCX_TOOL_BASH,
+    UCX_TOOL_MONITOR
+} UcxTool;
 extern const char *const ucx_tool_names[];
 
 typedef struct {
     char *prompt, *description, *subagent_type, *model, *isolation; /* of an agent */
     char *script, *scriptPath, *name;                               /* of a workflow */
     cJSON *args;
+    char *command; /* of a shell */
 } UcxToolInput;
 
 /* It owns its members; `g_auto(UcxCall) call = {0}` frees them. */
@@ -42,6 +50,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxCall, ucx_call_clear)
 
 /* Fills a zeroed call, and reads a `scriptPath` into `script`. What lacks its prompt or script is UCX_CALL_OTHER. */
 void ucx_call_read(UcxCall *call, const cJSON *json);
+
+/* Whether it is about a shell command. */
+gboolean ucx_call_is_command(const UcxCall *call);
 
 /* Whether it is about a whole workflow, not one agent. */
 gboolean ucx_call_is_script(const UcxCall *call);

@@ -14,6 +14,7 @@
 #define HOUR_MS ((gint64)3600 * 1000)
 
 const char *const ucx_route_names[] = {"", "kept", "rerouted", "denied", "asked", NULL};
+const char *const ucx_hold_names[] = {"", "hook", "rule", "agent", "settings", NULL};
 
 static const UcxMember members[] = {
     UCX_MEMBER(UcxDecision, t, INT),
@@ -21,6 +22,7 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxDecision, tool, TEXT),
     UCX_MEMBER(UcxDecision, agent, TEXT),
     UCX_MEMBER_OF(UcxDecision, route, ENUM, ucx_route_names),
+    UCX_MEMBER_OF(UcxDecision, held, ENUM, ucx_hold_names),
     UCX_MEMBER(UcxDecision, count, INT),
     UCX_MEMBERS_END,
 };
@@ -47,16 +49,19 @@ static void each_line(const char *from, const char *to, UcxDecisionFunc func, gp
 /* The totals of the decisions that fall in one period of `span` milliseconds. */
 typedef struct {
     GString *lines;
-    gint64 span, first, counts[UCX_ROUTE_COUNT];
+    gint64 span, first, counts[UCX_ROUTE_COUNT][UCX_HOLD_COUNT];
 } Totals;
 
 static void flush_totals(Totals *totals)
 {
-    for (UcxRoute route = 0; route < UCX_ROUTE_COUNT; route++) {
-        if (totals->counts[route])
-            add_line(totals->lines, &(UcxDecision){.t = totals->first, .route = route, .count = totals->counts[route]});
-        totals->counts[route] = 0;
-    }
+    for (UcxRoute route = 0; route < UCX_ROUTE_COUNT; route++)
+        for (UcxHold held = 0; held < UCX_HOLD_COUNT; held++) {
+            UcxDecision total = {
+                .t = totals->first, .route = route, .held = held, .count = totals->counts[route][held]};
+            if (total.count)
+                add_line(totals->lines, &total);
+            totals->counts[route][held] = 0;
+        }
 }
 
 static void add_to_totals(const UcxDecision *decision, gpointer data)
@@ -68,7 +73,7 @@ static void add_to_totals(const UcxDecision *decision, gpointer data)
         flush_totals(totals);
         totals->first = decision->t;
     }
-    totals->counts[decision->route] += decision->count;
+    totals->counts[decision->route][decision->held] += decision->count;
 }
 
 /* Totals are by the hour, or by the shortest longer period that makes them small. */

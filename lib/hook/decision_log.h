@@ -15,10 +15,22 @@ typedef enum {
 } UcxRoute;
 extern const char *const ucx_route_names[];
 
+/* Why an agent that would have gone to Codex was kept. */
+typedef enum {
+    UCX_HOLD_NONE,
+    UCX_HOLD_HOOK,     /* a hook guards a tool that the worker would stand in for */
+    UCX_HOLD_RULE,     /* a rule bars the whole of such a tool, or the agent */
+    UCX_HOLD_AGENT,    /* its own file has such a hook or rule */
+    UCX_HOLD_SETTINGS, /* a settings file cannot be read */
+    UCX_HOLD_COUNT
+} UcxHold;
+extern const char *const ucx_hold_names[];
+
 typedef struct {
     gint64 t;                     /* milliseconds since the epoch */
     char *session, *tool, *agent; /* NULL in a total */
     UcxRoute route;
+    UcxHold held;
     gint64 count; /* how many decisions it stands for; a reader always gets 1 or more */
 } UcxDecision;
 

@@ -7,7 +7,10 @@
 #include "hook/bridge.h"
 #include "hook/handover.h"
 #include "hook/policy.h"
+#include "rights/claude_session.h"
 #include "settings/defaults.h"
+
+#include <string.h>
 
 enum { LOGGED_NAME_BYTES = 80 };
 
@@ -33,6 +36,18 @@ static cJSON *notice(void)
 {
     g_autofree char *skill = ucx_hook_skill_dir();
     return skill ? hook_output("SessionStart", NULL, "additionalContext", ucx_embedded_text("hook/notice.txt")) : NULL;
+}
+
+/* If our programs cannot be told of plan mode, they must not start. */
+static cJSON *answer_command(const UcxCall *call)
+{
+    g_autoptr(GError) error = NULL;
+    if (call->hook_event_name != UCX_CALL_PRE_TOOL_USE || !call->session_id ||
+        ucx_claude_note_planning(call->session_id, !g_strcmp0(call->permission_mode, "plan"), &error) ||
+        !call->tool_input.command || !strstr(call->tool_input.command, "ucx-"))
+        return NULL;
+    g_autofree char *reason = g_strconcat("ultracodex cannot keep to plan mode: ", error->message, NULL);
+    return hook_output("PreToolUse", "deny", "permissionDecisionReason", reason);
 }
 
 static char *advice(const UcxCall *call, const char *command)
@@ -119,7 +134,7 @@ static gboolean is_news(const UcxCall *call, UcxRoute route)
     return route != UCX_ROUTE_KEPT || call->bridged;
 }
 
-static void log_decision(const UcxCall *call, UcxRoute route)
+static void log_decision(const UcxCall *call, UcxRoute route, UcxHold held)
 {
     g_autofree char *agent = ucx_text_line(call->type, LOGGED_NAME_BYTES);
     g_autofree char *session = call->session_id ? ucx_text_line(call->session_id, LOGGED_NAME_BYTES) : NULL;
@@ -127,7 +142,8 @@ static void log_decision(const UcxCall *call, UcxRoute route)
                             .session = session,
                             .tool = (char *)ucx_tool_names[call->tool_name],
                             .agent = agent,
-                            .route = route};
+                            .route = route,
+                            .held = held};
     ucx_decision_log(&decision, NULL);
 }
 
@@ -137,6 +153,8 @@ cJSON *ucx_hook_answer(const cJSON *input, GError **error)
     ucx_call_read(&call, input);
     if (call.hook_event_name == UCX_CALL_SESSION_START)
         return notice();
+    if (ucx_call_is_command(&call))
+        return answer_command(&call);
     g_autoptr(UcxSettings) settings = call.hook_event_name ? ucx_defaults_load(error) : NULL;
     if (!settings)
         return NULL;
@@ -146,7 +164,7 @@ cJSON *ucx_hook_answer(const cJSON *input, GError **error)
                     : call.hook_event_name == UCX_CALL_MODULE_SCRIPT ? answer_script(&call, &verdict)
                                                                      : answer_spawn(&call, &verdict, &failure);
     if (is_news(&call, verdict.route))
-        log_decision(&call, failure ? UCX_ROUTE_KEPT : verdict.route);
+        log_decision(&call, failure ? UCX_ROUTE_KEPT : verdict.route, verdict.held);
     if (failure)
         g_propagate_error(error, g_steal_pointer(&failure));
     return answer;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "codex/resolve.h"
 #include "hook/bridge.h"
+#include "hook/hold.h"
 #include "settings/parse.h"
 #include "store/outage.h"
 
@@ -122,6 +123,9 @@ UcxRouting ucx_policy_decide(const UcxCall *call, const UcxSettings *settings)
     if (lifted(call, settings) || begun_on_claude(call) || belongs_on_claude(table, call, settings) ||
         !ucx_resolve_any())
         return (UcxRouting){.route = UCX_ROUTE_KEPT};
+    UcxHold held = ucx_hold_find(call, ucx_policy_read_only(call));
+    if (held)
+        return (UcxRouting){.route = UCX_ROUTE_KEPT, .held = held};
 
     /* The user can be asked only at a tool call. Without one, the unit fails rather than spend Claude's tokens. */
     UcxRouting verdict = {.route = UCX_ROUTE_ASKED};

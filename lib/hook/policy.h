@@ -7,6 +7,7 @@
 
 typedef struct {
     UcxRoute route;
+    UcxHold held;     /* if kept against the usual choice */
     UcxReason outage; /* if asked: UCX_REASON_AUTH or UCX_REASON_QUOTA */
     gint64 resets_at;
 } UcxRouting;

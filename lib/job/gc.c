@@ -241,6 +241,7 @@ gboolean ucx_gc(const UcxSettings *settings, UcxPruned *pruned, GError **error)
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
     g_array_set_clear_func(items, clear_item);
     add_items(&pruning, items, "prompts", KIND_FILE);
+    add_items(&pruning, items, "planning", KIND_FILE);
     add_items(&pruning, items, "profiles", KIND_FILE);
     add_items(&pruning, items, "trees", KIND_TREE);
     add_items(&pruning, items, "runs", KIND_RUN);

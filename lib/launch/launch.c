@@ -3,7 +3,10 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "protocol/order.h"
+#include "rights/claude_session.h"
+#include "rights/claude_writing.h"
 #include "settings/defaults.h"
+#include "settings/unit.h"
 #include "store/journal.h"
 #include "store/runs.h"
 #include "store/status.h"
@@ -51,6 +54,20 @@ static gboolean check(UcxSettings *settings, GError **error)
     return TRUE;
 }
 
+/* A run that only writes by default becomes read-only. One that was asked to write is refused. */
+static gboolean keep_to_claude(UcxSettings *settings, GError **error)
+{
+    ucx_claude_session_hand_down();
+    if (!ucx_claude_bars_writing(&settings->no_writing, error))
+        return FALSE;
+    if (!settings->no_writing || !ucx_unit_writes(settings))
+        return TRUE;
+    if (settings->resume || settings->origin[UCX_SET_SANDBOX] >= UCX_FROM_RUN)
+        return ucx_fail(error, UCX_EXIT_USAGE, "this run would write, and %s", settings->no_writing);
+    ucx_warn("every unit is read-only, since %s", settings->no_writing);
+    return ucx_settings_set(settings, UCX_SET_SANDBOX, "read-only", UCX_FROM_FLAG, error);
+}
+
 UcxSettings *ucx_launch_settings(const cJSON *flags, UcxSettings **granted, GError **error)
 {
     if (g_getenv(UCX_DEPTH_VARIABLE)) {
@@ -67,7 +84,8 @@ UcxSettings *ucx_launch_settings(const cJSON *flags, UcxSettings **granted, GErr
         return NULL;
     if (!ucx_settings_apply(settings, flags, UCX_LAUNCH_FLAGS, UCX_FROM_FLAG, error) ||
         (dir && !ucx_settings_set(settings, UCX_SET_RESUME, ucx_runs_id(dir), UCX_FROM_FLAG, error)) ||
-        !ucx_defaults_check_rights(settings, defaults, error) || !check(settings, error))
+        !ucx_defaults_check_rights(settings, defaults, error) || !check(settings, error) ||
+        !keep_to_claude(settings, error))
         return NULL;
     if (granted)
         *granted = g_steal_pointer(&defaults);

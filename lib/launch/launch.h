@@ -7,7 +7,7 @@
 
 /* The run's settings: the defaults, under those of a resumed run, under `flags`, with the rights checked. `cwd` is
  * always set, and `resume` is a whole id. `*granted`, if asked for, gets the defaults alone, for ucx_unit_new.
- * The caller frees both. */
+ * Where Claude Code lets nothing be written, they allow only read-only units. The caller frees both. */
 UcxSettings *ucx_launch_settings(const cJSON *flags, UcxSettings **granted, GError **error);
 
 /* The `input` that a front end gave when it last started the run of `settings->resume`. The caller frees it. */

@@ -131,6 +131,9 @@ cJSON *ucx_report_to_json(const UcxReport *report)
     cJSON *routing = report->has_routes ? cJSON_AddObjectToObject(json, "routing") : NULL;
     for (UcxRoute route = UCX_ROUTE_KEPT; routing && route < UCX_ROUTE_COUNT; route++)
         add_count(routing, ucx_route_names[route], report->routes[route]);
+    cJSON *held = report->has_routes ? cJSON_AddObjectToObject(json, "held") : NULL;
+    for (UcxHold hold = UCX_HOLD_HOOK; held && hold < UCX_HOLD_COUNT; hold++)
+        add_count(held, ucx_hold_names[hold], report->holds[hold]);
     if (report->has_claude)
         add_claude(json, report);
     cJSON *estimate = cJSON_AddObjectToObject(json, "estimate");

@@ -55,8 +55,10 @@ static void add_decision(const UcxDecision *decision, gpointer data)
     Gathering *gathering = data;
     if (!decision)
         ucx_stats_damage(&gathering->report->sums, "the hook's log, decisions.jsonl", 0);
-    else if (is_chosen(gathering->query, decision->t, decision->session))
+    else if (is_chosen(gathering->query, decision->t, decision->session)) {
         gathering->report->routes[decision->route] += decision->count;
+        gathering->report->holds[decision->held] += decision->count;
+    }
 }
 
 static void count_match(const UcxStatsCache *totals, gpointer data)

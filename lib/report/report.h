@@ -31,7 +31,7 @@ typedef struct {
     UcxStats sums;       /* its lanes in order, the busiest first; its damage is that of all that was read */
     gboolean of_results; /* result lines do not tell a repair from an escalation */
     gboolean has_routes, has_claude;
-    gint64 routes[UCX_ROUTE_COUNT];
+    gint64 routes[UCX_ROUTE_COUNT], holds[UCX_HOLD_COUNT];
     UcxStats claude; /* as ucx_transcript_sum fills it */
     GDate today;
     UcxDay days[UCX_REPORT_DAYS]; /* of the runs that started on each, today first */

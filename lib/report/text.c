@@ -206,6 +206,13 @@ static void show_routes(Page *page)
     heading(page, "Subagents that Claude asked for");
     for (UcxRoute route = UCX_ROUTE_KEPT; route < UCX_ROUTE_COUNT; route++)
         bar_row(page, ucx_route_names[route], routes[route], all, CYAN);
+    static const char *const causes[UCX_HOLD_COUNT] = {[UCX_HOLD_HOOK] = "kept by a hook of yours",
+                                                       [UCX_HOLD_RULE] = "kept by a rule of yours",
+                                                       [UCX_HOLD_AGENT] = "kept by its own file",
+                                                       [UCX_HOLD_SETTINGS] = "kept by unreadable settings"};
+    for (UcxHold hold = UCX_HOLD_HOOK; hold < UCX_HOLD_COUNT; hold++)
+        if (page->report->holds[hold])
+            bar_row(page, causes[hold], page->report->holds[hold], all, CYAN);
 }
 
 static void show_payoff(Page *page)

@@ -23,6 +23,7 @@ void ucx_claude_settings_free(UcxClaudeSettings *settings)
 {
     g_ptr_array_unref(settings->layers);
     g_ptr_array_unref(settings->projects);
+    g_ptr_array_unref(settings->plugins);
     g_free(settings->unreadable);
     g_free(settings);
 }
@@ -146,6 +147,7 @@ UcxClaudeSettings *ucx_claude_settings_read(void)
     UcxClaudeSettings *settings = g_new0(UcxClaudeSettings, 1);
     settings->layers = g_ptr_array_new_with_free_func(layer_free);
     settings->projects = g_ptr_array_new_with_free_func(g_free);
+    settings->plugins = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(cJSON) session = ucx_claude_session_parts();
     g_autofree char *home = ucx_path_claude_home();
     find_projects(settings, session);
@@ -183,6 +185,7 @@ static void add_plugin(UcxClaudeSettings *settings, const char *dir)
 {
     if (!dir)
         return;
+    g_ptr_array_add(settings->plugins, g_strdup(dir));
     g_autoptr(cJSON) manifest = ucx_file_size(dir, MANIFEST) ? ucx_json_load(dir, MANIFEST) : NULL;
     add_file(settings, UCX_LEVEL_PLUGIN, dir, "hooks/hooks.json", dir);
     add_declared(settings, dir, ucx_json_get(manifest, "hooks"));

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     GPtrArray *layers;   /* of UcxClaudeLayer, the weakest first, and then the plugins' */
     GPtrArray *projects; /* the real paths of the folders that may be the session's project */
+    GPtrArray *plugins;  /* the folders of those that were added */
     char *unreadable;    /* why a settings file could not be read, or NULL */
 } UcxClaudeSettings;
 

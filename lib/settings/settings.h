@@ -62,6 +62,7 @@ typedef struct {
 #include "settings/settings.def"
 #undef SETTING
     guint8 origin[UCX_SETTING_COUNT]; /* UcxOrigin */
+    const char *no_writing;           /* why no unit may write, or NULL; not owned */
 } UcxSettings;
 
 typedef struct {

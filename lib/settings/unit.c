@@ -107,6 +107,12 @@ static gboolean check_expectation(UcxUnit *unit, GError **error)
     return ucx_fail(error, UCX_EXIT_USAGE, "expect_files cannot be met by a read-only unit");
 }
 
+static gboolean check_writing(const UcxUnit *unit, GError **error)
+{
+    return !unit->no_writing || !ucx_unit_writes(unit) ||
+           ucx_fail(error, UCX_EXIT_USAGE, "sandbox: a unit must be read-only, since %s", unit->no_writing);
+}
+
 UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const cJSON *fields, GError **error)
 {
     g_autoptr(UcxUnit) unit = ucx_settings_copy(run);
@@ -115,8 +121,8 @@ UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const 
     if (!unit->cwd)
         unit->cwd = g_strdup(run->cwd);
     if (!check_id(unit->id, error) || !check_prompt(unit, error) || !check_schema(unit->schema, error) ||
-        !check_expectation(unit, error) || !ucx_defaults_check_rights(unit, granted, error) ||
-        !check_directory(unit, run->cwd, error))
+        !check_writing(unit, error) || !check_expectation(unit, error) ||
+        !ucx_defaults_check_rights(unit, granted, error) || !check_directory(unit, run->cwd, error))
         return NULL;
     return g_steal_pointer(&unit);
 }
