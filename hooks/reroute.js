@@ -8,7 +8,7 @@ const FAILED = 'ultracodex-failed:'; // lib/hook/bridge.js turns such an answer 
 const CALL_ID = 'toolu_ucx_';
 const STILL_RUNNING = 124;
 const FILED = ['user', 'project', 'local'];
-const MAX_VARIABLE_BYTES = 50000; // a much longer one would keep every command from starting
+const MAX_VARIABLE_LENGTH = 30000; // a much longer one would keep every command from starting
 const jobs = new Map(); // by agent id
 const starting = new Set();
 
@@ -41,7 +41,7 @@ async function limits($) {
 // Without them our programs still read the files, so a failure here must not stop the call.
 async function passLimits($) {
   const text = await limits($).catch(() => '');
-  if (text && new TextEncoder().encode(text).length <= MAX_VARIABLE_BYTES) await $.env.set('UCX_CLAUDE_LIMITS', text);
+  if (text && text.length <= MAX_VARIABLE_LENGTH) await $.env.set('UCX_CLAUDE_LIMITS', text);
 }
 
 // Tells the PreToolUse hook, which runs next, that it need not deny what this module can serve.
