@@ -104,6 +104,20 @@ UcxClaudeRules *ucx_claude_rules_load(GError **error)
     return g_steal_pointer(&rules);
 }
 
+const UcxClaudeRules *ucx_claude_rules_get(GError **error)
+{
+    static UcxClaudeRules *rules;
+    static GError *cause;
+    static gsize loaded;
+    if (g_once_init_enter(&loaded)) {
+        rules = ucx_claude_rules_load(&cause);
+        g_once_init_leave(&loaded, 1);
+    }
+    if (!rules)
+        g_propagate_error(error, g_error_copy(cause));
+    return rules;
+}
+
 /* As in .gitignore, a later "!" of the same list lifts a rule, but not inside a folder that the rule covers. */
 static gboolean is_excepted(const UcxClaudeRules *rules, guint index, const char *path)
 {

@@ -11,6 +11,9 @@ UcxClaudeRules *ucx_claude_rules_load(GError **error);
 void ucx_claude_rules_free(UcxClaudeRules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxClaudeRules, ucx_claude_rules_free)
 
+/* The same, loaded once for the whole process and not to be freed. */
+const UcxClaudeRules *ucx_claude_rules_get(GError **error);
+
 /* Adds to `paths`, which frees them, the real paths of the topmost files and folders that exist and may not be read. */
 void ucx_claude_rules_hidden(const UcxClaudeRules *rules, GPtrArray *paths);
 

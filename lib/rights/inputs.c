@@ -21,13 +21,8 @@ static gboolean is_opened(const char *real, char *const *readable)
 
 char *ucx_input_bar(const char *real, char *const *readable)
 {
-    static UcxClaudeRules *rules;
-    static GError *unreadable;
-    static gsize loaded;
-    if (g_once_init_enter(&loaded)) {
-        rules = ucx_claude_rules_load(&unreadable);
-        g_once_init_leave(&loaded, 1);
-    }
+    g_autoptr(GError) unreadable = NULL;
+    const UcxClaudeRules *rules = ucx_claude_rules_get(&unreadable);
     const char *rule = rules ? ucx_claude_rules_bar_read(rules, real) : NULL;
     if (!rules || rule)
         return rules ? g_strconcat("Claude Code has the rule ", rule, NULL) : g_strdup(unreadable->message);

@@ -108,7 +108,7 @@ static void look_through(UcxLimits *limits, const GPtrArray *opened)
 
 UcxLimits *ucx_limits_new(const char *root, char *const *readable, char *const *writable, GError **error)
 {
-    UcxClaudeRules *claude = ucx_claude_rules_load(error);
+    const UcxClaudeRules *claude = ucx_claude_rules_get(error);
     if (!claude)
         return NULL;
     g_autoptr(UcxLimits) limits = g_new(UcxLimits, 1);
@@ -143,7 +143,6 @@ void ucx_limits_free(UcxLimits *limits)
     GPtrArray *lists[] = {limits->hidden, limits->secret, limits->veils, limits->fixed, limits->unwritable};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
-    ucx_claude_rules_free(limits->claude);
     g_free(limits->root);
     g_free(limits);
 }

@@ -14,7 +14,7 @@ typedef struct {
 /* To be read, not changed, outside limits.c. */
 typedef struct {
     char *root;
-    UcxClaudeRules *claude;
+    const UcxClaudeRules *claude;
     GPtrArray *hidden;     /* the topmost paths that exist and may not be read */
     GPtrArray *secret;     /* those of them that the setting `readable` could open */
     GPtrArray *veils;      /* of UcxVeil */

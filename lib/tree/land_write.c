@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "protocol/result.h"
+#include "rights/claude.h"
 #include "tree/land.h"
 #include "tree/patch_write.h"
 
@@ -107,14 +108,19 @@ static gboolean may_write(const UcxTree *tree, const UcxChange *change, GError *
 {
     g_autofree char *state = ucx_path_state(NULL), *config = ucx_path_config(), *codex = ucx_path_codex_home();
     const char *const ours[] = {state, config, codex, NULL};
+    const UcxClaudeRules *rules = ucx_claude_rules_get(error);
+    if (!rules)
+        return FALSE;
     for (guint i = 0; i < change->len; i++) {
         const UcxEdit *edit = change->pdata[i];
         g_autofree char *whole = g_build_filename(tree->root, edit->path, NULL);
         gboolean forbidden = ucx_land_forbids(edit->path);
         UCX_EACH_STRING (dir, ours)
             forbidden |= ucx_path_below(whole, dir) && !ucx_path_below(tree->root, dir);
-        if (forbidden) {
-            g_set_error(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED, "changes %s, which is never landed", edit->path);
+        const char *rule = ucx_claude_rules_bar_edit(rules, whole);
+        if (forbidden || rule) {
+            g_set_error(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED, "changes %s, which %s%s", edit->path,
+                        forbidden ? "is never landed" : "Claude Code protects by the rule ", forbidden ? "" : rule);
             return FALSE;
         }
     }

@@ -54,6 +54,29 @@ static gboolean leads_out(const UcxVersion *link, const char *root, const char *
     return *text != '/' && !ucx_path_below(target, root);
 }
 
+/* A path as a makefile, a ninja file or a URL has it. */
+static char *spell(const char *path, int how)
+{
+    if (how == 2)
+        return g_uri_escape_string(path, G_URI_RESERVED_CHARS_ALLOWED_IN_PATH, FALSE);
+    GString *spelt = g_string_new(NULL);
+    for (const char *letter = path; *letter; letter++) {
+        if (strchr(how ? " :$" : " ()&'#", *letter))
+            g_string_append_c(spelt, how ? '$' : '\\');
+        g_string_append_c(spelt, *letter);
+    }
+    return g_string_free(spelt, FALSE);
+}
+
+static void relocate_escaped(UcxVersion *version, const char *users, const char *ours)
+{
+    for (int how = 0; how < 3; how++) {
+        g_autofree char *from = spell(users, how), *to = spell(ours, how);
+        if (!g_str_equal(from, users))
+            ucx_version_relocate(version, from, to);
+    }
+}
+
 /* What named the user's tree names the copy. A program that was built to name it is left to be built again. */
 static void disguise(UcxVersion *version, const UcxFileEntry *entry, gpointer data)
 {
@@ -68,6 +91,8 @@ static void disguise(UcxVersion *version, const UcxFileEntry *entry, gpointer da
         ucx_version_clear(version);
     } else {
         ucx_version_relocate(version, users, site->root);
+        if (entry->source >= UCX_SOURCE_OUTPUT)
+            relocate_escaped(version, users, site->root);
         if (entry->source == UCX_SOURCE_TOOL)
             mend_interpreter(version, site->root);
     }

@@ -25,6 +25,7 @@ typedef struct {
 void ucx_leftovers_clear(UcxLeftovers *leftovers)
 {
     ucx_listing_clear(&leftovers->fresh);
+    ucx_listing_clear(&leftovers->aside);
     g_clear_pointer(&leftovers->dropped, g_ptr_array_unref);
     g_clear_pointer(&leftovers->folders, g_ptr_array_unref);
 }
@@ -53,6 +54,14 @@ static void find_written(const Search *search, const char *path, GPtrArray *writ
         g_ptr_array_add(written, g_strdup(path));
 }
 
+static gboolean store(const Search *search, UcxListing *listing, const UcxVersion *version, const char *path)
+{
+    UcxFileEntry *entry = ucx_version_store(version, search->tree->objects, path, search->error);
+    if (entry)
+        g_ptr_array_add(listing, entry);
+    return entry != NULL;
+}
+
 static gboolean sort_file(const Search *search, const char *path)
 {
     g_auto(UcxVersion) version = ucx_disk_read(search->root, path);
@@ -62,16 +71,14 @@ static gboolean sort_file(const Search *search, const char *path)
     if (search->scan->restore)
         search->scan->restore(&version, path, search->scan->data);
     if (search->lands_new && version.bytes && ucx_disk_is_free(search->users_root, path) && !ucx_land_forbids(path) &&
-        !ucx_version_mentions(&version, UCX_STAND_IN)) {
-        UcxFileEntry *entry = ucx_version_store(&version, search->tree->objects, path, search->error);
-        if (entry)
-            g_ptr_array_add(search->leftovers->fresh, entry);
-        return entry != NULL;
-    }
+        !ucx_version_mentions(&version, UCX_STAND_IN))
+        return store(search, search->leftovers->fresh, &version, path);
     g_auto(UcxVersion) users = ucx_disk_read(search->users_root, path);
-    if (!ucx_version_same(&users, &version))
-        g_ptr_array_add(search->leftovers->dropped, g_strdup(path));
-    return TRUE;
+    if (ucx_version_same(&users, &version))
+        return TRUE;
+    g_ptr_array_add(search->leftovers->dropped, g_strdup(path));
+    return search->scan->kind != UCX_SCAN_COPY || !version.bytes ||
+           store(search, search->leftovers->aside, &version, path);
 }
 
 static gboolean sort_item(const Search *search, const char *ignored)
@@ -97,7 +104,7 @@ static gboolean sort_item(const Search *search, const char *ignored)
 gboolean ucx_leftovers_find(UcxLeftovers *leftovers, UcxTree *tree, const UcxScan *scan, gboolean lands_new,
                             GError **error)
 {
-    *leftovers = (UcxLeftovers){ucx_listing_new(), g_ptr_array_new_with_free_func(g_free),
+    *leftovers = (UcxLeftovers){ucx_listing_new(), g_ptr_array_new_with_free_func(g_free), ucx_listing_new(),
                                 g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(UcxIgnore) litter = ucx_scan_litter();
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root), users_root = ucx_disk_folder(AT_FDCWD, tree->root);
@@ -106,5 +113,6 @@ gboolean ucx_leftovers_find(UcxLeftovers *leftovers, UcxTree *tree, const UcxSca
         if (!sort_item(&search, scan->ignored->pdata[i]))
             return FALSE;
     ucx_listing_sort(leftovers->fresh);
+    ucx_listing_sort(leftovers->aside);
     return TRUE;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     UcxListing *fresh;  /* stored: new files that are to land all the same */
     GPtrArray *dropped; /* the paths of other files, but for litter and products */
+    UcxListing *aside;  /* stored: those files, if a check will clear them away */
     GPtrArray *folders; /* the dependency and build folders that it wrote in, each with its slash */
 } UcxLeftovers;
 void ucx_leftovers_clear(UcxLeftovers *leftovers);

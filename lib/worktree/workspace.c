@@ -30,6 +30,7 @@ struct UcxWorkspace {
     UcxListing *seen;     /* those at the latest capture, or at the start */
     UcxListing *captured; /* the same without the mask */
     UcxListing *fresh;    /* the ignored ones that land too; may be NULL */
+    UcxListing *aside;    /* those that do not, for a repair; may be NULL */
     gboolean direct, warms, checking, needs_setup, manifest_changed;
     gint64 started;
 };
@@ -277,8 +278,8 @@ void ucx_workspace_free(UcxWorkspace *workspace)
     ucx_layout_clear(&workspace->layout);
     ucx_start_clear(&workspace->start);
     ucx_mask_clear(&workspace->mask);
-    UcxListing **listings[] = {&workspace->laid,  &workspace->seen,  &workspace->captured,
-                               &workspace->fresh, &workspace->veils, &workspace->veiled};
+    UcxListing **listings[] = {&workspace->laid,  &workspace->seen,  &workspace->captured, &workspace->fresh,
+                               &workspace->aside, &workspace->veils, &workspace->veiled};
     for (gsize i = 0; i < G_N_ELEMENTS(listings); i++)
         ucx_listing_clear(listings[i]);
     g_free(workspace);
@@ -411,6 +412,8 @@ gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChangedFiles *changes
     replace(&workspace->captured, files);
     ucx_listing_clear(&workspace->fresh);
     workspace->fresh = g_steal_pointer(&leftovers.fresh);
+    ucx_listing_clear(&workspace->aside);
+    workspace->aside = g_steal_pointer(&leftovers.aside);
     changes->files = changed_paths(start->base, files);
     changes->own = changed_paths(start->continues ? start->base : start->files, files);
     changes->ignored = changed_paths(NULL, workspace->fresh);
@@ -423,7 +426,9 @@ gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChangedFiles *changes
 
 static gboolean lay_captured(UcxWorkspace *workspace, UcxSiteUse use, GError **error)
 {
-    g_autoptr(UcxListing) files = ucx_listing_overlay(workspace->fresh, workspace->seen);
+    g_autoptr(UcxListing) ignored =
+        ucx_listing_overlay(use == UCX_SITE_REPAIR ? workspace->aside : NULL, workspace->fresh);
+    g_autoptr(UcxListing) files = ucx_listing_overlay(ignored, workspace->seen);
     workspace->checking = use == UCX_SITE_CHECK;
     return workspace->site->kind->lay(workspace->site, files, use, error);
 }
