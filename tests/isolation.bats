@@ -107,10 +107,19 @@ setup() {
 
 @test "settings that are links stop no command" {
     mkdir tooling && touch tooling/mcp && ln -s tooling .claude && ln -s tooling/mcp .mcp.json
+    run -0 ucx-worker --shared '@@run touch shared'
     ln -s tooling .agents && ln -s tooling .codex
     run -0 ucx-worker '@@run touch isolated'
-    run -0 ucx-worker --shared '@@run touch shared'
-    [[ -e isolated && -e shared ]]
+    run ucx-worker --shared '@@run touch again'
+    [[ -e isolated && -e shared && -L .agents ]]
+    if on_views; then [[ -e again ]]; else has "$output" '.agents is a link'; fi
+}
+
+@test "a turn whose commands Codex could not build a sandbox for is not ok" {
+    only_on copy
+    mkdir -p sub/tooling && ln -s tooling sub/.claude
+    run -1 ucx-batch --shared <<<'{"prompt": "@@run touch made", "cwd": "sub"}'
+    has "$(field .error)" 'none of its commands could start'
 }
 
 @test "a turn none of whose commands could start is not ok" {

@@ -6,9 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define GUARDED ".git", ".agents", ".claude", ".codex", ".mcp.json"
+#define CODEXS ".agents", ".codex"
+#define GUARDED ".git", ".claude", ".mcp.json", CODEXS
+#define MOUNTED ".aws"
 
-const char *const ucx_guarded_mount_points[] = {GUARDED, ".aws", NULL};
+const char *const ucx_guarded_mount_points[] = {GUARDED, MOUNTED, NULL};
 
 static gboolean is_guarded(const char *name, gsize length)
 {
@@ -30,6 +32,18 @@ const char *ucx_guarded_part(const char *path)
         if (is_guarded(name, strcspn(name, "/")))
             return name;
     return NULL;
+}
+
+GStrv ucx_guarded_links(const char *dir, const char *folder)
+{
+    static const char *const names[] = {CODEXS, MOUNTED, NULL};
+    g_autoptr(GStrvBuilder) links = g_strv_builder_new();
+    UCX_EACH_STRING (name, names) {
+        g_autofree char *path = g_strconcat(folder, name, NULL), *whole = g_build_filename(dir, path, NULL);
+        if (g_file_test(whole, G_FILE_TEST_IS_SYMLINK))
+            g_strv_builder_add(links, path);
+    }
+    return g_strv_builder_end(links);
 }
 
 GStrv ucx_guarded_prepare(const char *dir)

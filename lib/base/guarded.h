@@ -13,6 +13,10 @@ const char *ucx_guarded_part(const char *path);
  * a folder that commands share needs them all to exist first. */
 extern const char *const ucx_guarded_mount_points[];
 
+/* The paths of those that are links in DIR/FOLDER and that Codex's sandbox has a rule for: it starts no command there.
+ * `folder` is "" or ends in a slash, and the paths begin with it. */
+GStrv ucx_guarded_links(const char *dir, const char *folder);
+
 /* Makes the missing ones in `dir` as empty folders, and returns their paths. */
 GStrv ucx_guarded_prepare(const char *dir);
 

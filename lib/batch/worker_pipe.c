@@ -279,7 +279,10 @@ void ucx_worker_pipe_start(UcxRun *run)
 {
     g_autofree char *worker = ucx_path_sibling("ucx-worker");
     g_autofree char *jobs = ucx_settings_text(run->settings, UCX_SET_VERIFY_JOBS);
-    const char *argv[] = {worker, "--serve", run->dir, "-C", run->settings->cwd, "--verify-jobs", jobs, NULL};
+    const char *argv[] = {worker, "--serve",          run->dir,
+                          "-C",   run->settings->cwd, "--verify-jobs",
+                          jobs,   "--profile",        run->settings->profile ? run->settings->profile : "",
+                          NULL};
     g_autoptr(GError) error = NULL;
     ucx_os_adopt_orphans();
     run->worker =

@@ -49,15 +49,15 @@ static void look_in(Survey *survey, Folder folder)
     DIR *dir = opendir(folder.path);
     for (const struct dirent *item; dir && (item = readdir(dir));) {
         const char *name = item->d_name;
-        gpointer listed = GINT_TO_POINTER(ANY_DEPTH);
         if (ucx_guarded_name(name)) {
             g_ptr_array_add(survey->guarded, g_build_filename(folder.path, name, NULL));
         } else if (!is_folder(dir, item)) {
             if (ucx_secrets_name(name))
                 g_ptr_array_add(survey->settings, g_build_filename(folder.path, name, NULL));
         } else if (!g_str_equal(name, ".") && !g_str_equal(name, "..")) {
-            g_hash_table_lookup_extended(survey->depths, name, NULL, &listed);
-            int depth = MIN(folder.depth, GPOINTER_TO_INT(listed)) - 1;
+            gpointer listed;
+            gboolean known = g_hash_table_lookup_extended(survey->depths, name, NULL, &listed);
+            int depth = MIN(folder.depth, known ? GPOINTER_TO_INT(listed) : ANY_DEPTH) - 1;
             if (depth >= 0 && survey->folders->len < UCX_SURVEY_MAX_FOLDERS)
                 g_array_append_vals(survey->folders, &(Folder){g_build_filename(folder.path, name, NULL), depth}, 1);
         }

@@ -5,6 +5,7 @@
 #include "base/guarded.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "rights/claude.h"
 #include "rights/inputs.h"
 #include "schema/schema.h"
 #include "settings/defaults.h"
@@ -121,6 +122,18 @@ static gboolean check_writing(const UcxUnit *unit, GError **error)
            ucx_fail(error, UCX_EXIT_USAGE, "sandbox: a unit must be read-only, since %s", unit->no_writing);
 }
 
+static gboolean check_commands(const UcxUnit *unit, GError **error)
+{
+    const UcxClaudeRules *rules = ucx_claude_rules_get(error);
+    const char *commands[] = {unit->verify, unit->setup, unit->check};
+    for (gsize i = 0; rules && i < G_N_ELEMENTS(commands); i++) {
+        const char *rule = commands[i] ? ucx_claude_rules_bar_command(rules, commands[i]) : NULL;
+        if (rule)
+            return ucx_fail(error, UCX_EXIT_USAGE, "Claude Code's rule %s bars the command: %s", rule, commands[i]);
+    }
+    return rules != NULL;
+}
+
 UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const cJSON *fields, GError **error)
 {
     g_autoptr(UcxUnit) unit = ucx_settings_copy(run);
@@ -129,7 +142,7 @@ UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const 
     if (!unit->cwd)
         unit->cwd = g_strdup(run->cwd);
     if (!check_id(unit->id, error) || !check_prompt(unit, granted, error) || !check_schema(unit->schema, error) ||
-        !check_writing(unit, error) || !check_expectation(unit, error) ||
+        !check_writing(unit, error) || !check_commands(unit, error) || !check_expectation(unit, error) ||
         !ucx_defaults_check_rights(unit, granted, error) || !check_directory(unit, run->cwd, error))
         return NULL;
     return g_steal_pointer(&unit);

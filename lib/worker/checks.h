@@ -27,6 +27,8 @@ typedef struct {
     char *stillborn;    /* what the first that could not start said */
     gboolean download;  /* one failed for want of the network */
     const char *barred; /* a rule of Claude Code's that one broke: Codex asks about none that its own rules allow */
+    guint replies;
+    gboolean tried; /* we have seen whether a command can start */
 } UcxTurnSigns;
 
 /* Notes one of Codex's items. */

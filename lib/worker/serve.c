@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/guarded.h"
 #include "base/os.h"
 #include "settings/defaults.h"
 #include "store/runs.h"
@@ -145,14 +146,22 @@ static gboolean continues(gpointer id G_GNUC_UNUSED, gpointer task, gpointer thr
     return g_strcmp0(ucx_task_thread(task), thread) == 0;
 }
 
+static gboolean check_workspace(const UcxSession *session, const UcxUnit *unit, gboolean only_planned, GError **error)
+{
+    if (session->bwrap || g_str_equal(unit->sandbox, "danger-full-access"))
+        return TRUE;
+    if (unit->ports && !unit->network)
+        return ucx_fail(error, UCX_EXIT_USAGE,
+                        "only a view can pass ports on, and this run has copies (%s); grant network instead",
+                        session->why);
+    g_auto(GStrv) links = ucx_guarded_links(unit->cwd, "");
+    return !*links || only_planned || !ucx_unit_writes(unit) || ucx_unit_isolated(unit) ||
+           ucx_fail(error, UCX_EXIT_USAGE,
+                    "%s is a link, so Codex's sandbox starts no command in place; leave out --shared", *links);
+}
+
 static gboolean check_limits(const UcxLimits *limits, const UcxUnit *unit, GError **error)
 {
-    const char *commands[] = {unit->verify, unit->setup};
-    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
-        const char *rule = commands[i] ? ucx_claude_rules_bar_command(limits->claude, commands[i]) : NULL;
-        if (rule)
-            return ucx_fail(error, UCX_EXIT_USAGE, "Claude Code's rule %s bars the command: %s", rule, commands[i]);
-    }
     g_autofree char *name = g_strconcat(unit->context, UCX_INPUT_SOURCE, NULL);
     g_autofree char *context = unit->context ? ucx_file_get("/", name, NULL) : NULL;
     if (context && !ucx_limits_may_read(limits, context))
@@ -173,12 +182,8 @@ static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, 
         return FALSE;
     }
     need_codex(worker, order, unit);
-    if (unit->ports && !unit->network && !worker->shared.session->bwrap &&
-        !g_str_equal(unit->sandbox, "danger-full-access"))
-        return ucx_fail(error, UCX_EXIT_USAGE,
-                        "only a view can pass ports on, and this run has copies (%s); grant network instead",
-                        worker->shared.session->why);
-    return check_limits(worker->shared.session->limits, unit, error) &&
+    const UcxSession *session = worker->shared.session;
+    return check_workspace(session, unit, order->plan, error) && check_limits(session->limits, unit, error) &&
            ucx_models_plan(plan, worker->shared.session, unit, error);
 }
 

@@ -7,57 +7,26 @@
  *
  * Each state starts one thing, and that thing's callback picks the next. ATTACH starts the worker's view, and DETACH
  * ends it before an escalation and before FINISH. PREPARE, SEAL, CAPTURE, LAY, RESET and FINISH block, so they run on
- * another thread, while the main loop touches nothing of the task but `cancel` and `executor`. */
+ * another thread, while the main loop touches nothing of the task but `cancel` and `executor`. TRY runs a command of
+ * ours after a turn in which none was seen to start. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "tree/land.h"
 #include "worker/causes.h"
-#include "worker/prompt.h"
 #include "worker/task_state.h"
-#include "worker/unit_files.h"
 
-typedef enum {
-    LOCK,
-    PREPARE,
-    SETUP,
-    SEAL,
-    ATTACH,
-    TURN,
-    PARKED,
-    CAPTURE,
-    QUEUED,
-    LAY,
-    CHECK,
-    DETACH,
-    RESET,
-    FINISH
-} State;
+enum { MAX_CAUSE = 240 };
 
-static void enter(UcxTask *task, State state);
-
-static const UcxChoice *choice_of(const UcxTask *task)
-{
-    return &g_array_index(task->plan.choices, UcxChoice, task->choice);
-}
-
-static void tell(UcxTask *task, UcxEvent event)
-{
-    event.id = task->order.id;
-    event.model = choice_of(task)->model;
-    event.effort = choice_of(task)->effort;
-    ucx_shared_tell(task->shared, &event);
-}
-
-static void fail(UcxTask *task, UcxReason reason, const char *message)
+void ucx_task_fail(UcxTask *task, UcxReason reason, const char *message)
 {
     ucx_task_set_failure(task, reason, message);
-    enter(task, FINISH);
+    ucx_task_enter(task, UCX_TASK_FINISH);
 }
 
 /* Finishes the task if the last step failed or it is cancelled. A gentle cancel spares one that has its answer. */
-static gboolean ends_here(UcxTask *task, gboolean has_answer)
+gboolean ucx_task_ends_here(UcxTask *task, gboolean has_answer)
 {
     if (task->error)
         ucx_task_take_error(task);
@@ -66,7 +35,7 @@ static gboolean ends_here(UcxTask *task, gboolean has_answer)
                         task->cancel.reason, task->cancel.error);
     else
         return FALSE;
-    enter(task, FINISH);
+    ucx_task_enter(task, UCX_TASK_FINISH);
     return TRUE;
 }
 
@@ -77,7 +46,7 @@ static void give_way(UcxTask *task)
 {
     task->prospect = UCX_PROSPECT_BUSY;
     task->result.status = UCX_STATUS_SKIPPED;
-    enter(task, FINISH);
+    ucx_task_enter(task, UCX_TASK_FINISH);
 }
 
 static void take_tree_lock(UcxTask *task)
@@ -89,8 +58,8 @@ static void take_tree_lock(UcxTask *task)
             ucx_tree_lock_try(ucx_tree_state(task->shared->tree), unit->cwd, ucx_unit_runs_alone(unit), &task->error);
     if (needed && !task->tree_lock && !task->error) {
         give_way(task);
-    } else if (!ends_here(task, FALSE)) {
-        enter(task, PREPARE);
+    } else if (!ucx_task_ends_here(task, FALSE)) {
+        ucx_task_enter(task, UCX_TASK_PREPARE);
     }
 }
 
@@ -116,20 +85,20 @@ static void prepare(gpointer data)
 static void on_laid(gpointer data)
 {
     UcxTask *task = data;
-    if (ends_here(task, task->checking))
+    if (ucx_task_ends_here(task, task->checking))
         return;
     if (task->workdir->workspace && ucx_workspace_needs_setup(task->workdir->workspace))
-        enter(task, SETUP);
+        ucx_task_enter(task, UCX_TASK_SETUP);
     else if (task->checking)
-        enter(task, CHECK);
+        ucx_task_enter(task, UCX_TASK_CHECK);
     else if (task->order.kind == UCX_ORDER_CHECK)
-        enter(task, QUEUED);
+        ucx_task_enter(task, UCX_TASK_QUEUED);
     else
-        enter(task, task->shared->session->bwrap && !task->executor ? ATTACH : TURN);
+        ucx_task_enter(task, task->shared->session->bwrap && !task->executor ? UCX_TASK_ATTACH : UCX_TASK_TURN);
 }
 
 /* Nothing of it is to run a moment longer. */
-static void halt(UcxTask *task, const char *why)
+void ucx_task_halt(UcxTask *task, const char *why)
 {
     if (task->executor)
         ucx_executor_stop(task->executor);
@@ -142,7 +111,7 @@ static void on_guard_lifted(const char *path, gpointer data)
     g_autofree char *why =
         g_strconcat("stopped, as ", ucx_path_below(path, ((UcxTask *)data)->unit->cwd),
                     " was removed or replaced, which lifts its guard; look at it, then resume", NULL);
-    halt(data, why);
+    ucx_task_halt(data, why);
 }
 
 static void on_prepared(gpointer data)
@@ -158,8 +127,8 @@ static void on_prepared(gpointer data)
         g_clear_error(&task->error);
         give_way(task);
     } else if (task->changes.own && !task->error) {
-        fail(task, UCX_REASON_CODEX,
-             "Codex or the worker died after it had changed files in place; look at them, then resume");
+        ucx_task_fail(task, UCX_REASON_CODEX,
+                      "Codex or the worker died after it had changed files in place; look at them, then resume");
     } else {
         if (task->tree_lock && !g_str_equal(task->unit->sandbox, "danger-full-access"))
             task->sentry =
@@ -173,158 +142,6 @@ static void seal(gpointer data)
     UcxTask *task = data;
     if (ucx_workspace_did_setup(task->workdir->workspace, &task->error))
         ucx_workdir_refresh(task->workdir);
-}
-
-/* ---- The worker's view ---- */
-
-static void on_attached(gpointer data)
-{
-    if (!ends_here(data, FALSE))
-        enter(data, TURN);
-}
-
-/* Codex would go on with the turn, and pay for commands that cannot run. */
-static void on_detached(const char *fault, gpointer data)
-{
-    UcxTask *task = data;
-    task->executor = NULL;
-    if (task->state == DETACH) {
-        enter(task, task->next);
-    } else if (task->state == ATTACH) {
-        task->prospect = UCX_PROSPECT_RETRY;
-        if (!ends_here(task, FALSE))
-            fail(task, UCX_REASON_CODEX, fault);
-    } else if (task->state == TURN && fault && !task->failure.reason) {
-        ucx_task_set_failure(task, UCX_REASON_CODEX, fault);
-        task->adrift = TRUE;
-        ucx_thread_interrupt(task->thread);
-    }
-}
-
-static void attach(UcxTask *task)
-{
-    g_autoptr(UcxMounts) mounts = ucx_workdir_mounts(task->workdir);
-    task->executor = ucx_executor_start(&task->workdir->place, mounts, on_attached, on_detached, task);
-}
-
-/* ---- Turns ---- */
-
-static void on_usage(const UcxUsage *usage, gpointer data)
-{
-    UcxTask *task = data;
-    ucx_usage_add(&task->result.usage, usage);
-    tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_USAGE, .usage = *usage});
-}
-
-static void on_item(const cJSON *item, gpointer data)
-{
-    UcxTask *task = data;
-    ucx_unit_files_item(task->order.dir, item);
-    ucx_checks_note(&task->signs, task->shared->session->limits, item);
-    g_autofree char *why =
-        task->signs.barred
-            ? g_strconcat("stopped, as it ran a command that Codex's rules allow and Claude Code's do not: ",
-                          task->signs.barred, NULL)
-            : NULL;
-    if (why)
-        halt(task, why);
-}
-
-static void on_fault(UcxTask *task, const UcxFault *fault)
-{
-    gboolean waits =
-        fault->reason == UCX_REASON_RATE_LIMIT || fault->reason == UCX_REASON_QUOTA || fault->reason == UCX_REASON_AUTH;
-    if (waits && !task->cancel.kind) {
-        enter(task, PARKED);
-        tell(task, (UcxEvent){.event = fault->reason == UCX_REASON_RATE_LIMIT ? UCX_EVENT_RATE_LIMIT : UCX_EVENT_QUOTA,
-                              .reason = fault->reason,
-                              .text = fault->message,
-                              .resets_at = fault->resets_at});
-        return;
-    }
-    if (fault->reason == UCX_REASON_MODEL)
-        g_hash_table_insert(task->shared->refused, g_strdup(choice_of(task)->model), g_strdup(fault->message));
-    task->prospect = fault->passing ? UCX_PROSPECT_RETRY : UCX_PROSPECT_NONE;
-    ucx_task_set_failure(task, fault->reason, fault->message);
-    enter(task, CAPTURE);
-}
-
-static void on_turn_end(const UcxTurnEnd *end, gpointer data)
-{
-    UcxTask *task = data;
-    g_clear_handle_id(&task->timer, g_source_remove);
-    if (task->sentry)
-        ucx_sentry_look(task->sentry);
-    if (end->fault) {
-        on_fault(task, end->fault);
-        return;
-    }
-    if (end->answer && !task->adrift) {
-        ucx_failure_clear(&task->failure);
-        g_free(task->answer);
-        task->answer = ucx_workdir_outward(task->workdir, end->answer);
-        task->answered = TRUE;
-    } else if (!task->failure.reason) {
-        ucx_task_set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
-    }
-    enter(task, CAPTURE);
-}
-
-static gboolean on_timeout(gpointer data)
-{
-    UcxTask *task = data;
-    g_autofree char *limit = ucx_text_duration(task->unit->timeout);
-    g_autofree char *message = g_strdup_printf("no answer within %s; raise timeout, or split the task", limit);
-    task->timer = 0;
-    ucx_task_set_failure(task, UCX_REASON_TIMEOUT, message);
-    ucx_thread_interrupt(task->thread);
-    return G_SOURCE_REMOVE;
-}
-
-static void say(UcxTask *task, const char *text)
-{
-    task->state = TURN;
-    ucx_failure_clear(&task->failure);
-    if (task->unit->timeout)
-        task->timer = g_timeout_add(MIN(task->unit->timeout, G_MAXINT), on_timeout, task);
-    ucx_thread_turn(task->thread, text, task->schema ? ucx_schema_wire(task->schema) : NULL);
-}
-
-/* Opens a thread for the present choice, and returns what to say first. */
-static char *open_thread(UcxTask *task)
-{
-    const UcxUnit *unit = task->unit;
-    gboolean forks = !task->order.lone && !unit->keep_thread && !unit->thread && !unit->review;
-    task->thread =
-        ucx_thread_new(&(UcxThreadSpec){&task->workdir->place, choice_of(task), forks ? task->shared->parents : NULL,
-                                        unit->thread, on_usage, on_item, on_turn_end, task});
-    gboolean finds_edits = task->order.earlier_dir || (task->tree_lock && task->changes.own);
-    g_autofree char *asked = ucx_prompt_task(unit, task->schema, finds_edits),
-                    *text = ucx_workdir_inward(task->workdir, asked);
-    if (task->choice > 0)
-        return ucx_prompt_escalate(text, task->failure.error, task->failure.output);
-    ucx_file_put(task->order.dir, UCX_FILE_PROMPT, asked, -1, UCX_WRITE_ATOMIC, NULL);
-    tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_STARTED, .source = task->plan.source});
-    return g_steal_pointer(&text);
-}
-
-static void start_turn(UcxTask *task)
-{
-    const char *refusal = g_hash_table_lookup(task->shared->refused, choice_of(task)->model);
-    if (refusal) {
-        ucx_result_fail(&task->result, task->result.attempts ? UCX_STATUS_FAILED : UCX_STATUS_SKIPPED, UCX_REASON_MODEL,
-                        refusal);
-        enter(task, FINISH);
-        return;
-    }
-    g_autofree char *text =
-        task->thread ? ucx_prompt_repair(task->failure.error, task->failure.output) : open_thread(task);
-    task->result.attempts++;
-    task->alone = FALSE;
-    g_free(task->signs.stillborn);
-    task->signs = (UcxTurnSigns){0};
-    g_clear_pointer(&task->result.verify, g_free);
-    say(task, text);
 }
 
 /* ---- Checks ---- */
@@ -346,11 +163,11 @@ static void mend(UcxTask *task)
         g_clear_pointer(&task->thread, ucx_thread_free);
         event.event = UCX_EVENT_UNIT_ESCALATED;
     } else {
-        enter(task, FINISH);
+        ucx_task_enter(task, UCX_TASK_FINISH);
         return;
     }
-    tell(task, event);
-    enter(task, RESET);
+    ucx_task_tell(task, event);
+    ucx_task_enter(task, UCX_TASK_RESET);
 }
 
 static void reset(gpointer data)
@@ -368,10 +185,15 @@ static void on_captured(gpointer data)
     const UcxLimits *limits = task->shared->session->limits;
     task->result.shared = task->tree_lock && ucx_tree_lock_was_shared(task->tree_lock);
     task->forbidden = task->signs.barred || ucx_checks_forbids(task->unit, limits, task->changes.own);
-    if (ends_here(task, !task->failure.reason))
+    if (ucx_task_ends_here(task, !task->failure.reason))
         return;
     if (task->failure.reason) {
-        enter(task, FINISH);
+        ucx_task_enter(task, UCX_TASK_FINISH);
+        return;
+    }
+    /* Of a command that its own sandbox could not be built for, Codex tells the model alone. */
+    if (!task->shared->session->bwrap && task->signs.replies > 1 && !task->signs.started && !task->signs.tried) {
+        ucx_task_enter(task, UCX_TASK_TRY);
         return;
     }
     g_clear_pointer(&task->result.value, cJSON_Delete);
@@ -380,7 +202,17 @@ static void on_captured(gpointer data)
         !ucx_checks_files(task->unit, limits, task->changes.own, &task->failure))
         mend(task);
     else
-        enter(task, task->unit->verify ? QUEUED : FINISH);
+        ucx_task_enter(task, task->unit->verify ? UCX_TASK_QUEUED : UCX_TASK_FINISH);
+}
+
+static void on_tried(const UcxCommandEnd *end, gpointer data)
+{
+    UcxTask *task = data;
+    task->command = NULL;
+    task->signs.tried = TRUE;
+    if (end->code != 0 && !task->signs.stillborn)
+        task->signs.stillborn = ucx_text_line(end->refusal ? end->refusal : end->tail, MAX_CAUSE);
+    on_captured(task);
 }
 
 static void lay_check(gpointer data)
@@ -400,11 +232,11 @@ static gboolean is_to_run_alone(const UcxTask *task)
 static void on_command_end(const UcxCommandEnd *end, gpointer data)
 {
     UcxTask *task = data;
-    gboolean is_setup = task->state == SETUP;
+    gboolean is_setup = task->state == UCX_TASK_SETUP;
     task->command = NULL;
     if (task->sentry)
         ucx_sentry_look(task->sentry);
-    if (ends_here(task, TRUE))
+    if (ucx_task_ends_here(task, TRUE))
         return;
     gboolean passed = ucx_checks_command(task->workdir, is_setup ? "setup" : "verify", end, &task->failure);
     if (task->checking && !(passed && is_setup)) {
@@ -421,13 +253,13 @@ static void on_command_end(const UcxCommandEnd *end, gpointer data)
         task->failure.reason = task->checking ? UCX_REASON_VERIFY : UCX_REASON_INVALID;
     }
     if (passed) {
-        enter(task, is_setup ? SEAL : FINISH);
+        ucx_task_enter(task, is_setup ? UCX_TASK_SEAL : UCX_TASK_FINISH);
     } else if (!task->checking) {
-        enter(task, FINISH);
+        ucx_task_enter(task, UCX_TASK_FINISH);
     } else if (is_to_run_alone(task)) {
         task->alone = TRUE;
         ucx_failure_clear(&task->failure);
-        enter(task, QUEUED);
+        ucx_task_enter(task, UCX_TASK_QUEUED);
     } else {
         ucx_checks_blame_ignored(&task->changes, &task->failure);
         mend(task);
@@ -446,7 +278,7 @@ static void run_command(UcxTask *task, const char *command)
 static void on_turn_to_check(gpointer data)
 {
     ((UcxTask *)data)->checking = TRUE;
-    enter(data, LAY);
+    ucx_task_enter(data, UCX_TASK_LAY);
 }
 
 /* ---- The end ---- */
@@ -468,12 +300,13 @@ static void on_finished(gpointer data)
     g_free(task->answer);
 }
 
-static void enter(UcxTask *task, State state)
+void ucx_task_enter(UcxTask *task, UcxTaskState state)
 {
-    gboolean done_checking = task->checking && (state == QUEUED || state == RESET || state == FINISH);
-    if (task->executor && (state == FINISH || (state == RESET && !task->thread))) {
+    gboolean done_checking =
+        task->checking && (state == UCX_TASK_QUEUED || state == UCX_TASK_RESET || state == UCX_TASK_FINISH);
+    if (task->executor && (state == UCX_TASK_FINISH || (state == UCX_TASK_RESET && !task->thread))) {
         task->next = state;
-        state = DETACH;
+        state = UCX_TASK_DETACH;
     }
     task->state = state;
     if (done_checking) {
@@ -481,45 +314,49 @@ static void enter(UcxTask *task, State state)
         ucx_shared_checked(task->shared);
     }
     switch (state) {
-    case LOCK:
+    case UCX_TASK_LOCK:
         take_tree_lock(task);
         break;
-    case PREPARE:
+    case UCX_TASK_PREPARE:
         ucx_shared_offload(task->shared, prepare, on_prepared, task);
         break;
-    case SETUP:
+    case UCX_TASK_SETUP:
         run_command(task, task->unit->setup);
         break;
-    case SEAL:
+    case UCX_TASK_SEAL:
         ucx_shared_offload(task->shared, seal, on_laid, task);
         break;
-    case ATTACH:
-        attach(task);
+    case UCX_TASK_ATTACH:
+        ucx_task_attach(task);
         break;
-    case TURN:
-        start_turn(task);
+    case UCX_TASK_TURN:
+        ucx_task_start_turn(task);
         break;
-    case PARKED:
+    case UCX_TASK_PARKED:
         break;
-    case CAPTURE:
+    case UCX_TASK_CAPTURE:
         ucx_shared_offload(task->shared, capture, on_captured, task);
         break;
-    case QUEUED:
+    case UCX_TASK_TRY:
+        task->command =
+            ucx_command_run(&task->workdir->place, NULL, ":", task->unit->verify_timeout, "/dev/null", on_tried, task);
+        break;
+    case UCX_TASK_QUEUED:
         ucx_shared_queue_check(task->shared, task->alone, on_turn_to_check, task);
         break;
-    case LAY:
+    case UCX_TASK_LAY:
         ucx_shared_offload(task->shared, lay_check, on_laid, task);
         break;
-    case CHECK:
+    case UCX_TASK_CHECK:
         run_command(task, task->unit->verify);
         break;
-    case DETACH:
+    case UCX_TASK_DETACH:
         ucx_executor_stop(task->executor);
         break;
-    case RESET:
+    case UCX_TASK_RESET:
         ucx_shared_offload(task->shared, reset, on_laid, task);
         break;
-    case FINISH:
+    case UCX_TASK_FINISH:
         g_clear_pointer(&task->sentry, ucx_sentry_free);
         if (task->unit)
             ucx_task_describe(task);
@@ -546,21 +383,13 @@ UcxTask *ucx_task_start(UcxShared *shared, UcxOrder *order, UcxUnit *unit, UcxPl
     }
     task->result.id = g_strdup(task->order.id);
     task->result.dir = g_strdup(task->order.dir);
-    enter(task, unit ? LOCK : FINISH);
+    ucx_task_enter(task, unit ? UCX_TASK_LOCK : UCX_TASK_FINISH);
     return task;
 }
 
 const char *ucx_task_thread(const UcxTask *task)
 {
     return task->unit ? task->unit->thread : NULL;
-}
-
-void ucx_task_continue(UcxTask *task)
-{
-    if (task->state != PARKED)
-        return;
-    g_autofree char *text = ucx_prompt_continue();
-    say(task, text);
 }
 
 void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
@@ -573,16 +402,16 @@ void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
                               .reason = cancel->reason,
                               .error = g_strdup(cancel->error ? cancel->error : "cancelled"),
                               .gentle = cancel->gentle};
-    if (task->state == TURN) {
+    if (task->state == UCX_TASK_TURN) {
         ucx_thread_interrupt(task->thread);
-    } else if (task->state == ATTACH) {
+    } else if (task->state == UCX_TASK_ATTACH) {
         ucx_executor_stop(task->executor);
-    } else if (task->state == PARKED) {
+    } else if (task->state == UCX_TASK_PARKED) {
         ucx_task_set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
-        enter(task, CAPTURE);
-    } else if (task->state == QUEUED && !cancel->gentle) {
+        ucx_task_enter(task, UCX_TASK_CAPTURE);
+    } else if (task->state == UCX_TASK_QUEUED && !cancel->gentle) {
         ucx_shared_unqueue_check(task->shared, task);
-        ends_here(task, FALSE);
+        ucx_task_ends_here(task, FALSE);
     } else if (task->command && !cancel->gentle) {
         ucx_command_stop(task->command);
     }

@@ -1,4 +1,4 @@
-/* A task as task.c, which has its states, shares it with task_end.c. */
+/* A task as task.c, which has its states, shares it with task_turn.c and task_end.c. */
 #pragma once
 #include "codex/executor.h"
 #include "codex/thread.h"
@@ -7,6 +7,24 @@
 #include "worker/task.h"
 #include "worker/tree_lock.h"
 #include "worker/workdir.h"
+
+typedef enum {
+    UCX_TASK_LOCK,
+    UCX_TASK_PREPARE,
+    UCX_TASK_SETUP,
+    UCX_TASK_SEAL,
+    UCX_TASK_ATTACH,
+    UCX_TASK_TURN,
+    UCX_TASK_PARKED,
+    UCX_TASK_CAPTURE,
+    UCX_TASK_TRY,
+    UCX_TASK_QUEUED,
+    UCX_TASK_LAY,
+    UCX_TASK_CHECK,
+    UCX_TASK_DETACH,
+    UCX_TASK_RESET,
+    UCX_TASK_FINISH
+} UcxTaskState;
 
 struct UcxTask {
     UcxShared *shared;
@@ -17,7 +35,7 @@ struct UcxTask {
     UcxTaskFunc on_end;
     gpointer data;
 
-    int state, next; /* `next` follows DETACH */
+    UcxTaskState state, next; /* `next` follows DETACH */
     UcxTreeLock *tree_lock;
     UcxSentry *sentry;
     UcxWorkdir *workdir;
@@ -43,6 +61,18 @@ struct UcxTask {
     UcxResult result;
 };
 
+/* task.c */
+void ucx_task_enter(UcxTask *task, UcxTaskState state);
+void ucx_task_fail(UcxTask *task, UcxReason reason, const char *message);
+void ucx_task_halt(UcxTask *task, const char *why);
+gboolean ucx_task_ends_here(UcxTask *task, gboolean has_answer);
+
+/* task_turn.c */
+void ucx_task_tell(UcxTask *task, UcxEvent event);
+void ucx_task_attach(UcxTask *task);
+void ucx_task_start_turn(UcxTask *task);
+
+/* task_end.c */
 void ucx_task_set_failure(UcxTask *task, UcxReason reason, const char *message);
 
 /* Makes a failure of `task->error`. */

@@ -21,7 +21,7 @@ static gboolean send_reply(const Call *call, const char *member, cJSON *value)
     g_autoptr(cJSON) message = cJSON_CreateObject();
     cJSON_AddItemToObject(message, member, value ? value : cJSON_CreateNull());
     cJSON_AddNumberToObject(message, "call", (double)call->number);
-    cJSON_AddNumberToObject(message, "spent", (double)ucx_limits_spent(host->gate));
+    cJSON_AddNumberToObject(message, "spent", (double)ucx_caps_spent(host->gate));
     if (host->engine) {
         ucx_child_send(host->engine, message);
         host->told++;
@@ -38,7 +38,7 @@ static gboolean reply(const Call *call, cJSON *value)
 static Call *put_off(const Call *call)
 {
     Call *copy = g_memdup2(call, sizeof *call);
-    ucx_dispatch_adopt(ucx_limits_dispatch(call->host->gate), copy, g_free);
+    ucx_dispatch_adopt(ucx_caps_dispatch(call->host->gate), copy, g_free);
     return copy;
 }
 
@@ -52,7 +52,7 @@ static void reply_later(Call *call, cJSON *value, const char *failure)
 {
     note_failure(call->host, failure);
     reply(call, value);
-    ucx_dispatch_drop(ucx_limits_dispatch(call->host->gate), call);
+    ucx_dispatch_drop(ucx_caps_dispatch(call->host->gate), call);
 }
 
 static gint64 count_or(const cJSON *data, const char *name, gint64 usual)
@@ -84,11 +84,11 @@ static void on_answer(const UcxResult *result, const cJSON *answer, gpointer cal
 
 static gboolean serve_agent(const Call *call, const cJSON *data, GError **error)
 {
-    UcxLimits *gate = call->host->gate;
+    UcxCaps *gate = call->host->gate;
     g_autoptr(cJSON) fields = read_options(call->host, data, error);
-    if (!fields || !ucx_limits_name(gate, fields, error))
+    if (!fields || !ucx_caps_name(gate, fields, error))
         return FALSE;
-    ucx_dispatch_send(ucx_limits_dispatch(gate), fields, on_answer, put_off(call));
+    ucx_dispatch_send(ucx_caps_dispatch(gate), fields, on_answer, put_off(call));
     return TRUE;
 }
 
@@ -129,7 +129,7 @@ static gboolean start_graph(const Call *call, UcxGraph *built, UcxGraphFunc on_d
     if (!graph || !ucx_graph_check(graph, host->settings, host->settings, error))
         return FALSE;
     g_autofree char *prefix = g_strdup_printf("g%u.", ++host->groups);
-    ucx_graph_run(g_steal_pointer(&graph), ucx_limits_dispatch(host->gate), prefix, on_done, put_off(call));
+    ucx_graph_run(g_steal_pointer(&graph), ucx_caps_dispatch(host->gate), prefix, on_done, put_off(call));
     return TRUE;
 }
 
@@ -183,7 +183,7 @@ static gboolean serve_vote(const Call *call, const cJSON *data, GError **error)
     gint64 units = spec.skeptics * cJSON_GetArraySize(spec.findings);
     if (!ucx_dispatch_check_room(host->settings, units, "the vote needs", error))
         return FALSE;
-    ucx_vote_run(&spec, ucx_limits_dispatch(host->gate), on_vote, put_off(call));
+    ucx_vote_run(&spec, ucx_caps_dispatch(host->gate), on_vote, put_off(call));
     return TRUE;
 }
 
@@ -283,7 +283,7 @@ static gboolean serve_end(const Call *call, const cJSON *data, GError **error G_
 /* A dry run gets no answers, so it ends when the script has asked for all that it can without them. */
 static gboolean serve_resting(const Call *call, const cJSON *data, GError **error G_GNUC_UNUSED)
 {
-    if (ucx_limits_settle(call->host->gate) && ucx_json_int(data, "received") == call->host->told)
+    if (ucx_caps_settle(call->host->gate) && ucx_json_int(data, "received") == call->host->told)
         serve_end(call, NULL, NULL);
     return TRUE;
 }
@@ -339,6 +339,6 @@ void ucx_host_end(UcxHost *host, const UcxEnding *ending)
         ucx_child_stop(g_steal_pointer(&host->engine), 0);
     if (host->settings->dry_run && ending->error) /* there will be no record to say it */
         ucx_warn("%s", ending->error);
-    ucx_limits_close(host->gate);
+    ucx_caps_close(host->gate);
     ucx_batch_client_end(host->front, ending);
 }

@@ -1,8 +1,8 @@
 /* What a running script can ask for. It is all that a script can do, so nothing in a call is trusted. */
 #pragma once
 #include "base/child.h"
+#include "workflow/caps.h"
 #include "workflow/context.h"
-#include "workflow/limits.h"
 #include "workflow/run.h"
 
 /* A script's run, shared with script_run.c, which sets it up and takes it down. */
@@ -11,7 +11,7 @@ typedef struct {
     const UcxScriptOrder *order;
     UcxBatchClient *front;
     UcxChild *engine; /* NULL once the script is over */
-    UcxLimits *gate;
+    UcxCaps *gate;
     UcxSurveys *surveys;
     GPtrArray *loops;    /* of UcxRounds */
     GHashTable *ignored; /* the unknown options that were reported */

@@ -52,13 +52,13 @@ static void on_engine_exit(int code, gpointer data)
 
 static void on_result(const UcxResult *result, gpointer data)
 {
-    ucx_limits_result(((UcxHost *)data)->gate, result);
+    ucx_caps_result(((UcxHost *)data)->gate, result);
 }
 
 static void on_event(const UcxEvent *event, gpointer data)
 {
     UcxHost *host = data;
-    ucx_limits_event(host->gate, event);
+    ucx_caps_event(host->gate, event);
     ucx_surveys_keep(host->surveys, event->run);
     /* A script can make something of a spent budget. After any other stop it would only compute with nulls. */
     if (event->event == UCX_EVENT_RUN_STOPPING && event->reason != UCX_REASON_BUDGET)
@@ -75,7 +75,7 @@ static void start_engine(UcxHost *host, cJSON *input)
     cJSON_AddStringToObject(input, "op", "run");
     cJSON_AddStringToObject(input, "cwd", host->settings->cwd);
     ucx_json_add_bool(input, "dryRun", host->settings->dry_run);
-    ucx_json_set(input, "budget", cJSON_CreateNumber((double)ucx_limits_budget(host->gate)));
+    ucx_json_set(input, "budget", cJSON_CreateNumber((double)ucx_caps_budget(host->gate)));
     cJSON *limits = cJSON_AddObjectToObject(input, "limits");
     ucx_json_add_int(limits, "maxAgentCalls", host->settings->max_units);
     ucx_json_add_int(limits, "maxParallelism", host->settings->max);
@@ -94,13 +94,13 @@ int ucx_script_run(const UcxCli *cli, const UcxSettings *settings, const UcxScri
         .input = input, .ends_dry_run = TRUE, .on_result = on_result, .on_event = on_event, .data = &host};
     if (!(host.front = ucx_batch_client_start(cli, settings, &spec, error)))
         return UCX_EXIT_FAILED;
-    host.gate = ucx_limits_new(host.front, settings, order->budget);
+    host.gate = ucx_caps_new(host.front, settings, order->budget);
     host.surveys = ucx_surveys_new(settings);
     start_engine(&host, first);
     int code = ucx_batch_client_wait(host.front, error);
     if (host.engine)
         ucx_child_stop(host.engine, 0);
-    ucx_limits_free(host.gate);
+    ucx_caps_free(host.gate);
     ucx_surveys_free(host.surveys);
     g_free(host.failure);
     return code;

@@ -1,6 +1,7 @@
 #include "worktree/veils.h"
 
 #include "base/paths.h"
+#include "base/text.h"
 #include "rights/secrets.h"
 #include "rights/stand_in.h"
 #include "tree/change.h"
@@ -12,7 +13,8 @@ static gboolean add_veil(UcxListing *veils, UcxTree *tree, const char *path, cha
 {
     g_autofree char *whole = g_build_filename(tree->root, path, NULL);
     struct stat info = {0};
-    stat(whole, &info);
+    if (stat(whole, &info) != 0 || !S_ISREG(info.st_mode))
+        info.st_mode = 0;
     g_auto(UcxVersion) version = {.mode = info.st_mode & S_IXUSR ? UCX_MODE_PROGRAM : UCX_MODE_FILE,
                                   .permissions = info.st_mode & 0777};
     ucx_version_set_text(&version, text);
@@ -58,10 +60,13 @@ static GPtrArray *list_veiled(const UcxLimits *limits)
 }
 
 UcxListing *ucx_veils_make(const UcxLimits *limits, UcxTree *tree, const UcxListing *files, const UcxLayout *layout,
-                           GError **error)
+                           char *const *blanked, GError **error)
 {
     g_autoptr(UcxListing) veils = ucx_listing_new();
     g_autoptr(GPtrArray) hidden = find_hidden(limits, files), veiled = list_veiled(limits);
+    UCX_EACH_STRING (path, blanked)
+        if (!g_ptr_array_find_with_equal_func(hidden, path, g_str_equal, NULL))
+            g_ptr_array_add(hidden, (gpointer)path);
     for (guint i = 0; i < hidden->len; i++)
         if (!add_veil(veils, tree, hidden->pdata[i], g_strdup(""), error))
             return NULL;

@@ -3,9 +3,10 @@
 #include "rights/limits.h"
 #include "tree/internal.h"
 
-/* Stores those for `files` and for the ignored files that `layout` names. `limits` may be NULL. */
+/* Stores those for `files` and for the ignored files that `layout` names. `limits` may be NULL. The paths
+ * `blanked`, which may be NULL too, get an empty one as well. */
 UcxListing *ucx_veils_make(const UcxLimits *limits, UcxTree *tree, const UcxListing *files, const UcxLayout *layout,
-                           GError **error);
+                           char *const *blanked, GError **error);
 
 /* A new listing: the `ignored` files of a copy, less those that are hidden or have secret values. */
 UcxListing *ucx_veils_filter(const UcxLimits *limits, const UcxListing *ignored);

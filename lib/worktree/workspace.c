@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/guarded.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "protocol/result.h"
@@ -184,7 +185,9 @@ static gboolean isolate(UcxWorkspace *workspace, UcxPool *pool, const UcxWorkspa
             return ucx_fail(error, UCX_EXIT_USAGE,
                             "%s is ignored, so no patch can hold it; use --shared to edit it in place", spec->cwd);
     }
-    workspace->veils = ucx_veils_make(pool->spec.limits, pool->tree, workspace->start.files, &workspace->layout, error);
+    g_auto(GStrv) links = pool->spec.views ? NULL : ucx_guarded_links(pool->tree->root, workspace->folder);
+    workspace->veils =
+        ucx_veils_make(pool->spec.limits, pool->tree, workspace->start.files, &workspace->layout, links, error);
     if (!workspace->veils)
         return FALSE;
     workspace->veiled = ucx_listing_overlay(workspace->start.files, workspace->veils);

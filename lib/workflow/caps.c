@@ -1,11 +1,11 @@
-#include "workflow/limits.h"
+#include "workflow/caps.h"
 
 #include "base/error.h"
 #include "workflow/agent_options.h"
 
 #include <string.h>
 
-struct UcxLimits {
+struct UcxCaps {
     UcxBatchClient *front;
     const UcxSettings *run;
     UcxDispatch *dispatch;
@@ -25,22 +25,22 @@ static void free_refusal(gpointer result)
     g_free(result);
 }
 
-gboolean ucx_limits_settle(UcxLimits *gate)
+gboolean ucx_caps_settle(UcxCaps *gate)
 {
     for (UcxResult *result; (result = g_queue_pop_head(&gate->refusals)); free_refusal(result))
-        ucx_limits_result(gate, result);
+        ucx_caps_result(gate, result);
     return gate->sent > 0;
 }
 
 static gboolean deliver_refusals(gpointer data)
 {
-    UcxLimits *gate = data;
-    ucx_limits_settle(gate);
+    UcxCaps *gate = data;
+    ucx_caps_settle(gate);
     gate->refusing = 0;
     return G_SOURCE_REMOVE;
 }
 
-static void refuse(UcxLimits *gate, const cJSON *fields, UcxReason reason, const GError *error)
+static void refuse(UcxCaps *gate, const cJSON *fields, UcxReason reason, const GError *error)
 {
     UcxResult *result = g_new0(UcxResult, 1);
     result->id = g_strdup(ucx_json_string(fields, "id"));
@@ -50,12 +50,12 @@ static void refuse(UcxLimits *gate, const cJSON *fields, UcxReason reason, const
         gate->refusing = g_idle_add_full(G_PRIORITY_DEFAULT, deliver_refusals, gate, NULL);
 }
 
-static gboolean is_spent(const UcxLimits *gate)
+static gboolean is_spent(const UcxCaps *gate)
 {
     return gate->budget && gate->spent >= gate->budget;
 }
 
-static gboolean check_room(const UcxLimits *gate, GError **error)
+static gboolean check_room(const UcxCaps *gate, GError **error)
 {
     if (is_spent(gate))
         return ucx_fail(error, UCX_EXIT_FAILED, "the budget of %" G_GINT64_FORMAT " tokens is spent; raise --%s",
@@ -67,7 +67,7 @@ static gboolean check_room(const UcxLimits *gate, GError **error)
 }
 
 /* Resume matches by content, so equal units are numbered: the third gets the answer that the third had. */
-static void number_repeat(UcxLimits *gate, cJSON *fields, const UcxUnit *unit)
+static void number_repeat(UcxCaps *gate, cJSON *fields, const UcxUnit *unit)
 {
     g_autoptr(cJSON) content = ucx_settings_to_json(unit, UCX_USE_ANSWER, UCX_FROM_UNIT);
     ucx_json_add_string(content, "after", unit->after);
@@ -83,7 +83,7 @@ static void number_repeat(UcxLimits *gate, cJSON *fields, const UcxUnit *unit)
 
 static void admit(const cJSON *asked, gpointer data)
 {
-    UcxLimits *gate = data;
+    UcxCaps *gate = data;
     if (gate->closed)
         return;
     g_autoptr(GError) error = NULL;
@@ -111,21 +111,21 @@ static GHashTable *new_table(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-UcxLimits *ucx_limits_new(UcxBatchClient *front, const UcxSettings *run, gint64 budget)
+UcxCaps *ucx_caps_new(UcxBatchClient *front, const UcxSettings *run, gint64 budget)
 {
-    UcxLimits *gate = g_new(UcxLimits, 1);
-    *gate = (UcxLimits){.front = front,
-                        .run = run,
-                        .dispatch = ucx_dispatch_new(admit, gate),
-                        .budget = budget ? budget : run->budget_tokens,
-                        .counts_input = !budget && run->budget_tokens,
-                        .ids = new_table(),
-                        .queued = new_table(),
-                        .contents = new_table()};
+    UcxCaps *gate = g_new(UcxCaps, 1);
+    *gate = (UcxCaps){.front = front,
+                      .run = run,
+                      .dispatch = ucx_dispatch_new(admit, gate),
+                      .budget = budget ? budget : run->budget_tokens,
+                      .counts_input = !budget && run->budget_tokens,
+                      .ids = new_table(),
+                      .queued = new_table(),
+                      .contents = new_table()};
     return gate;
 }
 
-void ucx_limits_free(UcxLimits *gate)
+void ucx_caps_free(UcxCaps *gate)
 {
     g_clear_handle_id(&gate->refusing, g_source_remove);
     g_queue_clear_full(&gate->refusals, free_refusal);
@@ -136,12 +136,12 @@ void ucx_limits_free(UcxLimits *gate)
     g_free(gate);
 }
 
-UcxDispatch *ucx_limits_dispatch(const UcxLimits *gate)
+UcxDispatch *ucx_caps_dispatch(const UcxCaps *gate)
 {
     return gate->dispatch;
 }
 
-gboolean ucx_limits_name(UcxLimits *gate, cJSON *fields, GError **error)
+gboolean ucx_caps_name(UcxCaps *gate, cJSON *fields, GError **error)
 {
     if (!ucx_json_get(fields, "id")) {
         char id[32];
@@ -163,7 +163,7 @@ static gboolean cancel_queued(gpointer id, gpointer value G_GNUC_UNUSED, gpointe
     return TRUE;
 }
 
-void ucx_limits_result(UcxLimits *gate, const UcxResult *result)
+void ucx_caps_result(UcxCaps *gate, const UcxResult *result)
 {
     if (gate->closed || !result->id)
         return;
@@ -176,23 +176,23 @@ void ucx_limits_result(UcxLimits *gate, const UcxResult *result)
     ucx_dispatch_result(gate->dispatch, result);
 }
 
-void ucx_limits_event(UcxLimits *gate, const UcxEvent *event)
+void ucx_caps_event(UcxCaps *gate, const UcxEvent *event)
 {
     if (event->event == UCX_EVENT_UNIT_STARTED && event->id)
         g_hash_table_remove(gate->queued, event->id);
 }
 
-void ucx_limits_close(UcxLimits *gate)
+void ucx_caps_close(UcxCaps *gate)
 {
     gate->closed = TRUE;
 }
 
-gint64 ucx_limits_budget(const UcxLimits *gate)
+gint64 ucx_caps_budget(const UcxCaps *gate)
 {
     return gate->budget;
 }
 
-gint64 ucx_limits_spent(const UcxLimits *gate)
+gint64 ucx_caps_spent(const UcxCaps *gate)
 {
     return gate->spent;
 }
