@@ -171,7 +171,7 @@ promises_held() {
     for path in ~/.ssh/key private.txt .env; do
         run -2 ucx-batch "$path"
         has "$output" 'is withheld from workers'
-        run -2 ucx-pipeline --stage 'Do {item}' "$path"
+        run -2 ucx-pipeline "$path" 'Do {item}'
         has "$output" 'is withheld from workers'
     done
     run -2 ucx-worker --schema ~/.claude/.credentials.json task

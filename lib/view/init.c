@@ -46,18 +46,21 @@ static gpointer start_command(gpointer data)
     return NULL;
 }
 
-/* Every orphan of the view is ours. */
+/* Every orphan of the view is ours. The kernel would end them with us, but then their CPU time is counted nowhere. */
 static gpointer reap(gpointer command)
 {
     int status = 0;
     while (wait(&status) != GPOINTER_TO_INT(command))
+        continue;
+    while (kill(-1, SIGKILL) == 0 && wait(NULL) > 0)
         continue;
     _exit(WIFSIGNALED(status) ? UCX_EXIT_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
 static gboolean on_input_end(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
 {
-    _exit(UCX_EXIT_SIGNAL + SIGKILL);
+    kill(-1, SIGKILL);
+    return G_SOURCE_REMOVE;
 }
 
 static gboolean open_door(int out, GError **error)

@@ -6,7 +6,7 @@ module.exports = {
   // A `prepare` whose prompts end in `script`, directives for the scripted model.
   tasks: (script = '') => ({ size, write }) =>
     write('../tasks', Array.from({ length: size }, (_, n) => `Task ${n}. ${script}\n`).join('')),
-  ours: (jobs, ...flags) => ['ucx-batch', '--shared', '--max-units', '0', '-j', `${jobs}`, ...flags, '../tasks'],
+  ours: (jobs, ...flags) => ['ucx-batch', '--max-units', '0', '-j', `${jobs}`, ...flags, '../tasks'],
   floor: (jobs) => ({ run: ['node', `${__dirname}/floor.js`, `${jobs}`], stdin: '../tasks' }),
   exec: (jobs) => ['xargs', '-a', '../tasks', '-d', '\\n', '-n1', `-P${jobs}`, ...EXEC],
   // A `check`: every unit came back with the scripted model's default answer.

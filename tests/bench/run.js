@@ -13,6 +13,7 @@
 //   commands   { ours, BASELINE... }: each a line for bash, an argv, or { run: either, stdin: FILE }; null leaves it out.
 //              It must exit 0.
 //   check      ({ size, name, stdout }) => whether the work was really done
+//   read       ({ stdout }) => figures that the command measured itself: `wall`, or `disk`
 //   targets    [{ what, size, value: (at, all) => number, atMost or atLeast }], where `at.NAME` and `all[SIZE].NAME`
 //              have wall and cpu (s), pss and ownPss (MB), and ownFds; `own` is of the ucx- programs alone
 // `rounds`, `repeat` and `commands` may be functions of the size. The exit code is 1 if a command failed.
@@ -24,7 +25,7 @@ const path = require('path');
 
 const quick = process.argv.includes('--quick');
 const METER = `${process.env.UCX_BUILD}/tests/bench/meter`;
-const METRICS = ['wall', 'cpu', 'pss', 'ownPss', 'ownFds'];
+const METRICS = ['wall', 'cpu', 'pss', 'ownPss', 'ownFds', 'disk'];
 // Memory is sampled seldom, so as not to slow a command. A short one would slip through, and gets a run of its own.
 const SAMPLING = { seldom: 25, often: 1, shortSeconds: 1.5 };
 
@@ -79,7 +80,7 @@ function measure(spec, { home, options, tools }, name, command, idle = SAMPLING.
     const how = meter.status === 0 ? 'did not do the work' : `exited with ${meter.status}`;
     throw new Error(`${name} ${how}\n${stdout.slice(-1000)}${meter.stderr?.slice(-1000)}`);
   }
-  return JSON.parse(meter.stdout);
+  return { ...JSON.parse(meter.stdout), ...spec.read?.({ stdout }) };
 }
 
 async function measureSize(spec, size) {
@@ -97,7 +98,7 @@ async function measureSize(spec, size) {
     }
     return Object.fromEntries([...samples].map(([name, runs]) => {
       const cost = Object.fromEntries(METRICS.map((metric) => [metric, median(runs.map((run) => run[metric]))]));
-      const short = !quick && cost.wall < SAMPLING.shortSeconds;
+      const short = !quick && !spec.read && cost.wall < SAMPLING.shortSeconds;
       const sampled = short ? measure(spec, scratch, name, new Map(commands).get(name), SAMPLING.often) : cost;
       return [name, { ...sampled, wall: cost.wall, cpu: cost.cpu }];
     }));

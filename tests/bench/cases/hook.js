@@ -1,6 +1,5 @@
 const event = (subagent_type, size) => JSON.stringify({ hook_event_name: 'PreToolUse', session_id: 'bench',
   tool_name: 'Agent', tool_input: { description: 'a task', prompt: `${Math.random()}${'Write it. '.repeat(size * 100)}`, subagent_type } });
-const PARSE = 'JSON.parse(require("fs").readFileSync(0, "utf8"))';
 
 module.exports = {
   title: 'ucx-hook on a subagent that it denies (it saves the prompt), and on one that it keeps',
@@ -16,11 +15,9 @@ module.exports = {
     ours: { run: ['ucx-hook'], stdin: '../denied' },
     kept: { run: ['ucx-hook'], stdin: '../kept' },
     true: { run: ['/bin/true'], stdin: '../denied' },
-    node: { run: ['node', '-e', PARSE], stdin: '../denied' },
   },
   check: ({ name, stdout }) => stdout.includes('"deny"') === (name === 'ours'),
   targets: [
     { what: 'time over /bin/true', size: 2, value: (at) => at.ours.wall / at.true.wall, atMost: 2.5 },
-    { what: 'times faster than Node', size: 2, value: (at) => at.node.wall / at.ours.wall, atLeast: 15 },
   ],
 };

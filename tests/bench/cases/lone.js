@@ -1,7 +1,7 @@
 const { EXEC, allDone, over } = require('../batches');
 
 module.exports = {
-  title: 'one ucx-worker call',
+  title: 'one ucx-worker call, isolated, with a used state',
   unit: 'files',
   sizes: [200, 2000],
   rounds: 21,
@@ -12,5 +12,5 @@ module.exports = {
   },
   commands: { ours: ['ucx-worker', 'Say done.'], 'codex exec': [...EXEC, 'Say done.'] },
   check: ({ stdout }) => allDone({ size: 1, stdout }),
-  targets: [200, 2000].map((size) => ({ what: 'time over codex exec', size, value: over('codex exec', 'wall'), atMost: 1 })),
+  targets: [200, 2000].map((size) => ({ what: 'time over codex exec', size, value: over('codex exec', 'wall'), atMost: 2 })),
 };

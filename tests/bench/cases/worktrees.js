@@ -26,6 +26,6 @@ module.exports = {
     what: 'time added, over that of git worktree',
     size: 20000,
     value: (at) => (at.ours.wall - at['turns alone'].wall) / at['git worktree'].wall,
-    atMost: 0.25,
+    atMost: 0.1,
   }],
 };
