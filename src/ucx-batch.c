@@ -48,7 +48,7 @@ static const UcxProgram program = {
     .usage = "[OPTIONS] [FILE|-]\n--resume RUN [OPTIONS] [FILE|-]",
     .description =
         "Each line of FILE is a task: plain text, or a JSON unit whose fields are named as the options are.\n"
-        "A writing unit works in a worktree of your tree as it is now; if it passes, its change is merged\n"
+        "A writing unit works on a private view or copy of your tree; if it passes, its change is merged\n"
         "into your tree, uncommitted. One result of at most 1 KiB is printed for each unit.\n"
         "\n"
         "Exit: 0 all ok, 1 some failed, 2 bad input, 3 Codex is unavailable (the run can be resumed).",

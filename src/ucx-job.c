@@ -262,7 +262,7 @@ static const UcxProgram program = {
     .description = "RUN is an id or the start of one; without it, this directory's newest run is meant.\n"
                    "wait, result and answers exit as the run did, or with 124 while it is not over.\n"
                    "resume runs only what has no ok result; `ucx-job resume --help` lists its flags.\n"
-                   "gc prunes old runs, idle worktrees and caches, or removes one run.\n"
+                   "gc prunes old runs, idle copies and caches, or removes one run.\n"
                    "jobs is another name for list, and export for archive.",
     .example = "ucx-batch --detach tasks.txt && ucx-job wait --result\n"
                "ucx-job show u3 verify\n"

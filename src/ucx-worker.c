@@ -40,7 +40,7 @@ static const UcxProgram program = {
     .name = "ucx-worker",
     .summary = "hand one task to Codex and get back a short, checked result",
     .usage = "[OPTIONS] TASK\n[OPTIONS] --prompt-file FILE|-\n[OPTIONS] < UNITS",
-    .description = "The worker edits your tree in place, inside Codex's sandbox. The result says which files changed\n"
+    .description = "The worker's edits are in your tree when it ends, pass or fail. The result says which files changed\n"
                    "on disk and whether --verify passed; the whole answer, patch and logs stay in the result's dir.\n"
                    "\n"
                    "Exit: 0 ok, 1 failed, 2 bad input, 3 Codex is unavailable (the run can be resumed).",
