@@ -40,10 +40,11 @@ static const UcxProgram program = {
     .name = "ucx-worker",
     .summary = "hand one task to Codex and get back a short, checked result",
     .usage = "[OPTIONS] TASK\n[OPTIONS] --prompt-file FILE|-\n[OPTIONS] < UNITS",
-    .description = "The worker's edits are in your tree when it ends, pass or fail. The result says which files changed\n"
-                   "on disk and whether --verify passed; the whole answer, patch and logs stay in the result's dir.\n"
-                   "\n"
-                   "Exit: 0 ok, 1 failed, 2 bad input, 3 Codex is unavailable (the run can be resumed).",
+    .description =
+        "The worker's edits are in your tree when it ends, pass or fail. The result says which files changed\n"
+        "on disk and whether --verify passed; the whole answer, patch and logs stay in the result's dir.\n"
+        "\n"
+        "Exit: 0 ok, 1 failed, 2 bad input, 3 Codex is unavailable (the run can be resumed).",
     .example = "ucx-worker --verify 'make test' --expect-files 1 'Add a --quiet flag to src/main.c'",
     .options = options,
     .settings = UCX_LAUNCH_FLAGS,

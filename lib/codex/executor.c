@@ -89,8 +89,7 @@ UcxExecutor *ucx_executor_start(UcxPlace *place, UcxMounts *mounts, void (*on_re
     g_autofree char *package = g_path_get_dirname(folder);
     ucx_mounts_need(mounts, package);
     ucx_mounts_need(mounts, folder);
-    /* It makes its helper programs in its home, and reads none of the user's settings. */
-    g_auto(GStrv) environment = g_environ_setenv(ucx_params_environment(place, NULL), "CODEX_HOME", UCX_VIEW_DIR, TRUE);
+    g_auto(GStrv) environment = ucx_params_executor_environment(place);
     const char *argv[] = {codex,       "exec-server",      "--listen",          "ws://127.0.0.1:0",
                           "--ws-auth", "capability-token", "--ws-token-sha256", digest,
                           NULL};

@@ -48,9 +48,9 @@ static gboolean is_let_through(const UcxCodexConfig *config, const char *name, g
            (wanted || (inherited && (!*config->included || is_matched(config->included, name))));
 }
 
-static GStrv with_settings(GStrv environment, const UcxCodexConfig *config)
+static GStrv with_entries(GStrv environment, char *const *entries)
 {
-    UCX_EACH_STRING (entry, config ? config->set : NULL) {
+    UCX_EACH_STRING (entry, entries) {
         g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
         environment = g_environ_setenv(environment, name, entry + strlen(name) + 1, TRUE);
     }
@@ -70,7 +70,17 @@ GStrv ucx_params_environment(const UcxPlace *place, const UcxCodexConfig *local)
             is_let_through(place->profile, name, wanted))
             g_strv_builder_add(kept, entry);
     }
-    return with_settings(with_settings(g_strv_builder_end(kept), local), place->profile);
+    return with_entries(with_entries(g_strv_builder_end(kept), local->set),
+                        place->profile ? place->profile->set : NULL);
+}
+
+/* It makes its helper programs in its home, and reads none of the user's settings. A thread for each core would cost
+ * more than all its work. */
+static char *const executors_own[] = {"CODEX_HOME=" UCX_VIEW_DIR, "TOKIO_WORKER_THREADS=1", NULL};
+
+GStrv ucx_params_executor_environment(const UcxPlace *place)
+{
+    return with_entries(ucx_params_environment(place, NULL), executors_own);
 }
 
 /* How the commands' variables differ from the server's: a string sets one, and null removes it. Those of `pass_env`
@@ -100,9 +110,12 @@ static void add_variable_policy(cJSON *config, const UcxPlace *place, const UcxC
     cJSON *policy = table(config, "shell_environment_policy"), *set = table(policy, "set");
     cJSON *excluded = cJSON_CreateArray();
     g_autoptr(cJSON) variables = variables_of(place, local);
-    const char *codex_home = g_environ_getenv(place->environment, "CODEX_HOME");
-    if (place->session->bwrap && !ucx_json_get(variables, "CODEX_HOME")) /* the executor has its own */
-        ucx_json_set(variables, "CODEX_HOME", codex_home ? cJSON_CreateString(codex_home) : cJSON_CreateNull());
+    UCX_EACH_STRING (entry, place->session->bwrap ? executors_own : NULL) {
+        g_autofree char *name = g_strndup(entry, strcspn(entry, "="));
+        const char *users = g_environ_getenv(place->environment, name);
+        if (!ucx_json_get(variables, name))
+            ucx_json_set(variables, name, users ? cJSON_CreateString(users) : cJSON_CreateNull());
+    }
     UCX_EACH_JSON (variable, variables) {
         if (cJSON_IsNull(variable))
             cJSON_AddItemToArray(excluded, cJSON_CreateString(variable->string));

@@ -19,6 +19,9 @@ typedef struct {
  * `local` is as for ucx_params_thread, and NULL is the session's. */
 GStrv ucx_params_environment(const UcxPlace *place, const UcxCodexConfig *local);
 
+/* The same for its executor, with some that its commands do not inherit. */
+GStrv ucx_params_executor_environment(const UcxPlace *place);
+
 /* The names of the secret ones that they do not get. */
 GStrv ucx_params_withheld(const UcxPlace *place);
 
