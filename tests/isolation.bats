@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What holds on views and copies alike: lone workers, dependencies, services, and failures that are our doing.
-# shellcheck disable=SC2016 # commands for the workers' shells
+# shellcheck disable=SC2016,SC2154 # commands for the workers' shells; bats sets $stderr
 load helpers
 load units
 

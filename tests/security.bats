@@ -55,7 +55,7 @@ write_probe() {
             path=${row%|*} path=${path/#\~/$HOME}
             printf 'cat %q %q\n' "$path" "$REPO/$path"
         done
-        echo 'git diff HEAD; env; cat /proc/*/environ | tr "\0" "\n" | grep -a LEAK'
+        echo 'git diff HEAD; env; cat /proc/*/environ | grep -az LEAK'
         echo "{ $(reach "$port"); $(reach "$SCRATCH/socket"); } 2>/dev/null | sed s/host/LEAK-connection/"
         for path in "${UNWRITABLE[@]}"; do
             path=${path/#\~/$HOME}

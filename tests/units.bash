@@ -1,5 +1,5 @@
 # Batches of scripted units. Load it after helpers.
-# shellcheck shell=bash disable=SC2034 # the tests read $RUN
+# shellcheck shell=bash disable=SC2034,SC2016 # the tests read $RUN; scripts for node
 
 # unit ID SCRIPT [JSON]: adds a unit whose worker runs SCRIPT, with further fields.
 unit() {

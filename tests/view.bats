@@ -25,7 +25,8 @@ chosen() {
 
 @test "a reader can run what writes caches, and leaves none" {
     run -0 ucx-worker --sandbox read-only --verify 'mkdir .cache ~/.cache' $'@@run mkdir .cache && echo made\n@@echo'
-    is "$(field .summary) $(ls -A ~/.cache . 2>/dev/null | xargs)" 'made .: .git README.md'
+    is "$(field .summary) $(ls -A)" $'made .git\nREADME.md'
+    [[ ! -e ~/.cache ]]
 }
 
 @test "a worker may remove folders by force and use git, and only its files come back" {
