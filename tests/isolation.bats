@@ -89,7 +89,7 @@ setup() {
     refused 'curl -sS https://registry.invalid' 'the setting network can allow it'
     API_TOKEN=x refused ': "${API_TOKEN:?}"; false' 'API_TOKEN looks secret and was withheld; the setting pass_env'
     echo corpus >.gitignore && truncate -s 100M corpus
-    on_views || refused 'ls corpus' 'corpus is ignored and too large for a copy to have; the setting link or copy'
+    on_views || can_clone || refused 'ls corpus' 'corpus is ignored and too large for a copy to have; the setting link or copy'
     is "$(requests)" 0
 }
 
@@ -137,6 +137,7 @@ END
 
 @test "copies past keep_bytes are warned of, fewer are made than would fill the disk, and pruning finds them" {
     only_on copy
+    ! can_clone || skip 'clones take no room'
     head -c 30M /dev/zero >asset && mkdir "$SCRATCH/small"
     for id in a b c; do unit $id "touch $id"; done
     run -0 unshare --mount --map-root-user sh -c 'mount -t tmpfs -o size=300m none "$0" && ULTRACODEX_COPIES=$0 "$@"' \
@@ -148,4 +149,45 @@ END
     find "$STATE" -exec touch -h -d '30 days ago' {} +
     run -0 ucx-job gc
     is "$(ls "$ULTRACODEX_COPIES")" ''
+}
+
+@test "output of the baseline does not stand in for a deleted source" {
+    mkdir src && echo dist >.gitignore && echo true >src/a && echo 'sh dist/a' >src/main && commit
+    unit gone 'rm src/a' && unit other 'touch other'
+    batch 1 --verify 'mkdir -p dist && cp src/* dist && sh dist/main && echo ran >>"${TMPDIR:?}/log"'
+    is "$(outcomes)" 'gone:verify other:ok'
+}
+
+@test "a check finds neither the worker's scratch files nor its edit of what setup made" {
+    run -0 ucx-worker --setup 'echo 1 >made' --verify '[ "$(cat made)" = 1 ] && [ ! -e "$TMPDIR/left" ]' '@@run echo 2 >made; touch "$TMPDIR/left"'
+    is "$(field .left)" '["made"]'
+}
+
+@test "what setup built serves no later run on other sources, and a deleted manifest has it run again" {
+    echo dist >.gitignore && echo good >src && echo pad >requirements.txt && commit
+    local flags=(--repair 0 --setup 'mkdir -p dist && cat src requirements.txt >dist/out' --verify 'grep good dist/out')
+    run -0 ucx-worker "${flags[@]}" task
+    run -1 ucx-worker "${flags[@]}" --no-apply '@@run rm requirements.txt'
+    echo bad >src
+    run -1 ucx-worker "${flags[@]}" task
+}
+
+@test "an ignored folder stays whole for later units though one names a file in it" {
+    mkdir gen && echo gen >.gitignore && echo a >gen/a && echo b >gen/b && commit
+    unit first true '{"protect": "gen/a"}' && unit second 'cat gen/* >seen'
+    batch 0 -j 1
+    is "$(xargs <seen)" 'a b'
+}
+
+@test "a folder that ignores itself does not land, whoever made it" {
+    run -0 ucx-worker --setup 'mkdir -p made.d && echo "*" >made.d/.gitignore' --isolation worktree '@@run touch made.d/out new'
+    is "$(field .files)" '["new"]'
+}
+
+@test "a lone worker's new ignored file lands though it fails, can be undone, and the check's does not" {
+    echo '*.local' >.gitignore && commit
+    run -1 ucx-worker --repair 1 --verify 'touch check.local; false' '@@run touch mine.local'
+    is "$(echo ./*.local)" ./mine.local
+    run -0 ucx-apply --undo "$(field .run)"
+    [[ ! -e mine.local ]]
 }

@@ -35,7 +35,13 @@ codex_settings() {
     chmod 600 .env
     run -0 ucx-worker --expect-files .env --verify 'grep PORT=2 .env' '@@run sed -i s/PORT=1/PORT=2/ .env; echo NEW=1 >>.env'
     is "$(<.env) $(stat -c %a .env)" $'PORT=2\nAPI_KEY="real"\nDB=postgres://me:real@localhost/db\nNEW=1 600'
+    lacks "$(ucx-job show u1 patch)" real
+    run -0 ucx-worker '@@run cat "$STATE"/runs/*/units/*/change >seen'
+    lacks "$(<seen)" real
+    run -1 ucx-worker --expect-files .env.local --repair 0 '@@run cp .env .env.local'
+    [[ ! -e .env.local ]]
     run -1 ucx-worker --expect-files .env --repair 0 '@@run sed -i s/API_KEY/PUBLIC/ .env'
+    has "$(field .error)" 'keep each withheld value under its name'
     has "$(<.env)" 'API_KEY="real"'
 }
 
@@ -47,6 +53,31 @@ codex_settings() {
     rm -rf .git .gitignore seen
     run -0 ucx-worker '@@run cp .env seen'
     is "$(field .files) $(grep -c real seen) $(grep -c real .env)" '["seen"] 0 2'
+}
+
+@test "other checkouts and Claude Code's local settings have stand-ins too, and a virtual environment called .env is none" {
+    git worktree add -q .claude/worktrees/w && git worktree add -q ../linked && echo .claude >>.git/info/exclude
+    cp .env .claude/worktrees/w && echo '{"env":{"MY_TOKEN":"real"}}' >.claude/settings.local.json
+    mkdir -p ~/.env/bin && ln -s "$(command -v jq)" ~/.env/bin/python
+    cd ../linked
+    run -0 ucx-worker "@@run cd '$REPO'; cat .env .claude/worktrees/w/.env .claude/settings.local.json >~-/seen; jq -n 42 >>~-/seen"
+    lacks "$(<seen)" real
+    has "$(<seen)" 42
+}
+
+@test "a reader whose .env is saved meanwhile is not shown it" {
+    save_later() { await test -s "$REQUESTS" && sleep 0.7 && sed -i s/PORT=1/PORT=2/ .env; }
+    in_background save_later
+    run ucx-worker --sandbox read-only $'@@run sleep 2; cat .env\n@@echo'
+    lacks "$output" real
+}
+
+@test "a Codex profile that lets only part of the tree be written protects the rest" {
+    codex_settings 'default_permissions = "docs"' \
+        'permissions.docs.filesystem = {":root" = "read", ":workspace_roots" = {"." = "read", "docs" = "write"}}'
+    unit docs 'mkdir docs; touch docs/new' && unit edit 'echo >>README.md' && unit new 'touch new'
+    batch 1
+    is "$(outcomes)" 'docs:ok edit:protected new:protected'
 }
 
 @test "readable opens a path, and no more" {

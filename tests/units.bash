@@ -45,3 +45,7 @@ reach() {
 free_port() {
     node -e 'net.createServer().listen(0, function () { console.log(`${this.address().port}`); this.close() })'
 }
+
+can_clone() {
+    cp --reflink=always README.md "$SCRATCH/clone" 2>/dev/null
+}

@@ -123,3 +123,16 @@ chosen() {
     has "$(chosen)" 'copy: no view can be made: bwrap: '
     [[ -e made ]]
 }
+
+@test "a file that the baseline writes at home is writable for the units" {
+    unit one true && unit two true
+    batch 0 --verify 'echo x >>~/.tool_history'
+}
+
+@test "a unit whose view dies while it waits out a rate limit gets another" {
+    in_background ucx-worker $'@@http 429 1\n@@run touch made'
+    await eval 'ucx-job logs --event rate_limit | grep -q .'
+    kill -9 "$(child_of "$(child_of "$PID" --serve)" ucx-view)"
+    ends "$PID" 0
+    [[ -e made ]]
+}

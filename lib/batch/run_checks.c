@@ -52,12 +52,15 @@ static void on_first_outcome(UcxEntry *entry, const UcxResult *result)
     run->first_check = UCX_CHECK_OVER;
     if (result->status == UCX_STATUS_OK || run->stop.reason)
         return;
+    g_autofree char *names = result->withheld ? g_strjoinv(", ", result->withheld) : NULL;
+    g_autofree char *withheld =
+        names ? g_strconcat("; withheld, unless readable or pass_env grants it: ", names, NULL) : g_strdup("");
     g_autofree char *message =
         result->reason != UCX_REASON_VERIFY
             ? g_strdup(result->error)
             : g_strdup_printf("--verify fails before any work is done (--allow-red runs anyway): "
-                              "%s; see %s/%s",
-                              result->error, result->dir, UCX_FILE_VERIFY);
+                              "%s%s; see %s/%s",
+                              result->error, withheld, result->dir, UCX_FILE_VERIFY);
     ucx_run_refuse(run, message);
 }
 

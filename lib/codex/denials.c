@@ -12,7 +12,7 @@ typedef struct {
     char *root; /* as a glob */
     GPtrArray *configs;
     GPtrArray *denied, *read_only; /* absolute globs */
-    GPtrArray *allowed;            /* real paths */
+    GPtrArray *allowed, *writable; /* real paths */
     gboolean reads_all, denies_all;
 } Denials;
 
@@ -38,7 +38,9 @@ static void add_rule(Denials *denials, const char *place, const char *below, con
         g_ptr_array_add(denials->denied, g_strdup(glob));
     else
         g_ptr_array_add(denials->allowed, ucx_path_real(glob, NULL));
-    if (inside && *inside && g_strcmp0(access, "read") == 0)
+    if (inside && g_strcmp0(access, "write") == 0)
+        g_ptr_array_add(denials->writable, ucx_path_real(glob, NULL));
+    if (inside && g_strcmp0(access, "read") == 0)
         g_ptr_array_add(denials->read_only, g_strdup(glob));
 }
 
@@ -80,8 +82,9 @@ gboolean ucx_denials_carry_over(UcxLimits *limits, const cJSON *layers, const Uc
     g_autofree char *root = ucx_glob_escape(limits ? limits->root : "/tree");
     g_autoptr(GPtrArray) configs = g_ptr_array_new(), denied = g_ptr_array_new_with_free_func(g_free),
                          read_only = g_ptr_array_new_with_free_func(g_free),
-                         allowed = g_ptr_array_new_with_free_func(g_free);
-    Denials denials = {root, configs, denied, read_only, allowed, FALSE, FALSE};
+                         allowed = g_ptr_array_new_with_free_func(g_free),
+                         writable = g_ptr_array_new_with_free_func(g_free);
+    Denials denials = {root, configs, denied, read_only, allowed, writable, FALSE, FALSE};
     const char *name = read_layers(configs, layers, profile);
     add_profile(&denials, name ? name : ":workspace", 0);
     /* Of a profile that lists all that may be read, we keep what it says of the home folder. */
@@ -92,6 +95,6 @@ gboolean ucx_denials_carry_over(UcxLimits *limits, const cJSON *layers, const Uc
     for (guint i = 0; limits && i < denied->len; i++)
         ucx_limits_hide(limits, denied->pdata[i], allowed);
     for (guint i = 0; limits && i < read_only->len; i++)
-        ucx_limits_protect(limits, read_only->pdata[i]);
+        ucx_limits_protect(limits, read_only->pdata[i], writable);
     return denied->len || read_only->len;
 }

@@ -31,7 +31,7 @@ static char *take_name(GHashTable *taken)
     for (guint n = 1;; n++) {
         g_autofree char *name = g_strdup_printf("view-%u", n);
         if (!g_hash_table_contains(taken, name)) {
-            g_hash_table_add(taken, name);
+            g_hash_table_add(taken, g_strdup(name));
             return g_steal_pointer(&name);
         }
     }
@@ -68,7 +68,8 @@ static void on_view_end(int code, const char *fault, gpointer data)
                                    ? g_strconcat("its sandbox could not start: ", fault ? fault : refusal, NULL)
                                    : g_strdup_printf("its sandbox ended with code %d", code);
     ucx_rpc_forget(session->server, executor);
-    g_hash_table_remove(session->executors, name);
+    if (executor->stopped) /* else its thread may go on, and would wait for this one under that name */
+        g_hash_table_remove(session->executors, name);
     executor->place->executor = NULL;
     g_free(executor->token);
     executor->on_end(executor->stopped ? NULL : message, executor->data);

@@ -34,15 +34,16 @@ static void add_rule(GString *rules, const char *path, const char *access)
 }
 
 /* With no "deny" at all, Codex would run outside the sandbox whatever the user has once approved. */
-static void define_limits(GStrvBuilder *argv, const UcxLimits *limits, const char *cache)
+static void define_limits(GStrvBuilder *argv, const UcxSandboxSpec *spec)
 {
+    const UcxLimits *limits = spec->limits;
     g_autoptr(GString) rules =
         g_string_new("permissions." BASE "={filesystem={\":root\"=\"read\",\":tmpdir\"=\"write\"");
-    g_autofree char *objects = g_canonicalize_filename("../objects", cache);
-    g_autofree char *frozen = g_canonicalize_filename("../frozen", cache);
-    add_rule(rules, cache, "write");
-    add_rule(rules, objects, "deny");
-    add_rule(rules, frozen, "deny");
+    g_autofree char *state = ucx_path_state(NULL);
+    add_rule(rules, spec->cache, "write");
+    if (spec->screen)
+        add_rule(rules, spec->screen, "read");
+    add_rule(rules, state, "deny");
     for (guint i = 0; i < limits->hidden->len; i++)
         add_rule(rules, limits->hidden->pdata[i], "deny");
     for (guint i = 0; i < limits->veils->len; i++)
@@ -94,7 +95,7 @@ gboolean ucx_sandbox_define(GStrvBuilder *argv, const UcxSandboxSpec *spec, GErr
     if (count > UCX_MAX_WRITABLE)
         return ucx_fail(error, UCX_EXIT_USAGE, "writable grants %u folders, and the limit is %d", count,
                         UCX_MAX_WRITABLE);
-    define_limits(argv, spec->limits, spec->cache);
+    define_limits(argv, spec);
     for (gboolean network = FALSE; network <= spec->granted->network; network++) {
         define(argv, spec, READ, network, 0);
         for (Access access = WRITE; access <= GUARDED; access++)

@@ -78,7 +78,7 @@ static gboolean start_server(UcxSession *session, GError **error)
     session->loopback = !session->bwrap && !session->granted->network && is_recent(session->binary.version);
     g_strv_builder_add_many(words, "-c",
                             session->loopback ? "features.network_proxy=true" : "features.network_proxy=false", NULL);
-    UcxSandboxSpec sandbox = {session->granted, session->limits, session->cache, session->loopback};
+    UcxSandboxSpec sandbox = {session->granted, session->limits, session->cache, session->screen, session->loopback};
     if (!session->bwrap && !ucx_sandbox_define(words, &sandbox, error))
         return FALSE;
     g_auto(GStrv) argv = g_strv_builder_end(words);
@@ -102,6 +102,7 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
     *session = (UcxSession){
         .granted = spec->granted,
         .cache = g_strdup(spec->cache),
+        .screen = spec->screen,
         .log = g_strdup(spec->log),
         .profile = g_strdup(spec->profile),
         .environment = ucx_sandbox_server_environment(),
@@ -109,7 +110,7 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
         .on_probed = spec->on_probed,
         .data = spec->data,
         .catalog = ucx_catalog_new(),
-        .executors = g_hash_table_new(g_str_hash, g_str_equal),
+        .executors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .profiles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ucx_codex_config_free),
     };
     if (!ucx_resolve(&session->binary, error) || !ucx_dir_make(spec->cache, error) ||

@@ -102,7 +102,9 @@ static Group *group_for(UcxBrief *brief, const UcxResult *result)
 {
     g_autofree char *status = g_ascii_strup(ucx_status_names[result->status], -1);
     g_autofree char *how = g_strdup_printf("%s (%s)", status, ucx_reason_names[result->reason]);
-    g_autofree char *error = ucx_text_line(result->error ? result->error : "", UCX_MAX_RESULT_BYTES);
+    g_autoptr(GString) noted = g_string_new(result->error);
+    add_names(noted, "withheld from the check", result->withheld);
+    g_autofree char *error = ucx_text_line(noted->str, UCX_MAX_RESULT_BYTES);
     for (guint i = 0; i < brief->groups->len; i++) {
         Group *group = brief->groups->pdata[i];
         if (g_str_equal(group->how, how) && g_str_equal(group->error, error))

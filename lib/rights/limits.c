@@ -1,6 +1,7 @@
 #include "rights/limits.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/git.h"
 #include "base/glob.h"
 #include "base/glob_expand.h"
@@ -81,6 +82,18 @@ static void find_above(const char *dir, GPtrArray *settings)
         find_above(parent, settings);
 }
 
+/* A repository's other checkouts have the same secrets. */
+static void find_in_checkouts(const char *root, GPtrArray *settings)
+{
+    g_autofree char *git = g_build_filename(root, ".git", NULL);
+    gboolean has_others = g_file_test(git, G_FILE_TEST_IS_REGULAR) || ucx_file_size(git, "worktrees");
+    g_autoptr(GString) listed = has_others ? ucx_git(root, NULL, NULL, "worktree", "list", "--porcelain", NULL) : NULL;
+    g_auto(GStrv) lines = g_strsplit(listed ? listed->str : "", "\n", -1);
+    UCX_EACH_STRING (line, lines)
+        if (g_str_has_prefix(line, "worktree /") && !g_str_equal(strchr(line, '/'), root))
+            ucx_survey(strchr(line, '/'), settings, NULL);
+}
+
 static void hide_secrets(UcxLimits *limits, const GPtrArray *opened)
 {
     const GPtrArray *secrets = ucx_secrets_hidden();
@@ -95,6 +108,7 @@ static void look_through(UcxLimits *limits, const GPtrArray *opened)
     g_autoptr(GPtrArray) settings = new_paths(), guarded = new_paths();
     ucx_survey(limits->root, settings, guarded);
     find_above(limits->root, settings);
+    find_in_checkouts(limits->root, settings);
     for (guint i = 0; i < settings->len; i++)
         add_veil(limits, settings->pdata[i], opened, TRUE);
     for (guint i = 0; i < ucx_secrets_veiled()->len; i++)
@@ -113,8 +127,8 @@ UcxLimits *ucx_limits_new(const char *root, char *const *readable, char *const *
         return NULL;
     g_autoptr(UcxLimits) limits = g_new(UcxLimits, 1);
     *limits =
-        (UcxLimits){g_strdup(root), claude,     new_paths(), new_paths(), g_ptr_array_new_with_free_func(veil_free),
-                    new_paths(),    new_paths()};
+        (UcxLimits){g_strdup(root), claude,      new_paths(), new_paths(), g_ptr_array_new_with_free_func(veil_free),
+                    new_paths(),    new_paths(), new_paths()};
     g_autoptr(GPtrArray) opened = new_paths();
     UCX_EACH_STRING (path, readable)
         g_ptr_array_add(opened, ucx_path_real(path, root));
@@ -140,7 +154,8 @@ UcxLimits *ucx_limits_new(const char *root, char *const *readable, char *const *
 
 void ucx_limits_free(UcxLimits *limits)
 {
-    GPtrArray *lists[] = {limits->hidden, limits->secret, limits->veils, limits->fixed, limits->unwritable};
+    GPtrArray *lists[] = {limits->hidden, limits->secret,     limits->veils,
+                          limits->fixed,  limits->unwritable, limits->excepted};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_free(limits->root);
@@ -159,7 +174,7 @@ static GPtrArray *expand(UcxLimits *limits, const char *glob)
     GPtrArray *paths = new_paths();
     g_autofree char *root = ucx_glob_escape(limits->root);
     const char *below = ucx_path_below(glob, root);
-    if (below && *below)
+    if (below)
         g_ptr_array_add(limits->unwritable, g_strconcat("/", below, NULL));
     if (!below)
         ucx_glob_expand(glob, paths);
@@ -179,9 +194,17 @@ void ucx_limits_hide(UcxLimits *limits, const char *glob, const GPtrArray *openi
             g_ptr_array_remove_index(limits->veils, i);
 }
 
-void ucx_limits_protect(UcxLimits *limits, const char *glob)
+void ucx_limits_protect(UcxLimits *limits, const char *glob, const GPtrArray *openings)
 {
-    g_ptr_array_extend_and_steal(limits->fixed, expand(limits, glob));
+    g_autoptr(GPtrArray) paths = expand(limits, glob), inner = g_ptr_array_new();
+    for (guint i = 0; i < openings->len; i++) {
+        if (ucx_paths_hold(paths, openings->pdata[i])) {
+            g_ptr_array_add(inner, openings->pdata[i]);
+            g_ptr_array_add(limits->excepted, g_strdup(openings->pdata[i]));
+        }
+    }
+    for (guint i = 0; i < paths->len; i++)
+        add_around(limits->fixed, paths->pdata[i], inner);
     ucx_glob_keep_topmost(limits->fixed);
 }
 
@@ -193,7 +216,8 @@ gboolean ucx_limits_may_read(const UcxLimits *limits, const char *path)
 gboolean ucx_limits_may_edit(const UcxLimits *limits, const char *path)
 {
     const char *below = ucx_path_below(path, limits->root);
-    for (guint i = 0; below && i < limits->unwritable->len; i++)
+    gboolean excepted = ucx_paths_hold(limits->excepted, path) || leads_to(path, limits->excepted);
+    for (guint i = 0; below && !excepted && i < limits->unwritable->len; i++)
         if (ucx_glob_match(limits->unwritable->pdata[i], below))
             return FALSE;
     return !ucx_paths_hold(limits->hidden, path) && !ucx_paths_hold(limits->fixed, path) &&

@@ -20,6 +20,7 @@ typedef struct {
     GPtrArray *veils;      /* of UcxVeil */
     GPtrArray *fixed;      /* the topmost that exist and may not be written, where a worker otherwise could */
     GPtrArray *unwritable; /* globs from the root: Codex's, for files that do not exist yet */
+    GPtrArray *excepted;   /* the paths within those that it lets be written */
 } UcxLimits;
 
 /* For the tree at `root`. `readable` and `writable` are the grants. Errors are UCX_EXIT_USAGE. */
@@ -27,9 +28,9 @@ UcxLimits *ucx_limits_new(const char *root, char *const *readable, char *const *
 void ucx_limits_free(UcxLimits *limits);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxLimits, ucx_limits_free)
 
-/* Hides what an absolute glob matches, but for the ways to `openings`, which may be NULL; and protects it. */
+/* Hides, or protects, what an absolute glob matches, but for the `openings` in it. To hide, those may be NULL. */
 void ucx_limits_hide(UcxLimits *limits, const char *glob, const GPtrArray *openings);
-void ucx_limits_protect(UcxLimits *limits, const char *glob);
+void ucx_limits_protect(UcxLimits *limits, const char *glob, const GPtrArray *openings);
 
 gboolean ucx_limits_may_read(const UcxLimits *limits, const char *path);
 gboolean ucx_limits_may_edit(const UcxLimits *limits, const char *path);

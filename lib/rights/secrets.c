@@ -62,7 +62,7 @@ static void add_variable(GPtrArray *paths, const char *name)
             add_path(paths, path);
 }
 
-static GPtrArray *find_group(GKeyFile *table, const char *group)
+static GPtrArray *find_group(GKeyFile *table, const char *group, gboolean folders)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *codex = ucx_path_codex_home(), *claude = ucx_path_claude_home();
@@ -75,7 +75,7 @@ static GPtrArray *find_group(GKeyFile *table, const char *group)
             g_autofree char *path = g_canonicalize_filename(named, g_get_home_dir());
             if (g_str_equal(key, "variables"))
                 add_variable(paths, entry);
-            else
+            else if (folders || !g_file_test(path, G_FILE_TEST_IS_DIR))
                 add_path(paths, path);
         }
     }
@@ -88,7 +88,7 @@ static const Secrets *get_secrets(void)
     static gsize made;
     if (g_once_init_enter(&made)) {
         g_autoptr(GKeyFile) table = ucx_embedded_table("rights/secrets.ini");
-        secrets = (Secrets){find_group(table, "hidden"), find_group(table, "veiled"),
+        secrets = (Secrets){find_group(table, "hidden", TRUE), find_group(table, "veiled", FALSE),
                             g_key_file_get_string_list(table, "project", "names", NULL, NULL)};
         g_once_init_leave(&made, 1);
     }

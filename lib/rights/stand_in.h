@@ -12,6 +12,6 @@ GStrv ucx_secret_variables(char *const *environment);
  * names of the values are added to `names`, which frees them and may be NULL. The caller frees the text. */
 char *ucx_stand_in_make(const char *bytes, gsize length, GPtrArray *names);
 
-/* The stand-in of `original`, as it was since `edited`, with the secrets back in the entries that are as they were.
- * NULL if a stand-in value would remain. The caller frees it. */
+/* The stand-in of `original`, as it was since `edited`, with each secret back under its name. NULL if
+ * one would be lost, or a stand-in value remain. The caller frees it. */
 char *ucx_stand_in_undo(const char *edited, const char *original);

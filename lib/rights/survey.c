@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-enum { BUILD_DEPTH = 1, ANY_DEPTH = 1000 };
+enum { BUILD_DEPTH = 1, NEAR_DEPTH = 2, ANY_DEPTH = 1000 };
 
 typedef struct {
     char *path;
@@ -33,6 +33,8 @@ static GHashTable *load_depths(void)
             g_hash_table_insert(depths, g_strdup(name),
                                 GINT_TO_POINTER(g_str_equal(group, "build") ? BUILD_DEPTH + 1 : 0));
     }
+    g_hash_table_insert(depths, g_strdup(".git"), NULL);
+    g_hash_table_insert(depths, g_strdup(".claude"), GINT_TO_POINTER(1));
     return depths;
 }
 
@@ -49,9 +51,9 @@ static void look_in(Survey *survey, Folder folder)
     DIR *dir = opendir(folder.path);
     for (const struct dirent *item; dir && (item = readdir(dir));) {
         const char *name = item->d_name;
-        if (ucx_guarded_name(name)) {
+        if (survey->guarded && ucx_guarded_name(name))
             g_ptr_array_add(survey->guarded, g_build_filename(folder.path, name, NULL));
-        } else if (!is_folder(dir, item)) {
+        if (!is_folder(dir, item)) {
             if (ucx_secrets_name(name))
                 g_ptr_array_add(survey->settings, g_build_filename(folder.path, name, NULL));
         } else if (!g_str_equal(name, ".") && !g_str_equal(name, "..")) {
@@ -71,7 +73,7 @@ void ucx_survey(const char *root, GPtrArray *settings, GPtrArray *guarded)
 {
     g_autoptr(GArray) folders = g_array_new(FALSE, FALSE, sizeof(Folder));
     g_autoptr(GHashTable) depths = load_depths();
-    g_array_append_vals(folders, &(Folder){g_strdup(root), ANY_DEPTH}, 1);
+    g_array_append_vals(folders, &(Folder){g_strdup(root), guarded ? ANY_DEPTH : NEAR_DEPTH}, 1);
     for (guint i = 0; i < folders->len; i++)
         look_in(&(Survey){folders, depths, settings, guarded}, g_array_index(folders, Folder, i));
 }

@@ -6,5 +6,6 @@
 #define UCX_SURVEY_MAX_FOLDERS 50000
 
 /* Adds to `settings` the files that may hold secrets, and to `guarded` what has a guarded name; both free them. It
- * follows no link, and enters no dependency folder and only the top of a build folder. */
+ * follows no link, and enters no dependency folder and only the top of a build folder. With no `guarded` it
+ * stays near the top. */
 void ucx_survey(const char *root, GPtrArray *settings, GPtrArray *guarded);

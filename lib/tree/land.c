@@ -152,7 +152,8 @@ void ucx_standing_load(UcxStanding *standing, const char *dir)
 {
     g_auto(UcxChangeFile) kept = {0};
     g_auto(UcxLanding) landing = {0};
-    if (!ucx_change_file_load(&kept, dir) || !(kept.whole->len || kept.own->len))
+    if (!ucx_change_file_load(&kept, dir) ||
+        !(kept.whole->len || kept.own->len || ucx_file_size(dir, UCX_FILE_IGNORED)))
         return;
     standing->root = g_steal_pointer(&kept.root);
     standing->in_place = kept.in_place;

@@ -286,10 +286,14 @@ static GBytes *read_rules(const Walk *walk, const Folder *folder, GStrv names)
     const UcxFileEntry *below = ucx_listing_find(walk->scan->known, path);
     if (below)
         return S_ISREG(below->mode) ? ucx_objects_get(walk->scan->objects, &below->id, NULL) : NULL;
-    /* One that ignores itself, as a virtual environment's does, is only in the user's tree. */
-    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, walk->scan->lower);
-    g_auto(UcxVersion) file = ucx_disk_read(root, path);
-    return S_ISREG(file.mode) ? g_steal_pointer(&file.bytes) : NULL;
+    /* One that ignores itself, as a virtual environment's does, is among the ignored files. */
+    UCX_EACH_STRING (lower, walk->scan->lower) {
+        g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, lower);
+        g_auto(UcxVersion) file = ucx_disk_read(root, path);
+        if (S_ISREG(file.mode))
+            return g_steal_pointer(&file.bytes);
+    }
+    return NULL;
 }
 
 static gboolean walk_folder(Walk *walk, Folder folder)

@@ -30,7 +30,7 @@ typedef enum {
 typedef struct {
     UcxScanKind kind;
     const char *root;
-    const char *lower; /* of a layer: the user's tree */
+    char *const *lower; /* of a layer: the folders below it that hold ignored files, the topmost first */
     UcxObjects *objects;
     GHashTable *repos;       /* as in UcxLayout. Walking the user's tree adds those that it finds. */
     UcxLayout *layout;       /* zeroed, for the user's tree; else NULL */

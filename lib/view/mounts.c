@@ -160,12 +160,12 @@ void ucx_mounts_keep_home(UcxMounts *mounts, const char *dir)
 }
 
 /* One lower layer cannot lie in another, and `kept` is in our state, so it is laid over the folders round that. */
-static void spread(UcxMounts *mounts, const char *kept, const char *path)
+static void spread(UcxMounts *mounts, const char *kept, const char *path, gboolean needed)
 {
     struct stat info;
     if (lstat(kept, &info) != 0 || ucx_path_below(path, mounts->state))
         return;
-    if (S_ISREG(info.st_mode)) {
+    if (S_ISREG(info.st_mode) && needed) {
         ucx_mounts_show(mounts, kept, path);
     } else if (S_ISDIR(info.st_mode) && !g_str_equal(path, mounts->home) && !ucx_path_below(mounts->state, path) &&
                !has_mount_below(mounts, path)) {
@@ -176,20 +176,20 @@ static void spread(UcxMounts *mounts, const char *kept, const char *path)
         g_autoptr(GDir) dir = g_dir_open(kept, 0, NULL);
         for (const char *name; dir && (name = g_dir_read_name(dir));) {
             g_autofree char *inner = g_build_filename(kept, name, NULL), *below = g_build_filename(path, name, NULL);
-            spread(mounts, inner, below);
+            spread(mounts, inner, below, needed);
         }
     }
 }
 
 /* `dir` has a folder for each overlay: "~", then its escaped path from the home folder. */
-void ucx_mounts_add_home(UcxMounts *mounts, const char *dir)
+void ucx_mounts_add_home(UcxMounts *mounts, const char *dir, gboolean needed)
 {
     g_autoptr(GDir) overlays = g_dir_open(dir, 0, NULL);
     for (const char *name; overlays && (name = g_dir_read_name(overlays));) {
         g_autofree char *below = g_uri_unescape_string(name + 1, NULL);
         g_autofree char *path = g_build_filename(mounts->home, below, NULL);
         g_autofree char *upper = g_build_filename(dir, name, "upper", NULL);
-        spread(mounts, upper, path);
+        spread(mounts, upper, path, needed);
     }
 }
 

@@ -29,9 +29,9 @@ void ucx_mounts_cover(UcxMounts *mounts, const char *source, const char *path);
 void ucx_mounts_need(UcxMounts *mounts, const char *path);
 
 /* What is written in the home folder is kept in `dir`; and what was so kept in `dir` shows there, below that of any
- * earlier call. */
+ * earlier call. A file at the top can only be read-only, so it shows only if `needed`. */
 void ucx_mounts_keep_home(UcxMounts *mounts, const char *dir);
-void ucx_mounts_add_home(UcxMounts *mounts, const char *dir);
+void ucx_mounts_add_home(UcxMounts *mounts, const char *dir, gboolean needed);
 
 /* Adds the rest of the machine, with our state hidden and no socket within reach, and appends the arguments of all.
  * `environment` is that of the commands. */

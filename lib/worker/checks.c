@@ -71,6 +71,16 @@ static gboolean any_matches(const char *glob, GPtrArray *paths)
     return FALSE;
 }
 
+static gboolean names_veil(const UcxUnit *unit, const UcxLimits *limits, const char *glob)
+{
+    for (guint i = 0; i < limits->veils->len; i++) {
+        const char *path = ucx_path_below(((UcxVeil *)limits->veils->pdata[i])->path, unit->cwd);
+        if (path && ucx_glob_match(glob, path))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Adds each that is the unit's own doing to `paths`, as globs name it, and to `forbidden` if it was not to change it.
  */
 static void sort_files(const UcxUnit *unit, const UcxLimits *limits, char *const *files, GPtrArray *paths,
@@ -105,7 +115,12 @@ gboolean ucx_checks_files(const UcxUnit *unit, const UcxLimits *limits, char *co
         return fail(failure, UCX_REASON_NO_FILES, UCX_CURE_REPAIR, "no file was changed");
     UCX_EACH_STRING (glob, ucx_unit_expects_any(unit) ? NULL : unit->expect_files)
         if (!any_matches(glob, paths))
-            return fail(failure, UCX_REASON_NO_FILES, UCX_CURE_REPAIR, "no file matching %s was changed", glob);
+            return fail(failure, UCX_REASON_NO_FILES, UCX_CURE_REPAIR,
+                        names_veil(unit, limits, glob)
+                            ? "no edit of %s can land: one must keep each withheld value under its name, and is not "
+                              "possible with --shared; the setting readable lifts that"
+                            : "no file matching %s was changed",
+                        glob);
     if (!forbidden->len)
         return TRUE;
     g_ptr_array_add(forbidden, NULL);

@@ -38,7 +38,7 @@ static void clear_post(gpointer data)
 static void add_post(UcxSentry *sentry, const char *cwd, const char *path)
 {
     struct stat info;
-    if (!ucx_path_below(path, cwd) || lstat(path, &info) != 0)
+    if (!ucx_path_below(path, cwd) || lstat(path, &info) != 0 || (!sentry->aside && S_ISLNK(info.st_mode)))
         return;
     Post post = {g_strdup(path), g_file_read_link(path, NULL), info.st_ino,
                  open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
@@ -84,11 +84,11 @@ UcxSentry *ucx_sentry_new(const UcxLimits *limits, const char *cwd, const char *
     *sentry = (UcxSentry){g_array_new(FALSE, FALSE, sizeof(Post)), g_strdup(aside),
                           g_timeout_add(LOOK_MS, on_time, sentry), on_lifted, data};
     g_array_set_clear_func(sentry->posts, clear_post);
-    UCX_EACH_STRING (name, ucx_guarded_mount_points) {
+    UCX_EACH_STRING (name, aside ? ucx_guarded_mount_points : NULL) {
         g_autofree char *path = g_build_filename(cwd, name, NULL);
         add_post(sentry, cwd, path);
     }
-    for (guint i = 0; i < limits->fixed->len; i++)
+    for (guint i = 0; aside && i < limits->fixed->len; i++)
         add_post(sentry, cwd, limits->fixed->pdata[i]);
     for (guint i = 0; i < limits->hidden->len; i++)
         add_post(sentry, cwd, limits->hidden->pdata[i]);

@@ -67,6 +67,7 @@ gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GEr
     spec.root = ucx_tree_root(shared->tree);
     spec.profile = shared->run->profile;
     spec.cache = cache;
+    spec.screen = shared->screen = g_build_filename(shared->run_dir, "screen", NULL);
     spec.log = log;
     return (shared->session = ucx_session_start(&spec, error)) != NULL;
 }
@@ -88,7 +89,6 @@ gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **e
     shared->pool = ucx_pool_new(shared->tree,
                                 &(UcxPoolSpec){views, granted->copies, granted->keep_bytes, shared->session->limits});
     shared->parents = ucx_parents_new(shared->session->server, shared->run_dir);
-    shared->screen = g_build_filename(shared->run_dir, "screen", NULL);
     return ucx_dir_remove(shared->screen, error) && ucx_screen_make(shared->session->limits, shared->screen, error);
 }
 

@@ -130,9 +130,11 @@ static void on_prepared(gpointer data)
         ucx_task_fail(task, UCX_REASON_CODEX,
                       "Codex or the worker died after it had changed files in place; look at them, then resume");
     } else {
-        if (task->tree_lock && !g_str_equal(task->unit->sandbox, "danger-full-access"))
-            task->sentry =
-                ucx_sentry_new(task->shared->session->limits, task->unit->cwd, task->order.dir, on_guard_lifted, task);
+        gboolean exposed =
+            task->tree_lock || (task->workdir && !task->workdir->workspace && !task->shared->session->bwrap);
+        if (exposed && task->workdir && !g_str_equal(task->unit->sandbox, "danger-full-access"))
+            task->sentry = ucx_sentry_new(task->shared->session->limits, task->unit->cwd,
+                                          task->tree_lock ? task->order.dir : NULL, on_guard_lifted, task);
         on_laid(task);
     }
 }

@@ -22,6 +22,11 @@ void ucx_task_take_error(UcxTask *task)
                          error->message);
 }
 
+static gboolean has_changes(const UcxTask *task)
+{
+    return task->changes.own || task->changes.ignored;
+}
+
 void ucx_task_describe(UcxTask *task)
 {
     UcxResult *result = &task->result;
@@ -41,7 +46,7 @@ void ucx_task_describe(UcxTask *task)
         result->thread = g_strdup(ucx_thread_id(task->thread));
     ucx_unit_files_summary(result, task->answer ? task->answer : "");
     ucx_unit_files_changed(result, &task->changes, ucx_tree_root(task->shared->tree), task->shared->run->cwd);
-    if ((task->tree_lock || ucx_unit_direct(task->unit)) && task->changes.own)
+    if ((task->tree_lock || ucx_unit_direct(task->unit)) && has_changes(task))
         task->prospect = UCX_PROSPECT_NONE;
 }
 
@@ -69,7 +74,7 @@ static gboolean is_to_land(const UcxTask *task)
         return result->kept;
     return unit->apply && !unit->interim &&
            (result->status == UCX_STATUS_OK ||
-            (ucx_unit_direct(unit) && task->changes.own && !task->forbidden && result->reason != UCX_REASON_INVALID));
+            (ucx_unit_direct(unit) && has_changes(task) && !task->forbidden && result->reason != UCX_REASON_INVALID));
 }
 
 /* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
@@ -94,6 +99,9 @@ void ucx_task_finish(gpointer data)
     } else if (task->error) {
         g_autofree char *unproved = g_build_filename(result->dir, UCX_FILE_UNPROVED, NULL);
         ucx_dir_remove(unproved, NULL);
+        g_autofree char *both =
+            g_strconcat(result->error, "; and its edits did not land: ", task->error->message, NULL);
+        ucx_result_fail(result, result->status, result->reason, both);
         g_clear_error(&task->error);
     }
 }

@@ -52,6 +52,7 @@ struct UcxTask {
     char *answer;
     gboolean answered; /* in the present thread */
     gboolean adrift;   /* its view ended during the turn */
+    gboolean parked;   /* the next turn goes on with one that was */
     UcxTurnSigns signs;
     UcxChangedFiles changes;
     gboolean forbidden; /* some of them break `only` or `protect` */

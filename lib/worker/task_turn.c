@@ -155,6 +155,12 @@ static char *open_thread(UcxTask *task)
 
 void ucx_task_start_turn(UcxTask *task)
 {
+    if (task->parked) {
+        g_autofree char *text = ucx_prompt_continue();
+        task->parked = FALSE;
+        say(task, text);
+        return;
+    }
     const char *refusal = g_hash_table_lookup(task->shared->refused, choice_of(task)->model);
     if (refusal) {
         ucx_result_fail(&task->result, task->result.attempts ? UCX_STATUS_FAILED : UCX_STATUS_SKIPPED, UCX_REASON_MODEL,
@@ -176,6 +182,6 @@ void ucx_task_continue(UcxTask *task)
 {
     if (task->state != UCX_TASK_PARKED)
         return;
-    g_autofree char *text = ucx_prompt_continue();
-    say(task, text);
+    task->parked = TRUE;
+    ucx_task_enter(task, task->shared->session->bwrap && !task->executor ? UCX_TASK_ATTACH : UCX_TASK_TURN);
 }

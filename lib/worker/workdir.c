@@ -66,6 +66,8 @@ UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCo
 
 void ucx_workdir_refresh(UcxWorkdir *workdir)
 {
+    if (workdir->tmp && ucx_dir_remove(workdir->tmp, NULL))
+        ucx_dir_make(workdir->tmp, NULL);
     UcxSession *session = workdir->shared->session;
     GStrv environment = g_strdupv(session->environment);
     if (workdir->workspace)

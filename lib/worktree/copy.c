@@ -198,7 +198,7 @@ static UcxListing *beside(const UcxListing *ignored, const UcxListing *files)
     g_autoptr(UcxListing) all = ucx_listing_overlay(ignored, files), clashing = ucx_listing_new();
     for (guint i = 0; i < all->len; i++) {
         const UcxFileEntry *entry = all->pdata[i], *next = i + 1 < all->len ? all->pdata[i + 1] : NULL;
-        if (!next || entry->mode == UCX_MODE_FOLDER || !g_str_has_prefix(next->path, entry->path))
+        if (!entry || !next || entry->mode == UCX_MODE_FOLDER || !g_str_has_prefix(next->path, entry->path))
             continue;
         g_autofree char *folder = g_strconcat(entry->path, "/", NULL);
         gboolean counts = ucx_listing_find(files, entry->path) != NULL;
@@ -231,7 +231,9 @@ static UcxListing *ignored_among(const Copy *copy, const UcxListing *have, const
 static gboolean lay(UcxSite *site, UcxListing *files, UcxSiteUse use, GError **error)
 {
     Copy *copy = (Copy *)site;
-    if (use == UCX_SITE_CHECK && !copy->used)
+    gboolean used = copy->used;
+    copy->used = use != UCX_SITE_WORK;
+    if (use == UCX_SITE_CHECK && !used)
         return TRUE;
     g_autoptr(UcxListing) have = survey_all(copy);
     if (use != UCX_SITE_REPAIR && !(site->set_up && is_intact(copy->made, have)))
@@ -246,11 +248,8 @@ static gboolean lay(UcxSite *site, UcxListing *files, UcxSiteUse use, GError **e
         ucx_checkout(&(UcxCheckout){site->pool->tree, site->root, disguise, site}, have, want, error);
     if (!now)
         return FALSE;
-    if (use != UCX_SITE_REPAIR) {
-        ucx_listing_clear(&copy->record);
-        copy->record = g_steal_pointer(&now);
-    }
-    copy->used = use == UCX_SITE_REPAIR;
+    g_autoptr(UcxListing) record = copy->record;
+    copy->record = use == UCX_SITE_REPAIR ? ucx_listing_overlay(record, ignored) : g_steal_pointer(&now);
     return finish(copy, use == UCX_SITE_WORK, error);
 }
 
@@ -269,6 +268,7 @@ static void aim(UcxSite *site, UcxScan *scan)
 static char *find_setup(UcxSite *site)
 {
     g_autofree char *done = ucx_file_get(site->slot.dir, "setup", NULL);
+    ucx_listing_clear(&((Copy *)site)->made);
     ((Copy *)site)->made = ucx_listing_load(site->slot.dir, "setup.made");
     return g_strcmp0(done, site->setup) == 0 ? g_strdup(site->slot.dir) : NULL;
 }

@@ -98,8 +98,7 @@ GStrv ucx_ignored_without_dependencies(char *const *globs)
     return g_strv_builder_end(others);
 }
 
-/* A file that is copied is known by its stamp, since it is not read until then. */
-static void add_entry(Plan *plan, const char *path, const struct stat *info, UcxSource source)
+UcxFileEntry *ucx_ignored_entry(const char *path, const struct stat *info, UcxSource source)
 {
     guint32 mode = !source                   ? UCX_MODE_OPAQUE
                    : S_ISDIR(info->st_mode)  ? UCX_MODE_FOLDER
@@ -107,14 +106,20 @@ static void add_entry(Plan *plan, const char *path, const struct stat *info, Ucx
                    : info->st_mode & S_IXUSR ? UCX_MODE_PROGRAM
                                              : UCX_MODE_FILE;
     UcxFileEntry *entry = ucx_file_entry_new(path, mode, NULL);
-    g_ptr_array_add(plan->listing, entry);
     if (mode == UCX_MODE_OPAQUE || mode == UCX_MODE_FOLDER)
-        return;
+        return entry;
     entry->stamp = ucx_stamp(info);
     entry->source = S_ISLNK(mode) ? MIN(source, UCX_SOURCE_TOOL) : source;
     entry->permissions = S_ISLNK(mode) ? 0 : info->st_mode & 0777;
     memcpy(entry->id.id, (gint64[]){entry->stamp.ctime, entry->stamp.size}, 2 * sizeof(gint64));
-    plan->bytes += info->st_size;
+    return entry;
+}
+
+static void add_entry(Plan *plan, const char *path, const struct stat *info, UcxSource source)
+{
+    UcxFileEntry *entry = ucx_ignored_entry(path, info, source);
+    g_ptr_array_add(plan->listing, entry);
+    plan->bytes += entry->stamp.size;
 }
 
 static gboolean is_open(const Manner *manner, const char *path)
@@ -259,7 +264,11 @@ UcxListing *ucx_ignored_list(const char *root, const UcxLayout *layout, const Uc
         if (kind && !g_str_equal(kind, BUILD)) {
             g_auto(GStrv) open = list_of(table, kind, "open"), own = list_of(table, kind, "own");
             all |= whole_packages && g_str_equal(kind, "node");
-            if (!g_str_equal(kind, PYTHON) || !mentions(spec->setup, path))
+            g_auto(GStrv) makers = list_of(table, kind, "makers");
+            gboolean remade = g_str_equal(kind, PYTHON) && mentions(spec->setup, path);
+            UCX_EACH_STRING (maker, makers)
+                remade |= mentions(spec->setup, maker);
+            if (!remade)
                 take_path(&plan, (Manner){UCX_SOURCE_PACKAGE, all, open, own, 0, 0}, path);
         } else if (!all && is_named(&plan, spec->link, path)) {
             search(&plan, path, FALSE);

@@ -12,6 +12,10 @@ gboolean ucx_ignored_is_product(const char *root, const char *path, guint32 mode
 /* Those of `globs`, which may be NULL, that name no dependency folder. The caller frees them. */
 GStrv ucx_ignored_without_dependencies(char *const *globs);
 
+/* A new entry with which ucx_checkout copies the user's file, or with no `source` links it. The file is known by its
+ * stamp, since it is not read until then. */
+UcxFileEntry *ucx_ignored_entry(const char *path, const struct stat *info, UcxSource source);
+
 /* Lists, for ucx_checkout, the ignored files that a copy is to have. If files can be cloned, that is all of them.
  * Otherwise dependency folders are linked and the small rest is copied, as far as the spec's `link` and `copy` and the
  * tree's .worktreeinclude do not say more. `missing` gets the paths that were too large. The caller unrefs the listing.

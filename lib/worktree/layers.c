@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "tree/change_file.h"
 #include "worktree/checkout.h"
+#include "worktree/ignored.h"
 #include "worktree/site.h"
 
 #include <errno.h>
@@ -33,7 +34,8 @@ typedef struct {
     char *setup;         /* the folder of what it left */
     int setup_lock;
     char *warm, *upper;
-    gboolean checking;
+    GStrv lower;             /* the folders that hold its ignored files */
+    gboolean checking, cold; /* the check does without `warm` */
 } Layers;
 
 static char *in_slot(const UcxSite *site, const char *name)
@@ -76,7 +78,7 @@ static UcxListing *keep_in_step(UcxTree *tree, const char *dir, const char *name
 static gboolean is_kept_open(const Layers *layers, const UcxListing *after, const char *folder)
 {
     return ucx_listing_find(after, folder) || ucx_shutter_is_open(layers->shutter, folder) ||
-           g_str_has_prefix(layers->site.folder, folder);
+           ucx_shutter_lets_through(layers->shutter, folder) || g_str_has_prefix(layers->site.folder, folder);
 }
 
 /* Hides a file that `after` lacks: by the topmost folder that goes with it, unless a file stands in that one's place.
@@ -222,6 +224,31 @@ static void close_layers(UcxSite *site)
     g_free(layers->setup);
     g_free(layers->warm);
     g_free(layers->upper);
+    g_strfreev(layers->lower);
+}
+
+/* A frozen file that has since come to be ignored would cover the user's. */
+static UcxListing *with_ignored(const Layers *layers, const UcxListing *files)
+{
+    g_autoptr(UcxListing) users = ucx_listing_new();
+    for (UcxPair pair = UCX_PAIR(layers->site.pool->frozen, files); ucx_pair_next(&pair);) {
+        g_autofree char *path = !pair.after && ucx_shutter_lets_through(layers->shutter, pair.path)
+                                    ? g_build_filename(layers->site.root, pair.path, NULL)
+                                    : NULL;
+        struct stat info;
+        if (path && lstat(path, &info) == 0 && !S_ISDIR(info.st_mode))
+            g_ptr_array_add(users, ucx_ignored_entry(pair.path, &info, UCX_SOURCE_OUTPUT));
+    }
+    return ucx_listing_overlay(files, users);
+}
+
+/* Output that was built from a file would stand in for it when it is gone. */
+static gboolean has_all(const UcxListing *files, const UcxListing *sources)
+{
+    for (UcxPair pair = UCX_PAIR(sources, files); ucx_pair_next_change(&pair);)
+        if (!pair.after)
+            return FALSE;
+    return TRUE;
 }
 
 static gboolean lay_work(Layers *layers, const UcxListing *files, GError **error)
@@ -229,15 +256,16 @@ static gboolean lay_work(Layers *layers, const UcxListing *files, GError **error
     UcxSite *site = &layers->site;
     UcxPool *pool = site->pool;
     g_mutex_lock(&pool->lock);
-    gboolean warm =
-        pool->warmth.sources && g_strcmp0(pool->warmth.setup, site->setup) == 0 && !site->setup == !site->set_up;
+    gboolean warm = pool->warmth.sources && g_strcmp0(pool->warmth.setup, site->setup) == 0 &&
+                    !site->setup == !site->set_up && has_all(files, pool->warmth.sources);
     g_mutex_unlock(&pool->lock);
     g_free(layers->warm);
     layers->warm = warm ? g_strdup(pool->warmth.slot.dir) : NULL;
     g_autoptr(UcxListing) built = site->set_up ? ucx_listing_load(layers->setup, "sources") : NULL;
     ucx_listing_clear(&layers->files);
     layers->files = newer_than(files, warm ? pool->warmth.sources : built);
-    g_autoptr(UcxListing) want = layer_between(layers, pool->frozen, layers->files);
+    g_autoptr(UcxListing) shown = with_ignored(layers, layers->files),
+                          want = layer_between(layers, pool->frozen, shown);
     g_autoptr(UcxListing) delta = keep_in_step(pool->tree, site->slot.dir, "delta", want, error);
     g_autofree char *work = in_slot(site, "now/work");
     return delta && ucx_dir_remove(work, error) && ucx_dir_make(work, error) &&
@@ -249,6 +277,7 @@ static gboolean lay_check(Layers *layers, const UcxListing *files, GError **erro
 {
     UcxSite *site = &layers->site;
     UcxTree *tree = site->pool->tree;
+    layers->cold = layers->warm && !has_all(files, site->pool->warmth.sources);
     g_autoptr(UcxListing) today = site->layout->ignored->len ? ucx_tree_list(tree, &(UcxScan){0}, NULL) : NULL;
     g_autoptr(UcxListing) changed = ucx_listing_new(), wanted = newer_than(files, today);
     for (UcxPair pair = UCX_PAIR(layers->files, wanted); ucx_pair_next(&pair);)
@@ -273,18 +302,27 @@ static gboolean lay(UcxSite *site, UcxListing *files, UcxSiteUse use, GError **e
 
 static void aim(UcxSite *site, UcxScan *scan)
 {
+    Layers *layers = (Layers *)site;
+    g_autoptr(GStrvBuilder) lower = g_strv_builder_new();
+    const char *sealed[] = {layers->warm, site->set_up ? layers->setup : NULL};
+    for (gsize i = 0; i < G_N_ELEMENTS(sealed); i++) {
+        g_autofree char *tree = sealed[i] ? g_build_filename(sealed[i], "tree", NULL) : NULL;
+        g_strv_builder_add_many(lower, tree, NULL);
+    }
+    g_strv_builder_add(lower, site->root);
+    g_strfreev(layers->lower);
     scan->kind = UCX_SCAN_LAYER;
-    scan->root = ((Layers *)site)->upper;
-    scan->lower = site->root;
+    scan->root = layers->upper;
+    scan->lower = layers->lower = g_strv_builder_end(lower);
 }
 
-static void add_sealed(GStrvBuilder *lowers, UcxMounts *mounts, const char *dir)
+static void add_sealed(GStrvBuilder *lowers, UcxMounts *mounts, const char *dir, gboolean needed)
 {
     if (!dir)
         return;
     g_autofree char *tree = g_build_filename(dir, "tree", NULL), *home = g_build_filename(dir, "home", NULL);
     g_strv_builder_add(lowers, tree);
-    ucx_mounts_add_home(mounts, home);
+    ucx_mounts_add_home(mounts, home, needed);
 }
 
 void ucx_layers_mount(UcxSite *site, UcxMounts *mounts, gboolean keeps_home)
@@ -299,8 +337,8 @@ void ucx_layers_mount(UcxSite *site, UcxMounts *mounts, gboolean keeps_home)
     if (layers->checking)
         g_strv_builder_add(builder, patch);
     g_strv_builder_add_many(builder, pins, delta, frozen, NULL);
-    add_sealed(builder, mounts, layers->warm);
-    add_sealed(builder, mounts, site->set_up ? layers->setup : NULL);
+    add_sealed(builder, mounts, layers->checking && layers->cold ? NULL : layers->warm, FALSE);
+    add_sealed(builder, mounts, site->set_up ? layers->setup : NULL, TRUE);
     g_strv_builder_add_many(builder, shutter, site->root, NULL);
     g_auto(GStrv) lowers = g_strv_builder_end(builder);
     ucx_mounts_overlay(mounts, site->root, lowers, writes);

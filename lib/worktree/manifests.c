@@ -74,8 +74,7 @@ char *ucx_manifests_advice(const UcxListing *before, const UcxListing *after, co
     g_autoptr(GKeyFile) table = ucx_embedded_table(TABLE);
     g_auto(GStrv) manifests = all_files(table);
     for (UcxPair pair = UCX_PAIR(before, after); ucx_pair_next_change(&pair);) {
-        g_autofree char *command =
-            pair.after && is_one_of(manifests, pair.path) ? command_for(table, after, pair.path) : NULL;
+        g_autofree char *command = is_one_of(manifests, pair.path) ? command_for(table, after, pair.path) : NULL;
         if (command)
             return g_strdup_printf("%s changed; run: %s", pair.path, setup ? setup : command);
     }

@@ -10,7 +10,11 @@
 UcxPool *ucx_pool_new(UcxTree *tree, const UcxPoolSpec *spec)
 {
     UcxPool *pool = g_new(UcxPool, 1);
-    *pool = (UcxPool){.tree = tree, .spec = *spec, .shutters = ucx_shutters_new(tree->root), .frozen_lock = -1};
+    *pool = (UcxPool){.tree = tree,
+                      .spec = *spec,
+                      .shutters = ucx_shutters_new(tree->root),
+                      .id = g_uuid_string_random(),
+                      .frozen_lock = -1};
     g_mutex_init(&pool->lock);
     return pool;
 }
@@ -28,6 +32,7 @@ void ucx_pool_free(UcxPool *pool)
     ucx_fd_clear(&pool->frozen_lock);
     g_mutex_clear(&pool->lock);
     g_free(pool->warning);
+    g_free(pool->id);
     g_free(pool);
 }
 

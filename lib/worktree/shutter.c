@@ -173,3 +173,14 @@ gboolean ucx_shutter_is_open(const UcxShutter *shutter, const char *folder)
 {
     return g_hash_table_contains(shutter->open, folder);
 }
+
+gboolean ucx_shutter_lets_through(const UcxShutter *shutter, const char *path)
+{
+    for (const char *name = path; *name; name += strcspn(name, "/"), name += *name == '/') {
+        g_autofree char *step = g_strndup(path, name - path + strcspn(name, "/")),
+                        *folder = g_strconcat(step, "/", NULL);
+        if (!g_hash_table_contains(shutter->open, folder))
+            return g_hash_table_contains(shutter->shown, step);
+    }
+    return FALSE;
+}

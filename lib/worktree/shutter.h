@@ -24,3 +24,6 @@ void ucx_shutter_free(UcxShutter *shutter);
 
 /* Whether anything shows below `folder`, which ends in a slash. */
 gboolean ucx_shutter_is_open(const UcxShutter *shutter, const char *folder);
+
+/* Whether `path` is one of those that it shows, or lies in one. */
+gboolean ucx_shutter_lets_through(const UcxShutter *shutter, const char *path);

@@ -26,6 +26,7 @@ struct UcxPool {
     UcxTree *tree;
     UcxPoolSpec spec;
     UcxShutters *shutters;
+    char *id; /* unique */
 
     GMutex lock; /* guards the rest */
     int frozen_lock;

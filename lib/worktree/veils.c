@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "rights/secrets.h"
 #include "rights/stand_in.h"
-#include "tree/change.h"
 
 #include <string.h>
 
@@ -123,6 +122,33 @@ static gboolean merge(UcxObjects *objects, const UcxFileEntry *veil, const UcxFi
     return entry != NULL;
 }
 
+/* Adds to `changes` the file as it was at the start. */
+static void drop(const UcxUnveiling *unveiling, UcxListing *changes, const char *path, gboolean edited)
+{
+    const UcxFileEntry *real = ucx_listing_find(unveiling->start, path);
+    if (edited)
+        g_ptr_array_add(unveiling->dropped, g_strdup(path));
+    if (real)
+        ucx_listing_share(changes, real);
+    else
+        g_ptr_array_add(changes, ucx_file_entry_new(path, 0, NULL));
+}
+
+/* Copied into another file of settings, a stand-in would take the place of the secret. */
+static UcxListing *without_copies(const UcxUnveiling *unveiling, const UcxListing *files, GError **error)
+{
+    g_autoptr(UcxListing) changes = ucx_listing_new();
+    for (UcxPair pair = UCX_PAIR(unveiling->start, files); ucx_pair_next_change(&pair);) {
+        g_autofree char *name = g_path_get_basename(pair.path);
+        g_auto(UcxVersion) version = {0};
+        if (ucx_secrets_name(name) && !ucx_version_load(&version, unveiling->objects, pair.after, error))
+            return NULL;
+        if (ucx_version_mentions(&version, UCX_STAND_IN))
+            drop(unveiling, changes, pair.path, TRUE);
+    }
+    return ucx_listing_overlay(files, changes);
+}
+
 UcxListing *ucx_veils_lift(const UcxUnveiling *unveiling, const UcxListing *files, GError **error)
 {
     g_autoptr(UcxListing) changes = ucx_listing_new();
@@ -133,14 +159,30 @@ UcxListing *ucx_veils_lift(const UcxUnveiling *unveiling, const UcxListing *file
         guint count = changes->len;
         if (edited && real && present && !merge(unveiling->objects, veil, real, present, changes, error))
             return NULL;
-        if (changes->len > count)
-            continue;
-        if (edited)
-            g_ptr_array_add(unveiling->dropped, g_strdup(veil->path));
-        if (real)
-            ucx_listing_share(changes, real);
-        else
-            g_ptr_array_add(changes, ucx_file_entry_new(veil->path, 0, NULL));
+        if (changes->len == count)
+            drop(unveiling, changes, veil->path, edited);
     }
-    return ucx_listing_overlay(files, changes);
+    g_autoptr(UcxListing) lifted = ucx_listing_overlay(files, changes);
+    return without_copies(unveiling, lifted, error);
+}
+
+UcxChange *ucx_veils_draw(const UcxLimits *limits, const UcxChange *change)
+{
+    UcxChange *shown = ucx_change_new();
+    g_autoptr(GPtrArray) veiled = list_veiled(limits);
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        g_autofree char *path = veiled->len ? g_build_filename(limits->root, edit->path, NULL) : NULL;
+        g_auto(UcxVersion) before = ucx_version_copy(&edit->before), after = ucx_version_copy(&edit->after);
+        for (int side = 0; side < 2 && path && g_ptr_array_find_with_equal_func(veiled, path, g_str_equal, NULL);
+             side++) {
+            gsize length;
+            const char *bytes = ucx_version_data(side ? &after : &before, &length);
+            char *text = ucx_stand_in_make(bytes, length, NULL);
+            if (text)
+                ucx_version_set_text(side ? &after : &before, text);
+        }
+        ucx_change_add(shown, edit->path, &before, &after);
+    }
+    return shown;
 }

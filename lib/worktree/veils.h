@@ -1,6 +1,7 @@
 /* The stand-ins among an isolated unit's files: for one with secret values, and an empty one for one that is hidden. */
 #pragma once
 #include "rights/limits.h"
+#include "tree/change.h"
 #include "tree/internal.h"
 
 /* Stores those for `files` and for the ignored files that `layout` names. `limits` may be NULL. The paths
@@ -21,3 +22,6 @@ typedef struct {
 
 /* A new listing: `files` with no stand-in. An edit of one stays if it counts and the secrets fit back in. */
 UcxListing *ucx_veils_lift(const UcxUnveiling *unveiling, const UcxListing *files, GError **error);
+
+/* A new change, for a patch that others will read: with stand-ins for the secrets in it. */
+UcxChange *ucx_veils_draw(const UcxLimits *limits, const UcxChange *change);

@@ -16,8 +16,11 @@
 
 #include <string.h>
 
+#define SETUP_BUILT "setup.built"
+
 struct UcxWorkspace {
     UcxTree *tree;
+    const UcxLimits *limits;
     UcxSite *site; /* NULL in place */
     char *dir, *cwd, *setup;
     char *folder; /* the unit's cwd from the root, with its slash; "" for the root */
@@ -117,7 +120,8 @@ static gboolean keep(const UcxWorkspace *workspace, const UcxListing *files, Ucx
                                   .ancestors = g_strdupv(start->ancestors)};
     g_auto(UcxPatch) patch = {0};
     kept.whole = ucx_change_between(objects, start->base, files, error);
-    if (!kept.whole || !ucx_patch_make(&patch, kept.whole, workspace->tree->sha256, error))
+    g_autoptr(UcxChange) shown = kept.whole ? ucx_veils_draw(workspace->limits, kept.whole) : NULL;
+    if (!shown || !ucx_patch_make(&patch, shown, workspace->tree->sha256, error))
         return FALSE;
     changes->added = patch.added;
     changes->removed = patch.removed;
@@ -166,6 +170,33 @@ gboolean ucx_workspace_rewind(UcxWorkspace *workspace, GError **error)
     return TRUE;
 }
 
+/* What marks this run, and what marks the unit's sources. */
+static char *sources_mark(const UcxWorkspace *workspace)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < workspace->veiled->len; i++)
+        g_checksum_update(sum, ((UcxFileEntry *)workspace->veiled->pdata[i])->id.id, GIT_OID_RAWSZ);
+    return g_strconcat(workspace->site->pool->id, " ", g_checksum_get_string(sum), NULL);
+}
+
+/* What `setup` built, as against installed, serves a later run only on the same sources. */
+static gboolean is_current(const UcxWorkspace *workspace, const char *dir)
+{
+    g_autofree char *built = ucx_file_get(dir, SETUP_BUILT, NULL), *now = built ? sources_mark(workspace) : NULL;
+    return !built || g_str_has_prefix(built, workspace->site->pool->id) || g_str_has_suffix(built, strchr(now, ' '));
+}
+
+static gboolean note_built(const UcxWorkspace *workspace, UcxLeftovers *leftovers, GError **error)
+{
+    g_autofree char *dir = workspace->site->kind->find_setup(workspace->site), *mark = sources_mark(workspace);
+    g_ptr_array_add(leftovers->folders, NULL);
+    g_auto(GStrv) built = ucx_ignored_without_dependencies((GStrv)leftovers->folders->pdata);
+    if (dir)
+        ucx_change_file_remove(dir, SETUP_BUILT);
+    return !dir || !(*built || leftovers->dropped->len || leftovers->fresh->len) ||
+           ucx_file_put(dir, SETUP_BUILT, mark, -1, UCX_WRITE_ATOMIC, error);
+}
+
 /* What `setup` made serves while the command, the manifests and the files that it rewrote are the same. */
 static void recall_setup(UcxWorkspace *workspace)
 {
@@ -174,7 +205,8 @@ static void recall_setup(UcxWorkspace *workspace)
     g_autofree char *dir = site->kind->find_setup(site);
     if (dir)
         ucx_mask_load(&workspace->mask, dir);
-    site->set_up = dir && ucx_mask_fits(&workspace->mask, workspace->tree->objects, workspace->veiled);
+    site->set_up = dir && is_current(workspace, dir) &&
+                   ucx_mask_fits(&workspace->mask, workspace->tree->objects, workspace->veiled);
 }
 
 static gboolean isolate(UcxWorkspace *workspace, UcxPool *pool, const UcxWorkspaceSpec *spec, GError **error)
@@ -236,6 +268,7 @@ static UcxWorkspace *try_open(UcxPool *pool, const UcxWorkspaceSpec *spec, GErro
 {
     UcxWorkspace *workspace = g_new0(UcxWorkspace, 1);
     workspace->tree = pool->tree;
+    workspace->limits = pool->spec.limits;
     workspace->dir = g_strdup(spec->dir);
     workspace->cwd = ucx_path_real(spec->cwd, NULL);
     workspace->setup = g_strdup(spec->isolated ? spec->setup : NULL);
@@ -342,7 +375,7 @@ gboolean ucx_workspace_did_setup(UcxWorkspace *workspace, GError **error)
         return FALSE;
     ucx_mask_set(&workspace->mask, workspace->veiled, files);
     site->set_up = site->kind->keep_setup(site, files, &workspace->mask, error);
-    if (!site->set_up || !ucx_workspace_rewind(workspace, error))
+    if (!site->set_up || !note_built(workspace, &leftovers, error) || !ucx_workspace_rewind(workspace, error))
         return FALSE;
     return !workspace->needs_setup ||
            ucx_fail(error, UCX_EXIT_USAGE, "setup left something running that goes on writing");
@@ -386,7 +419,8 @@ static gboolean can_land(const UcxListing *before, const UcxListing *after, GErr
     return TRUE;
 }
 
-/* Takes the stand-ins out of `*files`. Where an edit of one does not land, the check must not find it in `*seen`. */
+/* Takes the stand-ins out of `*files`. Where an edit of one, or of a file that `setup` made, does not land, the check
+ * must not find it in `*seen`. */
 static gboolean unveil(const UcxWorkspace *workspace, UcxListing **files, UcxListing **seen, GPtrArray *dropped,
                        GError **error)
 {
@@ -394,8 +428,15 @@ static gboolean unveil(const UcxWorkspace *workspace, UcxListing **files, UcxLis
     g_autoptr(UcxListing) veiled = *files, edited = *seen, restored = ucx_listing_new();
     *files = ucx_veils_lift(
         &(UcxUnveiling){workspace->veils, workspace->start.files, workspace->tree->objects, dropped}, veiled, error);
-    for (guint i = first; i < dropped->len; i++)
-        ucx_listing_share(restored, ucx_listing_find(workspace->laid, dropped->pdata[i]));
+    for (UcxPair pair = UCX_PAIR(workspace->mask.before, workspace->mask.after); ucx_pair_next(&pair);)
+        if (!pair.before->mode && !ucx_file_entry_same(ucx_listing_find(edited, pair.path), pair.after))
+            g_ptr_array_add(dropped, g_strdup(pair.path));
+    for (guint i = first; i < dropped->len; i++) {
+        const UcxFileEntry *laid = ucx_listing_find(workspace->laid, dropped->pdata[i]);
+        g_ptr_array_add(restored,
+                        laid ? ucx_file_entry_stamped(laid, NULL) : ucx_file_entry_new(dropped->pdata[i], 0, NULL));
+    }
+    ucx_listing_sort(restored);
     *seen = ucx_listing_overlay(edited, restored);
     return *files != NULL;
 }

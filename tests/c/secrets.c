@@ -14,7 +14,7 @@ static const struct {
     {"\xef\xbb\xbfPASS=a\r\nexport MY_TOKEN = 'b' # c\r\nA=1\r\n",
      "\xef\xbb\xbfPASS=" X "\r\nexport MY_TOKEN = '" X "'\r\nA=1\r\n"},
     {"# OLD_KEY=a\n# use ghp_0123456789abcdef0123\n# a note: nothing\n",
-     "# OLD_KEY=" X "\n# " X "\n# a note: nothing\n"},
+     "# OLD_KEY=" X "\n# use " X "\n# a note: nothing\n"},
     {"KEY=\"one\ntwo\\\"\nthree\"\nA=1\n", "KEY=\"" X "\"\nA=1\n"},
     {"PEM=-----BEGIN PRIVATE KEY-----\nabc\n-----END PRIVATE KEY-----\nA=1", "PEM=" X "\nA=1"},
     {"A=\"open\nSECRET=b\nB=\"\n", "A=\"open\nSECRET=" X "\nB=\"\n"},
@@ -25,6 +25,16 @@ static const struct {
      "registry=https://a.invalid/\n//a.invalid/:_authToken=" X "\n"},
     {"npmAuthToken: a\n  \"GITHUB_TOKEN\": \"b\",\n", "npmAuthToken: " X "\n  \"GITHUB_TOKEN\": \"" X "\",\n"},
     {"<server>\n<password>a</password>\n", "<server>\n<password>" X "</password>\n"},
+    {"env = { A = \"1\", API_KEY = \"a\" }\nargs = [\"--api-key\", \"b\", \"--port\", \"80\"]",
+     "env = { A = \"1\", API_KEY = \"" X "\" }\nargs = [\"--api-key\", \"" X "\", \"--port\", \"80\"]"},
+    {"{\"env\":{\"A\":\"1\",\"MY_TOKEN\":\"a\"}}", "{\"env\":{\"A\":\"1\",\"MY_TOKEN\":\"" X "\"}}"},
+    {"[ -n \"$A\" ] || export B=1 C_TOKEN=a; x\nset -gx D_TOKEN b",
+     "[ -n \"$A\" ] || export B=1 C_TOKEN=" X "; x\nset -gx D_TOKEN " X},
+    {"key = <<EOT\na\nEOT\nkeys = [\n \"a\",\n]\nSSH_KEYS=(a b)",
+     "key = \"" X "\"\nkeys = [\"" X "\"]\nSSH_KEYS=(\"" X "\")"},
+    {"PW='$abc'\nKEY='#abc'\nADMIN_PASSWORD=4815\nDB=pg://me:a/b@host/db",
+     "PW='" X "'\nKEY='" X "'\nADMIN_PASSWORD=" X "\nDB=pg://me:" X "@host/db"},
+    {"A=http://host:80/@scope/b", NULL},
     {"KEY=a\nKEY=b\n", "KEY=" X "\nKEY=" X "\n"},
 };
 
@@ -39,6 +49,9 @@ static void test_stand_ins(void)
     g_autofree char *wide = ucx_stand_in_make("K\0E\0Y\0=\0a\0", 10, NULL);
     g_assert_cmpstr(wide, ==, "# " X "\n");
     g_assert_null(ucx_stand_in_undo("PUBLIC=" X, "KEY=a"));
+    g_assert_null(ucx_stand_in_undo("KEY=", "KEY=a"));
+    g_autofree char *moved = ucx_stand_in_undo("DB=pg://me:" X "@new/b", "DB=pg://me:secret@old/a");
+    g_assert_cmpstr(moved, ==, "DB=pg://me:secret@new/b");
 }
 
 static void test_rights(void)
