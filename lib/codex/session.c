@@ -228,7 +228,7 @@ static const char *choose_approval(const UcxSession *session, const cJSON *requi
 /* Only a server can say what the user and their organisation forbid, and its own sandbox is fixed when it starts. */
 static gboolean fit_rules(UcxSession *session, GError **error)
 {
-    g_autoptr(cJSON) reply = ucx_rpc_ask(session->server, "configRequirements/read", NULL, error);
+    g_autoptr(cJSON) reply = ucx_rpc_ask(session->server, "configRequirements/read", cJSON_CreateNull(), error);
     const cJSON *requirements = ucx_json_get(reply, "requirements");
     g_autoptr(GError) barred = NULL;
     gboolean denies;

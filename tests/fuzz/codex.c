@@ -82,8 +82,12 @@ void fuzz(char *text, gsize length G_GNUC_UNUSED)
 {
     g_autofree char *cache = ucx_path_state("cache", NULL), *log = ucx_path_state("log", NULL);
     g_autoptr(UcxSettings) unit = ucx_settings_new();
-    g_autoptr(UcxSession) session = ucx_session_start(&(UcxSessionSpec){.granted = unit, .cache = cache}, NULL);
+    ucx_settings_set(unit, UCX_SET_WORKSPACE, "copy", UCX_FROM_SAVED, NULL);
+    g_autoptr(UcxSession) session =
+        ucx_session_start(&(UcxSessionSpec){.granted = unit, .root = cache, .cache = cache}, NULL);
     session->config = ucx_codex_config_new(NULL);
+    session->approval = "never";
+    session->probed = TRUE;
     Trial trial = {{.session = session, .unit = unit, .cwd = "/", .environment = session->environment}, .log = log};
     UcxChoice choice = {.model = "model"};
     UcxThread *thread = ucx_thread_new(&(UcxThreadSpec){.place = &trial.place,
