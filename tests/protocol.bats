@@ -20,7 +20,8 @@ END
     run -1 ucx-batch ../units
     run -0 ucx-worker --thread "$(of kept .thread)" more
     run -0 node "$UCX_ROOT/tests/protocol.js" "$SCRATCH/schema/ClientRequest.json" "$SCRATCH/sent"
-    is "$output" "account/read $(on_views && echo config/read environment/add || echo command/exec command/exec/terminate config/read) \
+    is "$output" "account/read $(on_views && echo config/read configRequirements/read environment/add ||
+        echo command/exec command/exec/terminate config/read configRequirements/read) \
 initialize model/list review/start \
 thread/backgroundTerminals/clean thread/backgroundTerminals/list thread/delete thread/fork thread/inject_items \
 thread/resume thread/settings/update thread/start thread/unsubscribe turn/interrupt turn/start"
