@@ -54,7 +54,8 @@ static void on_first_outcome(UcxEntry *entry, const UcxResult *result)
         return;
     g_autofree char *names = result->withheld ? g_strjoinv(", ", result->withheld) : NULL;
     g_autofree char *withheld =
-        names ? g_strconcat("; withheld, unless readable or pass_env grants it: ", names, NULL) : g_strdup("");
+        names ? g_strconcat("; withheld from it (see readable, pass_env and your deny rules): ", names, NULL)
+              : g_strdup("");
     g_autofree char *message =
         result->reason != UCX_REASON_VERIFY
             ? g_strdup(result->error)
