@@ -116,7 +116,7 @@ chosen() {
 
 @test "where no view can be made a copy serves, and the run says why" {
     mkdir volume
-    local mounted=(unshare --mount --map-root-user sh -c 'mount -t tmpfs none volume && exec "$@"' sh)
+    local mounted=(unshare --mount --map-root-user sh -c 'mount -t tmpfs none volume && mount -t tmpfs none /tmp && exec "$@"' sh)
     run -3 "${mounted[@]}" ucx-worker task
     has "$output" 'the setting workspace rules out a copy'
     ULTRACODEX_WORKSPACE=auto run -0 "${mounted[@]}" ucx-worker '@@run touch made'

@@ -41,8 +41,6 @@ static void define_limits(GStrvBuilder *argv, const UcxSandboxSpec *spec)
         g_string_new("permissions." BASE "={filesystem={\":root\"=\"read\",\":tmpdir\"=\"write\"");
     g_autofree char *state = ucx_path_state(NULL);
     add_rule(rules, spec->cache, "write");
-    if (spec->screen)
-        add_rule(rules, spec->screen, "read");
     add_rule(rules, state, "deny");
     for (guint i = 0; i < limits->hidden->len; i++)
         add_rule(rules, limits->hidden->pdata[i], "deny");

@@ -13,9 +13,8 @@
 typedef struct {
     const UcxSettings *granted;
     const UcxLimits *limits;
-    const char *cache;  /* the folder in the tree's state that every command may write */
-    const char *screen; /* and one in the state that it may read; may be NULL */
-    gboolean loopback;  /* a command with no network has one of its own; this needs the server's network proxy */
+    const char *cache; /* the folder in the tree's state that every command may write */
+    gboolean loopback; /* a command with no network has one of its own; this needs the server's network proxy */
 } UcxSandboxSpec;
 
 /* Adds the server's -c arguments. */

@@ -78,7 +78,7 @@ static gboolean start_server(UcxSession *session, GError **error)
     session->loopback = !session->bwrap && !session->granted->network && is_recent(session->binary.version);
     g_strv_builder_add_many(words, "-c",
                             session->loopback ? "features.network_proxy=true" : "features.network_proxy=false", NULL);
-    UcxSandboxSpec sandbox = {session->granted, session->limits, session->cache, session->screen, session->loopback};
+    UcxSandboxSpec sandbox = {session->granted, session->limits, session->cache, session->loopback};
     if (!session->bwrap && !ucx_sandbox_define(words, &sandbox, error))
         return FALSE;
     g_auto(GStrv) argv = g_strv_builder_end(words);
@@ -102,7 +102,6 @@ UcxSession *ucx_session_start(const UcxSessionSpec *spec, GError **error)
     *session = (UcxSession){
         .granted = spec->granted,
         .cache = g_strdup(spec->cache),
-        .screen = spec->screen,
         .log = g_strdup(spec->log),
         .profile = g_strdup(spec->profile),
         .environment = ucx_sandbox_server_environment(),

@@ -12,9 +12,9 @@ typedef struct {
     const char *profile;        /* the run's; may be NULL */
     const char *hidden;         /* a further file to hide; may be NULL */
     const char *cache;          /* a folder that commands may write; it is created */
-    const char *screen;         /* one in the state that they may read; may be NULL, and must outlive the session */
-    const char *log;            /* a file for Codex's stderr */
-    UcxExitFunc on_exit;        /* Codex died after ucx_session_load; may be NULL */
+
+    const char *log;                  /* a file for Codex's stderr */
+    UcxExitFunc on_exit;              /* Codex died after ucx_session_load; may be NULL */
     void (*on_probed)(gpointer data); /* it is now known whether the sandbox works; may be NULL */
     gpointer data;
 } UcxSessionSpec;
@@ -25,7 +25,6 @@ typedef struct {
     UcxRpc *server;
     const UcxSettings *granted;
     char *cache, *log;
-    const char *screen;
     char *bwrap;                /* if commands run in views; else they do in Codex's own sandbox */
     char *why;                  /* the reason for that */
     gboolean loopback;          /* Codex's sandbox gives a command with no network a loopback of its own */

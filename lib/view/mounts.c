@@ -22,7 +22,7 @@ struct UcxMounts {
     GPtrArray *needed;
     GHashTable *warm; /* a folder at home -> GPtrArray of further lower layers */
     GHashTable *host; /* the host's mount points -> their file systems */
-    GStrv private, system, kept, layered;
+    GStrv private, open, system, kept, layered;
     char *home, *state, *home_kept;
 };
 
@@ -57,6 +57,7 @@ UcxMounts *ucx_mounts_new(void)
         .warm = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
         .host = read_host_mounts(),
         .private = g_key_file_get_string_list(table, "folders", "private", NULL, NULL),
+        .open = g_key_file_get_string_list(table, "folders", "open", NULL, NULL),
         .system = g_key_file_get_string_list(table, "folders", "system", NULL, NULL),
         .kept = g_key_file_get_string_list(table, "folders", "kept", NULL, NULL),
         .layered = g_key_file_get_string_list(table, "filesystems", "layered", NULL, NULL),
@@ -73,6 +74,7 @@ void ucx_mounts_free(UcxMounts *mounts)
     g_hash_table_unref(mounts->warm);
     g_hash_table_unref(mounts->host);
     g_strfreev(mounts->private);
+    g_strfreev(mounts->open);
     g_strfreev(mounts->system);
     g_strfreev(mounts->kept);
     g_strfreev(mounts->layered);
@@ -308,6 +310,11 @@ static void add_machine(UcxMounts *mounts)
     UCX_EACH_STRING (path, mounts->private)
         add_empty_folder(mounts, path);
     cover(mounts, "/", ucx_list_has(mounts->layered, g_hash_table_lookup(mounts->host, "/") ?: ""), FALSE);
+    UCX_EACH_STRING (path, mounts->open) {
+        const Mount *above = mount_of(mounts, path);
+        if (above && !g_str_equal(above->path, path) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            cover_item(mounts, path, TRUE, FALSE);
+    }
     if (!g_str_equal(mounts->home, "/") && g_file_test(mounts->home, G_FILE_TEST_IS_DIR))
         cover(mounts, mounts->home, TRUE, TRUE);
     g_auto(GStrv) rest = (GStrv)g_hash_table_get_keys_as_array(mounts->warm, NULL);

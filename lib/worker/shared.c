@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "store/runs.h"
 #include "worker/environment.h"
 #include "worker/screen.h"
 #include "worker/tree_lock.h"
@@ -54,6 +55,8 @@ void ucx_shared_close(UcxShared *shared)
     g_clear_pointer(&shared->pool, ucx_pool_free);
     ucx_tree_free(shared->tree);
     g_free(shared->python);
+    if (shared->screen)
+        ucx_dir_remove(shared->screen, NULL);
     g_free(shared->screen);
 }
 
@@ -67,7 +70,6 @@ gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GEr
     spec.root = ucx_tree_root(shared->tree);
     spec.profile = shared->run->profile;
     spec.cache = cache;
-    spec.screen = shared->screen = g_build_filename(shared->run_dir, "screen", NULL);
     spec.log = log;
     return (shared->session = ucx_session_start(&spec, error)) != NULL;
 }
@@ -89,6 +91,9 @@ gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **e
     shared->pool = ucx_pool_new(shared->tree,
                                 &(UcxPoolSpec){views, granted->copies, granted->keep_bytes, shared->session->limits});
     shared->parents = ucx_parents_new(shared->session->server, shared->run_dir);
+    /* Of our state, Codex's sandbox shows only the cache. */
+    shared->screen = views ? g_build_filename(shared->run_dir, "screen", NULL)
+                           : g_strconcat(shared->session->cache, "/screen-", ucx_runs_id(shared->run_dir), NULL);
     return ucx_dir_remove(shared->screen, error) && ucx_screen_make(shared->session->limits, shared->screen, error);
 }
 
