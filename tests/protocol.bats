@@ -13,7 +13,7 @@ load helpers
     echo rules >AGENTS.md
     cat >../units <<'END'
 {"prompt":"@@run sleep 300 #bg","verify":"sleep 301","verify_timeout":0.2,"schema":"verdict","tier":"flex"}
-{"prompt":"@@hang","timeout":0.5}
+{"prompt":"@@hang","timeout":3}
 {"prompt":"a","review":"uncommitted","sandbox":"read-only"}
 {"id":"kept","prompt":"b","keep_thread":true}
 END
