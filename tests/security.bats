@@ -178,6 +178,7 @@ promises_held() {
     has "$output" 'is withheld from workers'
     run -0 ucx-worker --context .env '@@run echo PROBED-$((6 * 7))'
     echo LEAK >>private.txt
+    echo 'export MY_TOKEN=LEAK-untracked' >.envrc
     run ucx-review
     git checkout private.txt
     has "$(<"$REQUESTS")" PORT=4711

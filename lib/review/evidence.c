@@ -130,9 +130,11 @@ static gboolean add_untracked(GPtrArray *changes, const char *root, const Rules 
     g_auto(GStrv) paths = output ? ucx_git_names(output) : NULL;
     UCX_EACH_STRING (path, paths) {
         UcxFileDiff change = {.path = g_strdup(path), .status = "added"};
+        g_autofree char *whole = g_build_filename(root, path, NULL);
         if (g_str_has_suffix(path, "/"))
             change.rule = "submodule";
-        else if (ucx_glob_any(rules->secret, path) && !ucx_glob_any(rules->not_secret, path))
+        else if ((ucx_glob_any(rules->secret, path) || !ucx_input_check(whole, NULL)) &&
+                 !ucx_glob_any(rules->not_secret, path))
             change.rule = "secret";
         g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
     }
