@@ -133,7 +133,7 @@ static void on_turn_completed(UcxThread *thread, const cJSON *turn)
 static UcxUsage read_usage(const cJSON *json)
 {
     return (UcxUsage){ucx_json_int(json, "inputTokens"), ucx_json_int(json, "cachedInputTokens"),
-                      ucx_json_int(json, "outputTokens")};
+                      ucx_json_int(json, "outputTokens"), 0};
 }
 
 /* The server repeats its last figures after a failure and on a resume, and its total spans resumes. */
@@ -143,7 +143,7 @@ static void on_usage(UcxThread *thread, const cJSON *params)
     UcxUsage total = read_usage(ucx_json_get(figures, "total")), used = read_usage(ucx_json_get(figures, "last"));
     if (thread->counted)
         used = (UcxUsage){total.input - thread->total.input, total.cached - thread->total.cached,
-                          total.output - thread->total.output};
+                          total.output - thread->total.output, 0};
     gboolean ours =
         !thread->spec.resume || thread->counted || g_strcmp0(ucx_json_string(params, "turnId"), thread->turn) == 0;
     thread->total = total;
@@ -268,7 +268,9 @@ static void on_opened(const cJSON *result, const char *refusal, gpointer data)
     }
     ucx_rpc_listen(thread->server, thread->id, on_notice, on_request, thread);
     gboolean is_new = !thread->spec.parents && !thread->spec.resume;
-    g_autoptr(cJSON) items = is_new ? ucx_params_opening(thread->spec.place, FALSE) : NULL;
+    g_autoptr(cJSON) items = is_new ? ucx_params_opening(thread->spec.place, FALSE) : cJSON_CreateArray();
+    UCX_EACH_JSON (item, thread->spec.history)
+        cJSON_AddItemToArray(items, cJSON_Duplicate(item, TRUE));
     if (!ucx_json_first(items)) {
         start_turn(NULL, NULL, thread);
         return;

@@ -20,6 +20,8 @@ typedef struct {
     void (*on_item)(const cJSON *item, gpointer data);      /* a command, an edit, a search... */
     void (*on_end)(const UcxTurnEnd *end, gpointer data);   /* once a turn, when its commands have ended too */
     gpointer data;
+    const cJSON
+        *history; /* items of the Responses API that a new thread is to find before its first turn; may be NULL */
 } UcxThreadSpec;
 
 typedef struct UcxThread UcxThread;

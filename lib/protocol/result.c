@@ -9,14 +9,18 @@ enum { MAX_ERROR = 400 };
 const char *const ucx_status_names[] = {"", "ok", "failed", "skipped", "cancelled", "running", "paused", "lost", NULL};
 
 const char *const ucx_reason_names[] = {
-    "",           "verify", "no_files", "protected", "schema", "verdict",    "blocked", "conflict", "timeout", "quota",
-    "rate_limit", "auth",   "model",    "codex",     "budget", "dependency", "invalid", "signal",   NULL,
+    "",         "verify",     "no_files", "protected",  "schema", "verdict", "blocked",
+    "conflict", "timeout",    "quota",    "rate_limit", "auth",   "model",   "codex",
+    "budget",   "dependency", "invalid",  "signal",     "tests",  "system",  NULL,
 };
+
+const char *const ucx_evidence_names[] = {"", "unbroken", "tested", "fixed", NULL};
 
 const UcxMember ucx_usage_members[] = {
     UCX_MEMBER(UcxUsage, input, INT),
     UCX_MEMBER(UcxUsage, cached, INT),
     UCX_MEMBER(UcxUsage, output, INT),
+    UCX_MEMBER(UcxUsage, written, INT),
     UCX_MEMBERS_END,
 };
 
@@ -40,6 +44,10 @@ const UcxMember ucx_result_members[] = {
     UCX_MEMBER(UcxResult, withheld, LIST),
     UCX_MEMBER(UcxResult, install, TEXT),
     UCX_MEMBER(UcxResult, verify, TEXT),
+    UCX_MEMBER_OF(UcxResult, evidence, ENUM, ucx_evidence_names),
+    UCX_MEMBER(UcxResult, failing, LIST),
+    UCX_MEMBER(UcxResult, held, LIST),
+    UCX_MEMBER(UcxResult, flaky, BOOL),
     UCX_MEMBER(UcxResult, applied, BOOL),
     UCX_MEMBER(UcxResult, kept, BOOL),
     UCX_MEMBER(UcxResult, shared, BOOL),
@@ -48,6 +56,7 @@ const UcxMember ucx_result_members[] = {
     UCX_MEMBER(UcxResult, truncated, BOOL),
     UCX_MEMBER(UcxResult, model, TEXT),
     UCX_MEMBER(UcxResult, effort, TEXT),
+    UCX_MEMBER(UcxResult, tier, TEXT),
     UCX_MEMBER(UcxResult, thread, TEXT),
     UCX_MEMBER(UcxResult, attempts, INT),
     UCX_MEMBER_OF(UcxResult, usage, STRUCT, ucx_usage_members),
@@ -61,6 +70,7 @@ void ucx_usage_add(UcxUsage *sum, const UcxUsage *more)
     sum->input += more->input;
     sum->cached += more->cached;
     sum->output += more->output;
+    sum->written += more->written;
 }
 
 void ucx_result_clear(UcxResult *result)
@@ -124,7 +134,9 @@ static void drop_files(UcxResult *result, guint least)
 {
     drop(result, result->left, MIN(least, 3));
     drop(result, result->withheld, MIN(least, 3));
+    drop(result, result->failing, MIN(least, 3));
     drop(result, result->files, least);
+    drop(result, result->held, least ? 2 : 0);
 }
 
 void ucx_result_fit(UcxResult *result)

@@ -46,13 +46,24 @@ typedef enum {
     UCX_REASON_DEPENDENCY,
     UCX_REASON_INVALID,
     UCX_REASON_SIGNAL,
+    UCX_REASON_TESTS,
+    UCX_REASON_SYSTEM,
     UCX_REASON_COUNT
 } UcxReason;
 extern const char *const ucx_reason_names[];
 
-/* Tokens. `input` includes `cached`. */
+/* What a unit's checks have shown, from the least to the most. */
+typedef enum {
+    UCX_EVIDENCE_NONE,
+    UCX_EVIDENCE_UNBROKEN, /* they passed before and after */
+    UCX_EVIDENCE_TESTED,   /* its new tests fail without the rest of the patch */
+    UCX_EVIDENCE_FIXED,    /* one failed before, and passes now */
+} UcxProof;
+extern const char *const ucx_evidence_names[];
+
+/* Tokens. `input` includes `cached`, which were read from the cache, and `written`, which were put in it. */
 typedef struct {
-    gint64 input, cached, output;
+    gint64 input, cached, output, written;
 } UcxUsage;
 extern const UcxMember ucx_usage_members[];
 void ucx_usage_add(UcxUsage *sum, const UcxUsage *more);
@@ -71,9 +82,13 @@ typedef struct {
     GStrv withheld; /* variables and files that a check which failed or skipped tests did not have as they are */
     char *install;  /* what to run, since a manifest changed */
     char *verify;   /* "pass" or "fail" */
+    UcxProof evidence;
+    GStrv failing;  /* the first tests that its check failed by, or that were known to fail */
+    GStrv held;     /* the first lines of tests that it changed, and passes only with */
+    gboolean flaky; /* a check failed, and then passed twice */
     gboolean applied, shared, reused, interim, truncated;
     gboolean kept; /* its change waits in its patch, not in the user's tree */
-    char *model, *effort, *thread;
+    char *model, *effort, *tier, *thread;
     gint64 attempts;
     UcxUsage usage;
     gint64 ms;

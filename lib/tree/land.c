@@ -115,6 +115,16 @@ gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GErr
     return step(lander, tree, all, &landing, error);
 }
 
+UcxChange *ucx_land_pending(UcxTree *tree, const char *dir, GError **error G_GNUC_UNUSED)
+{
+    g_auto(UcxChangeFile) kept = {0};
+    if (ucx_file_size(dir, UCX_FILE_LANDED) || !ucx_change_file_load(&kept, dir))
+        return ucx_change_new();
+    g_auto(GStrv) carried = NULL;
+    g_autoptr(UcxChange) change = ucx_change_file_pending(&kept, NULL, &carried), ignored = ignored_files(tree, dir);
+    return ucx_change_compose(ignored, change);
+}
+
 gboolean ucx_land(UcxTree *tree, const char *dir, GError **error)
 {
     g_auto(UcxLander) lander = {0};

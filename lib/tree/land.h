@@ -1,5 +1,6 @@
 /* Moves a unit's captured change into the user's tree, all of it or none. These calls block. */
 #pragma once
+#include "tree/change.h"
 #include "tree/tree.h"
 
 #define UCX_TREE_ERROR ucx_tree_error_quark()
@@ -16,6 +17,10 @@ gboolean ucx_land_forbids(const char *path);
 
 /* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. Landing it again does nothing. */
 gboolean ucx_land(UcxTree *tree, const char *dir, GError **error);
+
+/* What ucx_land would merge into the tree now; empty if it has nothing to do. It fails as that would, but for a
+ * conflict. The caller unrefs it. */
+UcxChange *ucx_land_pending(UcxTree *tree, const char *dir, GError **error);
 
 /* Finishes a landing that was cut short, as any landing or snapshot would. Returns whether there was one. */
 gboolean ucx_land_recover(UcxTree *tree);

@@ -142,7 +142,7 @@ static char *open_thread(UcxTask *task)
     gboolean forks = !task->order.lone && !unit->keep_thread && !unit->thread && !unit->review;
     task->thread =
         ucx_thread_new(&(UcxThreadSpec){&task->workdir->place, choice_of(task), forks ? task->shared->parents : NULL,
-                                        unit->thread, on_usage, on_item, on_turn_end, task});
+                                        unit->thread, on_usage, on_item, on_turn_end, task, NULL});
     gboolean finds_edits = task->order.earlier_dir || (task->tree_lock && task->changes.own);
     g_autofree char *asked = ucx_prompt_task(unit, task->schema, finds_edits),
                     *text = ucx_workdir_inward(task->workdir, asked);
