@@ -125,9 +125,14 @@ UcxChange *ucx_land_pending(UcxTree *tree, const char *dir, GError **error G_GNU
     return ucx_change_compose(ignored, change);
 }
 
-gboolean ucx_land(UcxTree *tree, const char *dir, GError **error)
+gboolean ucx_land_is_in_tree(UcxTree *tree G_GNUC_UNUSED, const char *dir)
 {
-    g_auto(UcxLander) lander = {0};
+    return ucx_file_size(dir, UCX_FILE_LANDED) > 0;
+}
+
+gboolean ucx_land(UcxTree *tree, const char *dir, UcxMergeFlags flags, GError **error)
+{
+    g_auto(UcxLander) lander = {.flags = flags};
     return ucx_lander_land(&lander, tree, dir, error);
 }
 

@@ -1,7 +1,6 @@
 /* Moves a unit's captured change into the user's tree, all of it or none. These calls block. */
 #pragma once
-#include "tree/change.h"
-#include "tree/tree.h"
+#include "tree/merge.h"
 
 #define UCX_TREE_ERROR ucx_tree_error_quark()
 GQuark ucx_tree_error_quark(void);
@@ -10,13 +9,18 @@ typedef enum {
     UCX_TREE_CONFLICT,  /* the message names the files; the tree is untouched */
     UCX_TREE_PROTECTED, /* it changes what is never landed */
     UCX_TREE_CROWDED,   /* the disk has no room for a further copy, but one that is in use will come free */
+    UCX_TREE_ELSEWHERE, /* the tree is on another branch, or in a rebase or the like; the message has the cure */
 } UcxTreeError;
 
 /* Whether a path from the root is one that is never landed: it has a guarded name in it, or leads elsewhere. */
 gboolean ucx_land_forbids(const char *path);
 
-/* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. Landing it again does nothing. */
-gboolean ucx_land(UcxTree *tree, const char *dir, GError **error);
+/* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. It writes what
+ * ucx_merge_into gives for the same files. While the change is in the tree, landing it again does nothing. */
+gboolean ucx_land(UcxTree *tree, const char *dir, UcxMergeFlags flags, GError **error);
+
+/* Whether the unit's change went into the tree and is still there, be it edited further or committed. */
+gboolean ucx_land_is_in_tree(UcxTree *tree, const char *dir);
 
 /* What ucx_land would merge into the tree now; empty if it has nothing to do. It fails as that would, but for a
  * conflict. The caller unrefs it. */
@@ -29,6 +33,7 @@ gboolean ucx_land_recover(UcxTree *tree);
  * done. `g_auto(UcxLander) lander = {0}` frees it. */
 typedef struct {
     gboolean dry_run;
+    UcxMergeFlags flags;
     GStrv files;                /* those that the latest step changed; NULL if it had nothing to do */
     GPtrArray *pretended;       /* the sum of a dry run's steps */
     GHashTable *pretended_dirs; /* and the units that they landed */

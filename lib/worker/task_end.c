@@ -59,7 +59,7 @@ static void land(UcxTask *task)
         ucx_pool_expect(task->shared->pool, task->changes.files);
         ucx_pool_expect(task->shared->pool, task->changes.ignored);
     }
-    task->result.applied = tree_lock && ucx_land(task->shared->tree, task->order.dir, &task->error);
+    task->result.applied = tree_lock && ucx_land(task->shared->tree, task->order.dir, UCX_MERGE_PLAIN, &task->error);
     task->result.kept = !task->result.applied;
     task->prospect = tree_lock || task->error ? UCX_PROSPECT_NONE : UCX_PROSPECT_BUSY;
     g_clear_pointer(&tree_lock, ucx_tree_lock_free);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "protocol/result.h"
-#include "tree/land_write.h"
+#include "tree/merge.h"
 
 #include <string.h>
 
@@ -19,43 +19,6 @@ static GStrv chain(const char *dir, GStrv ancestors)
     g_strv_builder_add(builder, dir);
     g_strv_builder_addv(builder, (const char **)ancestors);
     return g_strv_builder_end(builder);
-}
-
-/* Adds to `conflicts` each file of `listing` that is also a folder of another. */
-static void find_clashes(const UcxListing *listing, GPtrArray *conflicts)
-{
-    for (guint i = 0; i < listing->len; i++) {
-        UcxFileEntry *entry = listing->pdata[i];
-        g_autofree char *folder = g_strconcat(entry->path, "/", NULL);
-        if (ucx_cursor_seek(&(UcxCursor){listing, i}, folder))
-            g_ptr_array_add(conflicts, entry->path);
-    }
-}
-
-/* Unless `strict`, an edit that conflicts is left out. */
-static UcxListing *merge_into(UcxObjects *objects, const UcxListing *today, const UcxChange *change, gboolean strict,
-                              GError **error)
-{
-    g_autoptr(UcxListing) changes = ucx_listing_new();
-    g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
-    for (guint i = 0; i < change->len; i++) {
-        const UcxEdit *edit = change->pdata[i];
-        g_auto(UcxVersion) present = {0}, merged = {0};
-        if (!ucx_version_load(&present, objects, ucx_listing_find(today, edit->path), error))
-            return NULL;
-        if (!ucx_edit_merge(edit, &present, &merged)) {
-            if (strict)
-                g_ptr_array_add(conflicts, edit->path);
-            continue;
-        }
-        UcxFileEntry *entry = ucx_version_store(&merged, objects, edit->path, error);
-        if (!entry)
-            return NULL;
-        g_ptr_array_add(changes, entry);
-    }
-    g_autoptr(UcxListing) result = ucx_listing_overlay(today, changes);
-    find_clashes(result, conflicts);
-    return !conflicts->len || ucx_fail_conflict(error, conflicts) ? g_steal_pointer(&result) : NULL;
 }
 
 static gboolean follow(UcxStart *start, UcxTree *tree, const UcxChangeFile *earlier, const char *dir,
@@ -77,7 +40,7 @@ static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListi
         ucx_change_file_load(&kept, dir) && (kept.in_place || ucx_file_size(dir, UCX_FILE_LANDED))
             ? ucx_change_reverse(kept.own)
             : NULL;
-    return back ? merge_into(tree->objects, today, back, FALSE, NULL) : NULL;
+    return back ? ucx_merge_into(tree, today, back, UCX_MERGE_LOOSE, NULL) : NULL;
 }
 
 gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,
@@ -106,6 +69,6 @@ gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSp
     g_auto(GStrv) carried = NULL;
     g_autoptr(UcxChange) pending = ucx_change_file_pending(&kept, NULL, &carried);
     start->ancestors = chain(spec->after_dir, carried);
-    start->files = merge_into(tree->objects, today, pending, TRUE, error);
+    start->files = ucx_merge_into(tree, today, pending, UCX_MERGE_PLAIN, error);
     return start->files != NULL;
 }

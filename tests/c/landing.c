@@ -92,7 +92,7 @@ TEST(a_write_that_fails_takes_the_others_back)
     const char *dir = unit(fixture, "rm gone; mkdir new; echo 2 | tee a new/f z/f", "a gone new/f z/f");
     sh(fixture, "mkdir z/.ucx-landing");
     const char *before = sh(fixture, FINGERPRINT);
-    g_assert_false(ucx_land(fixture->tree, dir, NULL));
+    g_assert_false(ucx_land(fixture->tree, dir, UCX_MERGE_PLAIN, NULL));
     SAYS(FINGERPRINT, before);
     g_assert_cmpint(ucx_file_size(dir, UCX_FILE_LANDED), ==, 0);
 }

@@ -121,7 +121,7 @@ static void play(Fixture *fixture, Author *author, guint *landings, guint *confl
     for (int i = 0; i < UNITS; i++) {
         g_autoptr(GError) error = NULL;
         states[i] = sh(fixture, FINGERPRINT);
-        landed[i] = ucx_land(fixture->tree, dirs[i], &error);
+        landed[i] = ucx_land(fixture->tree, dirs[i], UCX_MERGE_PLAIN, &error);
         ++*(landed[i] ? landings : conflicts);
         if (!landed[i]) {
             g_assert_error(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT);
@@ -207,7 +207,8 @@ static gpointer run_and_land(gpointer data)
     G_LOCK(working);
     work(shared, workspace, script);
     G_UNLOCK(working);
-    g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && ucx_land(shared->tree, dir, NULL));
+    g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) &&
+                  ucx_land(shared->tree, dir, UCX_MERGE_PLAIN, NULL));
     g_assert_cmpstrv(changes.files, ((const char *[]){name, NULL}));
     ucx_workspace_free(workspace);
     return NULL;

@@ -181,7 +181,7 @@ static inline const char *unit(Fixture *fixture, const char *script, const char 
 static inline void land(Fixture *fixture, const char *dir)
 {
     g_autoptr(GError) error = NULL;
-    ucx_land(tree_of(fixture), dir, &error);
+    ucx_land(tree_of(fixture), dir, UCX_MERGE_PLAIN, &error);
     g_assert_no_error(error);
 }
 
@@ -198,7 +198,7 @@ static inline void refuse(Fixture *fixture, const char *dir, UcxTreeError code)
 {
     g_autoptr(GError) error = NULL;
     const char *before = sh(fixture, FINGERPRINT);
-    g_assert_false(ucx_land(tree_of(fixture), dir, &error));
+    g_assert_false(ucx_land(tree_of(fixture), dir, UCX_MERGE_PLAIN, &error));
     g_assert_error(error, UCX_TREE_ERROR, (int)code);
     g_assert_cmpstr(sh(fixture, FINGERPRINT), ==, before);
 }
