@@ -308,6 +308,13 @@ cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const cha
     return params;
 }
 
+cJSON *ucx_params_steer(const char *turn, const char *text)
+{
+    cJSON *params = ucx_params("expectedTurnId", turn);
+    ucx_json_set(params, "input", text_array("text", text));
+    return params;
+}
+
 GStrv ucx_params_shell(const char *command)
 {
     g_autofree char *bash = g_find_program_in_path("bash"), *script = g_strconcat("exec 2>&1; ", command, NULL);

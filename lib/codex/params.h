@@ -48,6 +48,9 @@ cJSON *ucx_params_opening(const UcxPlace *place, gboolean for_parent);
 cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const char *text, const cJSON *schema,
                        gboolean in_fork);
 
+/* For turn/steer. */
+cJSON *ucx_params_steer(const char *turn, const char *text);
+
 /* For the thread/settings/update that gives a thread its rights before a review, which takes none. */
 cJSON *ucx_params_rights(const UcxPlace *place);
 

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "codex/managed.h"
+#include "codex/steering.h"
 
 enum {
     INTERRUPT_RETRY_MS = 100, /* the server refuses to interrupt a turn that it has not quite begun */
@@ -24,9 +25,11 @@ struct UcxThread {
 
     /* The turn under way. */
     char *text, *turn, *answer;
+    char *stand_in; /* the model that the service rerouted it to */
+    UcxSteering steering;
     const cJSON *schema;
     UcxFault fault;
-    gboolean busy, ending, interrupted, retried, answered;
+    gboolean busy, begun, ending, interrupted, retried, answered;
     guint timer, tries;
     guint waiting; /* for the sandbox to be tried */
 };
@@ -61,6 +64,8 @@ void ucx_thread_free(UcxThread *thread)
     g_free(thread->text);
     g_free(thread->turn);
     g_free(thread->answer);
+    g_free(thread->stand_in);
+    g_free(ucx_steering_take(&thread->steering));
     g_free(thread);
 }
 
@@ -72,13 +77,14 @@ const char *ucx_thread_id(const UcxThread *thread)
 /* The callback may free the thread. */
 static void deliver(UcxThread *thread)
 {
-    g_autofree char *answer = g_steal_pointer(&thread->answer);
+    g_autofree char *answer = g_steal_pointer(&thread->answer), *stand_in = g_steal_pointer(&thread->stand_in);
+    g_autofree char *unheard = ucx_steering_take(&thread->steering);
     g_auto(UcxFault) fault = thread->fault;
     thread->fault = (UcxFault){0};
-    thread->busy = thread->ending = thread->interrupted = thread->retried = thread->answered = FALSE;
+    thread->busy = thread->begun = thread->ending = thread->interrupted = thread->retried = thread->answered = FALSE;
     g_clear_pointer(&thread->turn, g_free);
     g_clear_handle_id(&thread->timer, g_source_remove);
-    thread->spec.on_end(&(UcxTurnEnd){answer, fault.reason ? &fault : NULL}, thread->spec.data);
+    thread->spec.on_end(&(UcxTurnEnd){answer, fault.reason ? &fault : NULL, unheard, stand_in}, thread->spec.data);
 }
 
 static void refused(UcxThread *thread, const char *refusal)
@@ -133,7 +139,7 @@ static void on_turn_completed(UcxThread *thread, const cJSON *turn)
 static UcxUsage read_usage(const cJSON *json)
 {
     return (UcxUsage){ucx_json_int(json, "inputTokens"), ucx_json_int(json, "cachedInputTokens"),
-                      ucx_json_int(json, "outputTokens"), 0};
+                      ucx_json_int(json, "outputTokens"), ucx_json_int(json, "cacheWriteInputTokens")};
 }
 
 /* The server repeats its last figures after a failure and on a resume, and its total spans resumes. */
@@ -143,13 +149,41 @@ static void on_usage(UcxThread *thread, const cJSON *params)
     UcxUsage total = read_usage(ucx_json_get(figures, "total")), used = read_usage(ucx_json_get(figures, "last"));
     if (thread->counted)
         used = (UcxUsage){total.input - thread->total.input, total.cached - thread->total.cached,
-                          total.output - thread->total.output, 0};
+                          total.output - thread->total.output, total.written - thread->total.written};
     gboolean ours =
         !thread->spec.resume || thread->counted || g_strcmp0(ucx_json_string(params, "turnId"), thread->turn) == 0;
     thread->total = total;
     thread->counted = TRUE;
-    if (ours && used.input + used.output > 0)
-        thread->spec.on_usage(&used, thread->spec.data);
+    if (!ours || used.input + used.output <= 0)
+        return;
+    ucx_steering_replied(&thread->steering);
+    thread->spec.on_usage(&used, thread->spec.data);
+}
+
+static void send_steering(UcxThread *thread)
+{
+    if (!thread->begun || !thread->turn || thread->ending || thread->interrupted)
+        return;
+    for (const char *text; (text = ucx_steering_next(&thread->steering));)
+        call(thread, "turn/steer", ucx_params_steer(thread->turn, text), NULL);
+}
+
+void ucx_thread_steer(UcxThread *thread, const char *text)
+{
+    ucx_steering_add(&thread->steering, text);
+    send_steering(thread);
+}
+
+/* The server can steer a turn from its first item on. */
+static void on_item_started(UcxThread *thread, const cJSON *item)
+{
+    const char *type = ucx_json_string(item, "type");
+    if (g_strcmp0(type, "userMessage") == 0)
+        ucx_steering_recorded(&thread->steering, ucx_json_string(ucx_json_first(ucx_json_get(item, "content")), "text"));
+    else if (g_strcmp0(type, "agentMessage") == 0)
+        ucx_steering_replied(&thread->steering);
+    thread->begun = thread->busy;
+    send_steering(thread);
 }
 
 static void on_item(UcxThread *thread, const cJSON *item)
@@ -162,8 +196,15 @@ static void on_item(UcxThread *thread, const cJSON *item)
 static void on_notice(const char *method, const cJSON *params, gpointer data)
 {
     UcxThread *thread = data;
-    if (g_str_equal(method, "thread/tokenUsage/updated"))
+    const cJSON *started = g_str_equal(method, "item/started") ? ucx_json_get(params, "item") : NULL;
+    if (thread->spec.on_activity && thread->busy && !thread->ending)
+        thread->spec.on_activity(started, thread->spec.data);
+    if (started)
+        on_item_started(thread, started);
+    else if (g_str_equal(method, "thread/tokenUsage/updated"))
         on_usage(thread, params);
+    else if (g_str_equal(method, "model/rerouted") && !thread->stand_in)
+        thread->stand_in = g_strdup(ucx_json_string(params, "toModel"));
     else if (g_str_equal(method, "item/completed"))
         on_item(thread, ucx_json_get(params, "item"));
     else if (g_str_equal(method, "error"))
@@ -219,6 +260,8 @@ static void on_turn_started(const cJSON *result, const char *refusal, gpointer d
     thread->turn = g_strdup(ucx_json_string(ucx_json_get(result, "turn"), "id"));
     if (refusal)
         refused(thread, refusal);
+    else
+        send_steering(thread);
 }
 
 static void start_turn(const cJSON *result, const char *refusal, gpointer data);
@@ -243,7 +286,8 @@ static void start_turn(const cJSON *result G_GNUC_UNUSED, const char *refusal, g
         call(thread, "thread/settings/update", ucx_params_rights(place), start_turn);
         return;
     }
-    g_autofree char *text = g_steal_pointer(&thread->text);
+    g_autofree char *given = g_steal_pointer(&thread->text);
+    g_autofree char *text = place->unit->review ? g_strdup(given) : ucx_steering_append(&thread->steering, given);
     if (refusal)
         refused(thread, refusal);
     else if (thread->interrupted)
