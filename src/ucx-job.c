@@ -1,4 +1,4 @@
-/* ucx-job: lists, watches, waits for, cancels, resumes, archives and prunes runs. */
+/* ucx-job: lists, watches, waits for, steers, cancels, resumes, archives and prunes runs. */
 #include "base/child.h"
 #include "base/error.h"
 #include "base/paths.h"
@@ -85,6 +85,14 @@ static int do_cancel(const Call *call, GError **error)
     return ucx_job_cancel(call->dir, call->args[0], wait, call->timeout_ms, error) ? do_status(call, error) : 0;
 }
 
+static int do_steer(const Call *call, GError **error)
+{
+    if (!call->args[0] || !call->args[1])
+        return ucx_cli_usage(call->cli);
+    ucx_job_steer(call->dir, call->args[0], call->args[1], error);
+    return UCX_EXIT_OK;
+}
+
 static int do_resume(const Call *call, GError **error)
 {
     g_auto(UcxRunStatus) tally = {0};
@@ -155,6 +163,7 @@ static const Verb verbs[] = {
     {"answers", do_answers, RUN_OR_NEWEST, 0, " workflow-id "},
     {"show", do_show, RUN_OR_NEWEST, 2, " workflow-id "},
     {"cancel", do_cancel, RUN_OR_NEWEST, 1, " workflow-id wait timeout timeout-ms "},
+    {"steer", do_steer, RUN_OR_NEWEST, 2, " workflow-id "},
     {"resume", do_resume, RUN_OR_NEWEST, 0, " workflow-id "},
     {"archive", do_archive, RUN_OR_NEWEST, 0, " workflow-id output "},
     {"export", do_archive, RUN_OR_NEWEST, 0, " workflow-id output "},
@@ -201,11 +210,13 @@ static gboolean read_options(Call *call, const Verb *verb, GError **error)
     return TRUE;
 }
 
-/* `show UNIT` and `show UNIT PART` leave the run out. */
+/* `show UNIT`, `show UNIT PART` and `steer UNIT TEXT` leave the run out. */
 static gboolean starts_with_run(const Verb *verb, char **args)
 {
     if (verb->act == do_show)
         return args[0] && args[1] && (args[2] || !g_strv_contains(ucx_job_parts, args[1]));
+    if (verb->act == do_steer)
+        return args[0] && args[1] && args[2];
     return args[0] && verb->needs != RUN_NONE;
 }
 
@@ -249,25 +260,27 @@ static const UcxOption options[] = {
 
 static const UcxProgram program = {
     .name = "ucx-job",
-    .summary = "list, watch, wait for, cancel, resume and archive runs",
+    .summary = "list, watch, wait for, steer, cancel, resume and archive runs",
     .usage = "list [--limit N]\n"
              "status|result|answers [RUN]\n"
              "wait [RUN] [--result] [--timeout TIME]\n"
              "logs [RUN] [--event NAMES] [--tail N] [--follow]\n"
              "show [RUN] UNIT [answer|patch|prompt|verify|events]\n"
              "cancel [RUN [UNIT]] [--wait]\n"
+             "steer [RUN] UNIT TEXT\n"
              "resume [RUN] [FLAGS]\n"
              "archive [RUN] [-o FILE]\n"
              "gc [RUN] [--dry-run]",
     .description = "RUN is an id or the start of one; without it, this directory's newest run is meant.\n"
                    "wait, result and answers exit as the run did, or with 124 while it is not over.\n"
+                   "steer speaks to a worker, which reads it at its next step.\n"
                    "resume runs only what has no ok result; `ucx-job resume --help` lists its flags.\n"
                    "gc prunes old runs, idle copies and caches, or removes one run.\n"
                    "jobs is another name for list, and export for archive.",
     .example = "ucx-batch --detach tasks.txt && ucx-job wait --result\n"
                "ucx-job show u3 verify\n"
                "ucx-job resume --model strong",
-    .verbs = "list|status|wait|logs|result|answers|show|cancel|resume|archive|gc",
+    .verbs = "list|status|wait|logs|result|answers|show|cancel|steer|resume|archive|gc",
     .options = options,
     .settings = UCX_USE_OUTPUT,
     .run = run,

@@ -33,7 +33,7 @@ static void free_result(UcxResult *result)
 
 void ucx_entry_shrink(UcxEntry *entry)
 {
-    char **texts[] = {&entry->fields, &entry->label, &entry->phase, &entry->item, &entry->hash};
+    char **texts[] = {&entry->fields, &entry->label, &entry->phase, &entry->item, &entry->hash, &entry->told};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         g_clear_pointer(texts[i], g_free);
     g_clear_pointer(&entry->needs, g_strfreev);
@@ -46,13 +46,14 @@ void ucx_entry_free(UcxEntry *entry)
     ucx_entry_shrink(entry);
     g_clear_handle_id(&entry->timer, g_source_remove);
     ucx_fd_clear(&entry->slot);
+    g_clear_pointer(&entry->checks, g_ref_string_release);
     g_free(entry->id);
     g_free(entry);
 }
 
 void ucx_forecast_free(UcxForecast *forecast)
 {
-    ucx_result_clear(&forecast->answer);
+    ucx_order_clear(&forecast->answer);
     g_free(forecast->id);
     g_free(forecast->fields);
     g_free(forecast->where);
@@ -109,15 +110,10 @@ static UcxForecast *forecast_for(UcxRun *run, const UcxUnit *unit, const char *w
     static const UcxSettingId deciding[] = {UCX_SET_MODEL,   UCX_SET_EFFORT,   UCX_SET_TIER,
                                             UCX_SET_PROFILE, UCX_SET_ESCALATE, UCX_SET_MCP,
                                             UCX_SET_SANDBOX, UCX_SET_PORTS,    UCX_SET_NETWORK};
-    g_autoptr(cJSON) fields = cJSON_CreateObject();
-    for (gsize i = 0; i < G_N_ELEMENTS(deciding); i++)
-        if (unit->origin[deciding[i]] != UCX_FROM_BUILT_IN)
-            ucx_json_set(fields, ucx_settings_table[deciding[i]].name, ucx_settings_value(unit, deciding[i]));
-    g_autofree char *key = ucx_json_print(fields);
+    g_autofree char *key = ucx_unit_some(unit, deciding, G_N_ELEMENTS(deciding));
     UcxForecast *forecast = g_hash_table_lookup(run->forecasts, key);
     if (!forecast) {
         forecast = g_new(UcxForecast, 1);
-        /* No unit's id has a colon. */
         *forecast = (UcxForecast){.id = g_strdup_printf(":%u", g_hash_table_size(run->forecasts)),
                                   .fields = g_steal_pointer(&key),
                                   .where = g_strdup(where)};
@@ -153,6 +149,7 @@ static void adopt(UcxEntry *entry, UcxResult *earlier)
         earlier->applied = TRUE;
         earlier->kept = FALSE;
     }
+    entry->looks = earlier->applied;
     entry->earlier = g_memdup2(earlier, sizeof *earlier);
 }
 
@@ -164,6 +161,8 @@ static void match(UcxRun *run, UcxEntry *entry, gboolean fresh)
     entry->reused = n && !fresh && !is_forced(run, entry);
     entry->forced = entry->reused ? 0 : n;
     entry->edited = entry->hash && !n ? ucx_reuse_edited(run->reuse, entry->hash, entry->id) : 0;
+    entry->prior =
+        entry->hash && !n && !fresh && !is_forced(run, entry) ? ucx_reuse_prior(run->reuse, entry->hash, entry->id) : 0;
     entry->n = entry->reused ? n : ++run->last_n;
     if (entry->reused)
         adopt(entry, &earlier);
@@ -185,6 +184,10 @@ static void describe(UcxEntry *entry, const UcxUnit *unit)
     entry->direct = ucx_unit_direct(unit);
     entry->alone = ucx_unit_runs_alone(unit);
     entry->has_own_cwd = unit->origin[UCX_SET_CWD] == UCX_FROM_UNIT;
+    entry->repairs = unit->repair;
+    g_autofree char *checks = ucx_unit_has_check(unit) && entry->kind == UCX_ORDER_UNIT ? ucx_unit_checks(unit) : NULL;
+    entry->checks = checks ? g_ref_string_new_intern(checks) : NULL;
+    entry->run->checked |= checks && entry->writes;
     entry->inherits_verify = unit->verify && unit->origin[UCX_SET_VERIFY] != UCX_FROM_UNIT;
 }
 
@@ -241,7 +244,7 @@ void ucx_entry_let_in(UcxEntry *entry)
     UcxRun *run = entry->run;
     gint64 most = run->settings->max_units;
     ucx_entry_announce(entry);
-    if (entry->reused && entry->earlier->kept && entry->lands)
+    if (entry->reused && (entry->looks || (entry->earlier->kept && entry->lands)))
         entry->kind = UCX_ORDER_LAND;
     if (!entry->own && ++run->admitted > most && most) {
         g_autofree char *message = g_strdup_printf("the run has its %d units; raise --max-units", (int)most);
@@ -249,6 +252,7 @@ void ucx_entry_let_in(UcxEntry *entry)
     } else if (entry->reused && entry->kind == UCX_ORDER_UNIT && !run->settings->dry_run) {
         ucx_entry_settle(entry, entry->earlier);
     } else if (entry->after && entry->after->state != UCX_ENTRY_DONE) {
+        run->landing.due |= entry->after->state == UCX_ENTRY_PASSED;
         entry->after->followers = g_slist_prepend(entry->after->followers, entry);
         ucx_entry_move(entry, UCX_ENTRY_FOLLOWING);
     } else {

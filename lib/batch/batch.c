@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "base/timer.h"
 #include "batch/sources.h"
 #include "batch/upkeep.h"
 #include "launch/detach.h"
@@ -29,17 +30,18 @@ typedef struct {
     gboolean scratch; /* its directory goes when it does: a dry run, or one that never began */
     UcxSources *control;
     UcxSignals *signals;
-    guint heartbeat, deadline;
+    guint heartbeat;
+    UcxTimer *deadline;
     GError *error; /* that kept a served run from beginning */
 } Owner;
 
 static void owner_clear(Owner *owner)
 {
     UcxRun *run = &owner->run;
-    guint *timers[] = {&owner->heartbeat, &owner->deadline, &run->save_timer, &run->pump,
-                       &run->hold,        &run->slot_timer, &run->grace};
+    guint *timers[] = {&owner->heartbeat, &run->save_timer, &run->pump, &run->hold, &run->slot_timer, &run->grace};
     for (gsize i = 0; i < G_N_ELEMENTS(timers); i++)
         g_clear_handle_id(timers[i], g_source_remove);
+    g_clear_pointer(&owner->deadline, ucx_timer_free);
     g_clear_pointer(&owner->control, ucx_sources_free);
     g_clear_pointer(&owner->signals, ucx_signals_free);
     g_clear_pointer(&run->entries, g_hash_table_unref);
@@ -49,6 +51,7 @@ static void owner_clear(Owner *owner)
     g_clear_pointer(&run->reuse, ucx_reuse_free);
     g_clear_pointer(&run->settings, ucx_settings_free);
     g_clear_pointer(&run->granted, ucx_settings_free);
+    ucx_landing_queue_clear(&run->landing);
     g_queue_clear(&run->ready);
     g_queue_clear(&run->parked);
     g_queue_clear(&run->conflicted);
@@ -87,6 +90,7 @@ static gboolean open_run(Owner *owner, const char *program, const cJSON *flags, 
         !(run->reuse = ucx_reuse_load(resumed, error)))
         return FALSE;
     run->in_place = owner->batch->in_place;
+    run->checked = settings->check != NULL;
     run->last_n = ucx_reuse_last(run->reuse);
     run->throttle = (UcxThrottle){.most = settings->max, .limit = settings->max};
     run->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ucx_entry_free);
@@ -132,12 +136,9 @@ static gboolean on_heartbeat(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
-static gboolean on_deadline(gpointer data)
+static void on_deadline(gpointer run)
 {
-    Owner *owner = data;
-    owner->deadline = 0;
-    ucx_run_break(&owner->run, UCX_REASON_TIMEOUT, "the run reached its --deadline");
-    return G_SOURCE_REMOVE;
+    ucx_run_break(run, UCX_REASON_TIMEOUT, "the run reached its --deadline");
 }
 
 static void record_start(UcxRun *run, const char *program, char **args, gint64 pid)
@@ -170,8 +171,7 @@ static gboolean begin(Owner *owner, const char *program, char **args, gint64 pid
     record_start(run, program, args, pid);
     if (settings->heartbeat)
         owner->heartbeat = g_timeout_add(MIN(settings->heartbeat, G_MAXINT), on_heartbeat, run);
-    if (settings->deadline)
-        owner->deadline = g_timeout_add(MIN(settings->deadline, G_MAXINT), on_deadline, owner);
+    owner->deadline = ucx_timer_new(settings->deadline, on_deadline, run);
     g_autofree char *url = settings->ui && !settings->dry_run ? ucx_upkeep_dashboard(run->dir) : NULL;
     if (url)
         ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_UI_READY, .url = url});
@@ -184,7 +184,7 @@ static void save_value(UcxRun *run)
     g_autoptr(GError) error = NULL;
     if ((value && !ucx_file_put(run->dir, UCX_RUN_VALUE, value, -1, UCX_WRITE_DURABLE, &error)) ||
         (run->ending.text && !ucx_file_put(run->dir, UCX_RUN_TEXT, run->ending.text, -1, UCX_WRITE_ATOMIC, &error)))
-        ucx_run_break(run, UCX_REASON_CODEX, error->message);
+        ucx_run_break(run, UCX_REASON_SYSTEM, error->message);
 }
 
 /* Runs to the end, and records how it came out. */

@@ -25,7 +25,7 @@ static gboolean save_tally(gpointer data)
 static void lose_journal(UcxRun *run, const GError *error)
 {
     g_clear_pointer(&run->journal, ucx_journal_close);
-    ucx_run_break(run, UCX_REASON_CODEX, error->message);
+    ucx_run_break(run, UCX_REASON_SYSTEM, error->message);
 }
 
 static char *line_of(const UcxEvent *event)

@@ -3,6 +3,7 @@
  *   admit.c        checks units and lets them in        outcome.c     turns outcomes into results
  *   queue.c        decides which runs when              run_checks.c  the checks before and after all units
  *   worker_pipe.c  speaks to the worker                 stop.c        ends it early
+ *   landing.c      decides what lands when              budget.c      starts what the tokens will carry
  *   events.c       journals and shows what happens */
 #pragma once
 #include "base/child.h"
@@ -23,9 +24,10 @@ typedef struct {
     char *id, *fields; /* of the order that asks */
     char *where;       /* the first unit that needs it */
     gboolean known;
-    UcxResult answer;
+    UcxOrder answer;
 } UcxForecast;
 
+/* queue.c has the diagram. */
 typedef enum {
     UCX_ENTRY_NEW,
     UCX_ENTRY_FOLLOWING, /* until the unit that it is `after` ends */
@@ -34,6 +36,8 @@ typedef enum {
     UCX_ENTRY_CONFLICTED, /* until all others have ended */
     UCX_ENTRY_RUNNING,
     UCX_ENTRY_PARKED, /* in the worker, until a limit lifts */
+    UCX_ENTRY_PASSED, /* until the landing queue takes it */
+    UCX_ENTRY_LANDING,
     UCX_ENTRY_DONE,
     UCX_ENTRY_STATES
 } UcxEntryState;
@@ -49,6 +53,8 @@ struct UcxEntry {
     UcxEntryState state;
     UcxStatus status;
     char *fields; /* its own, as JSON text */
+    char *checks; /* as ucx_unit_checks gives them, interned; NULL if it has none */
+    char *told;   /* by ucx-job steer, before it ran */
     char *label, *phase, *item, *hash;
     GStrv needs;
     gint64 stage;
@@ -57,6 +63,7 @@ struct UcxEntry {
     UcxForecast *forecast;
     UcxResult *earlier; /* to reuse; or of its last attempt, should it not get another */
     gint64 edited;      /* the N of a failed execution whose edits are still in the tree */
+    gint64 prior;       /* the N of an unfinished execution to go on from */
     gint64 forced;      /* the N of the execution that it replaces */
 
     /* For the run's own checks: takes the outcome in place of the journal. */
@@ -64,8 +71,11 @@ struct UcxEntry {
 
     gint64 since; /* when it was last ready, on the monotonic clock */
     gboolean writes, isolated, direct, baseline, alone, interim, lands, inherits_verify, has_own_cwd, own;
-    gboolean started, reused, again, conflicted;
-    gint64 retries, attempts;
+    gboolean started, reused, again;
+    gboolean looks;  /* it had landed, and the worker is to see whether it is still there */
+    gboolean rework; /* it had passed, but does not fit today's tree */
+    gint64 retries, attempts, conflicts;
+    gint64 repairs; /* that the landing queue may yet ask for */
     UcxUsage usage;
     int slot;
     guint timer;
@@ -81,12 +91,27 @@ typedef struct {
     gint64 resets_at;
 } UcxStop;
 
+typedef struct {
+    GQueue passed;   /* of UcxEntry */
+    GQueue standing; /* the checks of units that have landed */
+    guint timer;
+    gboolean due;
+    gint64 began, ms; /* of the round under way; and the longest that a round or a check has taken */
+} UcxLandingQueue;
+
+typedef struct {
+    gint64 spent;          /* tokens of this attempt */
+    gint64 finished, cost; /* units of the run that came to an end of their own, and their tokens */
+} UcxBudget;
+
 struct UcxRun {
     UcxSettings *settings, *granted;
     gboolean in_place; /* called as ucx-worker */
     gboolean whole;    /* its input is a file, which is refused whole or not at all */
     char *dir;
     UcxReuse *reuse;
+    UcxLandingQueue landing;
+    UcxBudget budget;
 
     /* events.c */
     UcxJournal *journal;
@@ -103,7 +128,8 @@ struct UcxRun {
     GHashTable *forecasts;
     gint64 last_n, arrived, admitted;
     gboolean input_ended;
-    UcxOrder ending; /* a front end's */
+    gboolean checked; /* some unit has a check, or the run does */
+    UcxOrder ending;  /* a front end's */
 
     /* queue.c */
     GQueue ready, parked, conflicted;
@@ -126,7 +152,7 @@ struct UcxRun {
     gboolean edited, mended, check_failed;
 
     /* outcome.c and stop.c */
-    gint64 spent, failures; /* tokens of this attempt; failures before the first pass, or -1 after it */
+    gint64 failures; /* before the first pass, or -1 after it */
     gboolean any_started, over;
     UcxStop stop;
     guint grace;
@@ -162,6 +188,18 @@ void ucx_run_pump(UcxRun *run);
 void ucx_run_hold(UcxRun *run, gint64 ms); /* no turn starts for so long */
 void ucx_run_yield(UcxRun *run);           /* nothing starts for a moment: another run has what we need */
 guint ucx_run_in_worker(const UcxRun *run);
+UcxEntry *ucx_entry_first(GQueue *queue, UcxEntryState state); /* that is still in that state */
+
+/* landing.c */
+void ucx_landing_queue_add(UcxEntry *entry);
+void ucx_landing_queue_pump(UcxRun *run);
+void ucx_landing_queue_uphold(UcxEntry *entry); /* it has landed */
+void ucx_landing_queue_clear(UcxLandingQueue *queue);
+
+/* budget.c. Each may stop the run. */
+void ucx_budget_spend(UcxRun *run, const UcxUsage *usage);
+void ucx_budget_learn(UcxRun *run, const UcxUsage *usage); /* what a finished unit cost */
+gboolean ucx_budget_allows(UcxRun *run, const UcxEntry *entry);
 
 /* outcome.c. An outcome may lead to a retry; settling is final. Both may change `result`. */
 void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, UcxProspect prospect);
@@ -173,11 +211,13 @@ void ucx_worker_pipe_start(UcxRun *run);
 void ucx_worker_pipe_send(UcxRun *run, const UcxOrder *order);
 void ucx_worker_pipe_ask(UcxRun *run, const UcxForecast *forecast);
 void ucx_worker_pipe_give(UcxEntry *entry);
+void ucx_worker_pipe_steer(UcxRun *run, const UcxOrder *order);
 void ucx_worker_pipe_drop(UcxRun *run);
 
 /* run_checks.c. Each starts its check if that is due, and says whether it is over. */
 gboolean ucx_run_check_first(UcxRun *run, const UcxEntry *first);
 gboolean ucx_run_check_last(UcxRun *run);
+gboolean ucx_run_isolates_checks(const UcxRun *run); /* those of the whole tree */
 
 /* stop.c. The first stop counts, unless a later one is harder. `message` is copied. */
 void ucx_run_stop(UcxRun *run, UcxStop stop);

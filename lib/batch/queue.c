@@ -1,4 +1,14 @@
-/* Decides which unit runs when. */
+/* Decides which unit runs when. An entry's life:
+ *
+ *   NEW -> [FOLLOWING] -> READY -> RUNNING <-> PARKED
+ *    |                    ^  ^      |  |  |
+ *    |           DELAYED -+  |      |  |  +-> PASSED <-> LANDING -> DONE
+ *    |              ^--------|------+  |         ^          |
+ *    |                       |         +-> DONE  |          |
+ *    |                       +--- [CONFLICTED] <-|----------+ (it does not fit today's tree)
+ *    +-------------------------------------------+ (it passed in an earlier attempt of the run)
+ *
+ * From any of these, a stop leads to DONE. */
 #include "base/error.h"
 #include "base/file.h"
 #include "batch/internal.h"
@@ -31,12 +41,15 @@ void ucx_entry_move(UcxEntry *entry, UcxEntryState state)
         g_clear_handle_id(&run->slot_timer, g_source_remove);
     if (state != UCX_ENTRY_RUNNING)
         ucx_fd_clear(&entry->slot);
-    if (in_worker(state) && (entry->alone || entry->conflicted))
+    if ((in_worker(state) || state == UCX_ENTRY_PASSED || state == UCX_ENTRY_LANDING) &&
+        (entry->alone || entry->conflicts > 1))
         run->exclusive = entry;
     else if (run->exclusive == entry)
         run->exclusive = NULL;
     if (state == UCX_ENTRY_PARKED)
         g_queue_push_tail(&run->parked, entry);
+    else if (state == UCX_ENTRY_PASSED)
+        ucx_landing_queue_add(entry);
     else if (state == UCX_ENTRY_CONFLICTED)
         g_queue_push_tail(&run->conflicted, entry);
     else if (state == UCX_ENTRY_READY && first_time && !entry->on_outcome && entry->stage <= 1)
@@ -72,7 +85,7 @@ void ucx_run_hold(UcxRun *run, gint64 ms)
     run->hold = g_timeout_add(CLAMP(ms, 0, G_MAXINT), on_hold_over, run);
 }
 
-static UcxEntry *head_of(GQueue *queue, UcxEntryState state)
+UcxEntry *ucx_entry_first(GQueue *queue, UcxEntryState state)
 {
     while (queue->head && ((UcxEntry *)queue->head->data)->state != state)
         g_queue_pop_head(queue);
@@ -82,7 +95,9 @@ static UcxEntry *head_of(GQueue *queue, UcxEntryState state)
 static void show_plan(UcxEntry *entry)
 {
     UcxRun *run = entry->run;
-    const UcxResult *answer = entry->reused ? entry->earlier : &entry->forecast->answer;
+    const UcxOrder *answer = entry->reused
+                                 ? &(UcxOrder){.model = entry->earlier->model, .effort = entry->earlier->effort}
+                                 : &entry->forecast->answer;
     g_autoptr(UcxUnit) unit = ucx_entry_unit(entry, NULL);
     g_autoptr(cJSON) plan = ucx_record_new("plan");
     ucx_json_add_string(plan, "id", entry->id);
@@ -90,8 +105,7 @@ static void show_plan(UcxEntry *entry)
     ucx_json_add_string(plan, "model", answer->model);
     ucx_json_add_string(plan, "effort", answer->effort);
     if (unit && !entry->reused) {
-        ucx_json_add_string(plan, "source",
-                            answer->summary ? answer->summary : ucx_origin_name(unit->origin[UCX_SET_MODEL]));
+        ucx_json_add_string(plan, "source", answer->text ? answer->text : ucx_origin_name(unit->origin[UCX_SET_MODEL]));
         ucx_json_add_string(plan, "sandbox", unit->sandbox);
         ucx_json_add_string(plan, "isolation", unit->isolation);
     }
@@ -108,15 +122,17 @@ static gboolean turn_away(UcxRun *run, UcxEntry *entry)
 {
     const UcxForecast *forecast = entry->forecast;
     gboolean foreseen = !forecast || (forecast->known && !(run->whole && run->unknown));
-    if (run->stop.reason && (entry->kind == UCX_ORDER_UNIT || run->stop.status)) {
+    if (run->stop.reason && (entry->kind == UCX_ORDER_UNIT || (run->stop.status && entry->kind == UCX_ORDER_CHECK))) {
         ucx_entry_give_up(entry, UCX_STATUS_SKIPPED, run->stop.reason, run->stop.message);
-    } else if (entry->after && entry->after->status != UCX_STATUS_OK) {
+    } else if (entry->after && entry->after->status != UCX_STATUS_OK && !entry->looks) {
         g_autofree char *message = g_strdup_printf("it follows %s, which is not ok", entry->after->id);
         ucx_entry_give_up(entry, UCX_STATUS_SKIPPED, UCX_REASON_DEPENDENCY, message);
     } else if (forecast && forecast->answer.error) {
         ucx_entry_give_up(entry, UCX_STATUS_FAILED, UCX_REASON_INVALID, forecast->answer.error);
     } else if (run->settings->dry_run && foreseen) {
         show_plan(entry);
+    } else if (entry->kind == UCX_ORDER_LAND) {
+        ucx_entry_move(entry, UCX_ENTRY_PASSED);
     } else {
         return FALSE;
     }
@@ -128,20 +144,26 @@ static gboolean may_start(UcxRun *run, const UcxEntry *entry)
     if (entry->forecast &&
         (!entry->forecast->known || (run->whole && run->unknown) || !ucx_run_check_first(run, entry)))
         return FALSE;
-    return !entry->writes || !(run->exclusive || (entry->alone && run->writers));
+    gboolean landing = run->counts[UCX_ENTRY_PASSED] || run->counts[UCX_ENTRY_LANDING];
+    /* One at a time, each finds the work of those before it. */
+    if (entry->writes && (run->exclusive || (entry->alone && run->writers) || (landing && run->settings->max == 1)))
+        return FALSE;
+    return ucx_budget_allows(run, entry);
 }
 
 static UcxEntry *next_in_line(UcxRun *run)
 {
     UcxEntry *entry;
-    while ((entry = head_of(&run->ready, UCX_ENTRY_READY)) && turn_away(run, entry))
+    while ((entry = ucx_entry_first(&run->ready, UCX_ENTRY_READY)) && turn_away(run, entry))
         continue;
-    if (run->counts[UCX_ENTRY_PARKED] && !(entry && entry->kind == UCX_ORDER_LAND))
-        return run->stop.reason ? NULL : head_of(&run->parked, UCX_ENTRY_PARKED);
+    if (run->counts[UCX_ENTRY_PARKED])
+        return run->stop.reason ? NULL : ucx_entry_first(&run->parked, UCX_ENTRY_PARKED);
     if (entry)
         return may_start(run, entry) ? entry : NULL;
-    return ucx_run_in_worker(run) || run->counts[UCX_ENTRY_DELAYED] ? NULL
-                                                                    : head_of(&run->conflicted, UCX_ENTRY_CONFLICTED);
+    return ucx_run_in_worker(run) || run->counts[UCX_ENTRY_DELAYED] || run->counts[UCX_ENTRY_PASSED] ||
+                   run->counts[UCX_ENTRY_LANDING]
+               ? NULL
+               : ucx_entry_first(&run->conflicted, UCX_ENTRY_CONFLICTED);
 }
 
 static UcxEntry *next_to_start(UcxRun *run)
@@ -171,7 +193,7 @@ static gboolean take_slot(UcxRun *run, UcxEntry *entry)
     if (!run->settings->machine_max || (entry->slot = ucx_throttle_take_slot(run->settings->machine_max, &error)) >= 0)
         return TRUE;
     if (error)
-        ucx_run_break(run, UCX_REASON_CODEX, error->message);
+        ucx_run_break(run, UCX_REASON_SYSTEM, error->message);
     else
         ucx_run_yield(run);
     return FALSE;
@@ -183,6 +205,7 @@ static gboolean pump(gpointer data)
     run->pump = 0;
     for (UcxEntry *entry; (entry = next_to_start(run)) && take_slot(run, entry);)
         ucx_worker_pipe_give(entry);
+    ucx_landing_queue_pump(run);
     if (!run->input_ended || run->counts[UCX_ENTRY_DONE] < g_hash_table_size(run->entries) || !ucx_run_check_last(run))
         return G_SOURCE_REMOVE;
     if (!run->dismissed)

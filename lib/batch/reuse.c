@@ -88,6 +88,9 @@ static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
         execution->result = ucx_json_print(json);
     } else if (event->event == UCX_EVENT_UNIT_ENDED && execution) {
         execution->edited = event->result.changed && !event->result.kept;
+        /* It had passed, and the landing queue has since failed it. */
+        if (event->result.status == UCX_STATUS_FAILED && event->result.reason != UCX_REASON_SYSTEM)
+            g_clear_pointer(&execution->result, g_free);
     }
     return TRUE;
 }
@@ -147,9 +150,7 @@ gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result)
         ucx_result_clear(result);
         return FALSE;
     }
-    result->status = UCX_STATUS_OK;
-    result->reason = UCX_REASON_NONE;
-    g_clear_pointer(&result->error, g_free);
+    ucx_result_forgive(result);
     return TRUE;
 }
 
@@ -189,4 +190,15 @@ gint64 ucx_reuse_edited(const UcxReuse *reuse, const char *hash, const char *id)
     while (execution && !execution->edited && !execution->result)
         execution = execution->before;
     return execution && execution->edited ? execution->n : 0;
+}
+
+gint64 ucx_reuse_prior(const UcxReuse *reuse, const char *hash, const char *id)
+{
+    for (const Execution *execution = latest(reuse, hash, id); execution && !execution->result;
+         execution = execution->before) {
+        g_autofree char *dir = ucx_runs_unit_dir(reuse->dir, execution->n);
+        if (ucx_file_size(dir, UCX_FILE_CHECKPOINT) || ucx_file_size(dir, UCX_FILE_CHANGE))
+            return execution->n;
+    }
+    return 0;
 }

@@ -12,12 +12,13 @@ typedef void (*OutcomeFunc)(UcxEntry *entry, const UcxResult *result);
 static UcxEntry *own_entry(UcxRun *run, UcxOrderKind kind, const char *id, const char *prompt, const char *command,
                            const char *isolation)
 {
-    static const char *const cleared[] = {"expect_files", "schema", "thread", "phase", "note", NULL};
+    static const char *const cleared[] = {"expect_files", "schema", "thread", "phase", "note", "hidden_verify", NULL};
     g_autoptr(cJSON) fields = cJSON_CreateObject();
     g_autofree char *free_id = ucx_run_free_id(run, id);
     g_autofree char *key = g_strdup_printf("%s %d", id, (int)run->last_n); /* so that it is never reused */
     for (const char *const *name = cleared; *name; name++)
         cJSON_AddNullToObject(fields, *name);
+    cJSON_AddFalseToObject(fields, "prove");
     ucx_json_add_string(fields, "id", free_id);
     ucx_json_add_string(fields, "label", command);
     ucx_json_add_string(fields, "key", key);
@@ -56,12 +57,20 @@ static void on_first_outcome(UcxEntry *entry, const UcxResult *result)
     g_autofree char *withheld =
         names ? g_strconcat("; withheld from it (see readable, pass_env and your deny rules): ", names, NULL)
               : g_strdup("");
-    g_autofree char *message =
-        result->reason != UCX_REASON_VERIFY
-            ? g_strdup(result->error)
-            : g_strdup_printf("--verify fails before any work is done (--allow-red runs anyway): "
-                              "%s%s; see %s/%s",
-                              result->error, withheld, result->dir, UCX_FILE_VERIFY);
+    g_autofree char *tests = result->failing ? g_strjoinv(", ", result->failing) : NULL;
+    g_autofree char *way_out =
+        tests ? g_strconcat(
+                    "failing: ", tests,
+                    "; --known-failures lets those that fail go on failing, and --allow-red has each unit mend them",
+                    NULL)
+              : g_strconcat(run->settings->known_failures
+                                ? "its failures cannot all be named, so --known-failures is of no use; "
+                                : "",
+                            "--allow-red runs anyway", NULL);
+    g_autofree char *message = result->reason != UCX_REASON_VERIFY
+                                   ? g_strdup(result->error)
+                                   : g_strdup_printf("--verify fails before any work is done (%s): %s%s; see %s/%s",
+                                                     way_out, result->error, withheld, result->dir, UCX_FILE_VERIFY);
     ucx_run_refuse(run, message);
 }
 
@@ -85,7 +94,7 @@ static const char *last_command(const UcxRun *run)
     const UcxSettings *settings = run->settings;
     if (settings->origin[UCX_SET_CHECK] != UCX_FROM_BUILT_IN)
         return settings->apply || run->edited ? settings->check : NULL;
-    return run->landed > 1 ? settings->verify : NULL;
+    return run->landed > 1 && !settings->known_failures ? settings->verify : NULL;
 }
 
 static gboolean start_mending(UcxRun *run, const UcxResult *failure)
@@ -118,11 +127,15 @@ static void on_last_outcome(UcxEntry *entry, const UcxResult *result)
     }
 }
 
+gboolean ucx_run_isolates_checks(const UcxRun *run)
+{
+    return !g_str_equal(run->settings->isolation, "none") && ucx_unit_writes(run->settings);
+}
+
 gboolean ucx_run_check_last(UcxRun *run)
 {
     if (run->last_check == UCX_CHECK_DUE) {
         gboolean due = last_command(run) && !run->stop.status && !run->settings->dry_run;
-        gboolean isolated = !g_str_equal(run->settings->isolation, "none") && ucx_unit_writes(run->settings);
         /* A check that is run again keeps its name. */
         UcxEntry *earlier = run->mended ? g_hash_table_lookup(run->entries, "check") : NULL;
         if (due && earlier && earlier->own) {
@@ -130,9 +143,10 @@ gboolean ucx_run_check_last(UcxRun *run)
             g_queue_remove_all(&run->ready, earlier);
             g_hash_table_remove(run->entries, "check");
         }
-        run->last_check = due && start_check(run, "check", last_command(run), isolated, on_last_outcome)
-                              ? UCX_CHECK_RUNNING
-                              : UCX_CHECK_OVER;
+        run->last_check =
+            due && start_check(run, "check", last_command(run), ucx_run_isolates_checks(run), on_last_outcome)
+                ? UCX_CHECK_RUNNING
+                : UCX_CHECK_OVER;
     }
     return run->last_check == UCX_CHECK_OVER;
 }

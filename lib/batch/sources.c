@@ -136,7 +136,7 @@ static void take_unit(const cJSON *fields, const char *problem, guint line, gpoi
     g_autofree char *saved = g_strconcat(entry->fields, "\n", NULL);
     g_autoptr(GError) error = NULL;
     if (!ucx_file_write_all(feed->fd, saved, strlen(saved)) && !ucx_fail_errno(&error, "cannot save the run's input"))
-        ucx_run_break(feed->run, UCX_REASON_CODEX, error->message);
+        ucx_run_break(feed->run, UCX_REASON_SYSTEM, error->message);
     ucx_entry_let_in(entry);
 }
 
@@ -178,6 +178,8 @@ static void on_control_line(const char *line, gsize length, gpointer data)
     g_auto(UcxOrder) order = {0};
     if (ucx_order_read(&order, json) && order.kind == UCX_ORDER_CANCEL)
         ucx_run_cancel(((UcxSources *)data)->run, &order);
+    else if (order.kind == UCX_ORDER_STEER)
+        ucx_worker_pipe_steer(((UcxSources *)data)->run, &order);
 }
 
 static void on_control_end(const GError *error G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
@@ -222,7 +224,9 @@ static void take_check(UcxRun *run, const cJSON *json)
     const char *given = ucx_json_string(json, "verify"), *command = given ? given : run->settings->verify;
     if (command) {
         ucx_json_set(fields, "prompt", cJSON_CreateString(command));
-        ucx_json_set(fields, "isolation", cJSON_CreateString("none"));
+        ucx_json_set(fields, "isolation", cJSON_CreateString(ucx_run_isolates_checks(run) ? "worktree" : "none"));
+        ucx_json_set(fields, "prove", cJSON_CreateFalse());
+        ucx_json_set(fields, "hidden_verify", cJSON_CreateNull());
     }
     UcxEntry *entry = ucx_run_take(run, UCX_ORDER_CHECK, command ? fields : NULL, "a check needs \"verify\"", NULL);
     if (entry)
@@ -238,6 +242,8 @@ static void take_landing(UcxRun *run, const cJSON *json)
     entry->n = unit ? unit->n : ++run->last_n;
     entry->after = unit;
     entry->writes = TRUE;
+    entry->checks = unit && unit->checks ? g_ref_string_acquire(unit->checks) : NULL;
+    run->landing.due = TRUE;
     if (unit) {
         ucx_entry_let_in(entry);
     } else {
@@ -254,6 +260,8 @@ void ucx_sources_order(UcxRun *run, const cJSON *json)
     UcxEntry *entry;
     if (ucx_order_read(&order, json) && order.kind == UCX_ORDER_CANCEL) {
         ucx_run_cancel(run, &order);
+    } else if (order.kind == UCX_ORDER_STEER) {
+        ucx_worker_pipe_steer(run, &order);
     } else if (ucx_event_read(&event, json)) {
         take_event(run, &event);
     } else if (run->input_ended) {
@@ -269,9 +277,9 @@ void ucx_sources_order(UcxRun *run, const cJSON *json)
         take_check(run, json);
     } else if (order.kind == UCX_ORDER_LAND) {
         take_landing(run, json);
-    } else if ((entry =
-                    ucx_run_take(run, UCX_ORDER_UNIT, order.kind ? json : NULL,
-                                 "expected a JSON line whose kind is unit, cancel, check, land, event or end", NULL))) {
+    } else if ((entry = ucx_run_take(
+                    run, UCX_ORDER_UNIT, order.kind == UCX_ORDER_UNIT ? json : NULL,
+                    "expected a JSON line whose kind is unit, cancel, steer, check, land, event or end", NULL))) {
         ucx_entry_let_in(entry);
     }
 }

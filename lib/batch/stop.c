@@ -79,7 +79,7 @@ static void cancel_entry(UcxEntry *entry, UcxReason reason, const char *message)
         ucx_worker_pipe_send(
             entry->run,
             &(UcxOrder){.kind = UCX_ORDER_CANCEL, .id = entry->id, .reason = reason, .error = (char *)message});
-    else if (entry->state != UCX_ENTRY_DONE)
+    else if (entry->state != UCX_ENTRY_DONE && entry->state != UCX_ENTRY_LANDING)
         ucx_entry_give_up(entry, UCX_STATUS_CANCELLED, reason, message);
 }
 

@@ -1,5 +1,6 @@
 /* Speaks to the run's one serving worker, and starts another if it dies. */
 #include "base/error.h"
+#include "base/file.h"
 #include "base/os.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -26,38 +27,82 @@ void ucx_worker_pipe_ask(UcxRun *run, const UcxForecast *forecast)
 {
     g_autoptr(cJSON) fields = ucx_json_parse(forecast->fields, -1, NULL);
     if (!forecast->known)
-        ucx_worker_pipe_send(run,
-                             &(UcxOrder){.kind = UCX_ORDER_UNIT, .id = forecast->id, .fields = fields, .plan = TRUE});
+        ucx_worker_pipe_send(run, &(UcxOrder){.kind = UCX_ORDER_PLAN, .id = forecast->id, .fields = fields});
+}
+
+static char *dir_of(const UcxRun *run, gint64 n)
+{
+    return n ? ucx_runs_unit_dir(run->dir, n) : NULL;
+}
+
+static void give_landing(UcxEntry *entry)
+{
+    g_autoptr(cJSON) fields = entry->checks && !entry->looks ? ucx_json_parse(entry->checks, -1, NULL) : NULL;
+    g_autofree char *dir = dir_of(entry->run, entry->n);
+    ucx_entry_move(entry, UCX_ENTRY_LANDING);
+    ucx_worker_pipe_send(
+        entry->run,
+        &(UcxOrder){.kind = UCX_ORDER_LAND, .id = entry->id, .fields = fields, .dir = dir, .look = entry->looks});
+}
+
+static void give_work(UcxEntry *entry, const UcxUnit *unit)
+{
+    UcxRun *run = entry->run;
+    g_autoptr(cJSON) fields = ucx_settings_to_json(unit, UCX_USE_FIELD, UCX_FROM_SAVED);
+    gboolean continues = entry->after && entry->after->isolated && !entry->after->direct && entry->isolated;
+    g_autofree char *dir = dir_of(run, entry->n), *after_dir = dir_of(run, continues ? entry->after->n : 0);
+    g_autofree char *earlier_dir = dir_of(run, entry->rework ? 0 : entry->edited);
+    gboolean has_own = entry->rework || ucx_file_size(dir, UCX_FILE_CHECKPOINT);
+    g_autofree char *prior_dir = dir_of(run, has_own ? entry->n : entry->prior);
+    ucx_entry_move(entry, UCX_ENTRY_RUNNING);
+    ucx_worker_pipe_send(run, &(UcxOrder){.kind = entry->kind,
+                                          .id = entry->id,
+                                          .fields = fields,
+                                          .text = entry->told,
+                                          .dir = dir,
+                                          .after_dir = after_dir,
+                                          .earlier_dir = earlier_dir,
+                                          .prior_dir = prior_dir,
+                                          .lone = run->input_ended && run->admitted == 1,
+                                          .again = entry->again,
+                                          .rework = entry->rework,
+                                          .queued = entry->checks || (run->checked && !entry->direct),
+                                          .baseline = entry->baseline,
+                                          .anew = entry->kind == UCX_ORDER_CHECK && !entry->own,
+                                          .since = entry->since});
 }
 
 void ucx_worker_pipe_give(UcxEntry *entry)
 {
-    UcxRun *run = entry->run;
-    gboolean whole = entry->state != UCX_ENTRY_PARKED && entry->kind != UCX_ORDER_LAND;
     g_autoptr(GError) error = NULL;
-    g_autoptr(UcxUnit) unit = whole ? ucx_entry_unit(entry, &error) : NULL;
-    if (error) {
+    g_autoptr(UcxUnit) unit = NULL;
+    ucx_run_start_phase(entry->run, entry->looks ? NULL : entry->phase);
+    if (entry->state == UCX_ENTRY_PASSED) {
+        give_landing(entry);
+    } else if (entry->state == UCX_ENTRY_PARKED) {
+        ucx_entry_move(entry, UCX_ENTRY_RUNNING);
+        ucx_worker_pipe_send(entry->run, &(UcxOrder){.kind = UCX_ORDER_CONTINUE, .id = entry->id});
+    } else if ((unit = ucx_entry_unit(entry, &error))) {
+        give_work(entry, unit);
+    } else {
         ucx_entry_give_up(entry, UCX_STATUS_FAILED, UCX_REASON_INVALID, error->message);
-        return;
     }
-    g_autoptr(cJSON) fields = unit ? ucx_settings_to_json(unit, UCX_USE_FIELD, UCX_FROM_SAVED) : NULL;
-    gboolean continues = entry->after && entry->after->isolated && !entry->after->direct && entry->isolated;
-    g_autofree char *dir = entry->state == UCX_ENTRY_PARKED ? NULL : ucx_runs_unit_dir(run->dir, entry->n);
-    g_autofree char *after_dir = continues ? ucx_runs_unit_dir(run->dir, entry->after->n) : NULL;
-    g_autofree char *earlier_dir = entry->edited ? ucx_runs_unit_dir(run->dir, entry->edited) : NULL;
-    ucx_entry_move(entry, UCX_ENTRY_RUNNING);
-    ucx_run_start_phase(run, entry->phase);
-    ucx_worker_pipe_send(run, &(UcxOrder){.kind = entry->kind,
-                                          .id = entry->id,
-                                          .fields = fields,
-                                          .dir = dir,
-                                          .after_dir = after_dir,
-                                          .earlier_dir = earlier_dir,
-                                          .lone = run->input_ended && run->admitted == 1,
-                                          .again = entry->again,
-                                          .baseline = entry->baseline,
-                                          .since = entry->since,
-                                          .rebase = entry->conflicted});
+}
+
+void ucx_worker_pipe_steer(UcxRun *run, const UcxOrder *order)
+{
+    UcxEntry *entry = order->id && order->text ? g_hash_table_lookup(run->entries, order->id) : NULL;
+    if (entry && (entry->state == UCX_ENTRY_RUNNING || entry->state == UCX_ENTRY_PARKED)) {
+        ucx_worker_pipe_send(run, &(UcxOrder){.kind = UCX_ORDER_STEER, .id = order->id, .text = order->text});
+    } else if (entry) {
+        gboolean in_time = entry->kind == UCX_ORDER_UNIT && entry->state != UCX_ENTRY_DONE;
+        g_autofree char *before = in_time ? entry->told : NULL;
+        if (in_time)
+            entry->told = g_strconcat(before ? before : "", before ? "\n\n" : "", order->text, NULL);
+        ucx_run_record_unit(entry, (UcxEvent){.event = UCX_EVENT_UNIT_STEERED,
+                                              .text = order->text,
+                                              .status = in_time ? UCX_STATUS_OK : UCX_STATUS_FAILED});
+    }
 }
 
 static void on_rate_limit(UcxRun *run, const UcxEvent *event)
@@ -119,17 +164,11 @@ static void on_outage(UcxRun *run, const UcxEvent *event)
 static void on_usage(UcxEntry *entry, const UcxUsage *usage)
 {
     UcxRun *run = entry->run;
-    if (!run->spent && !run->stop.reason)
+    if (!run->budget.spent && !run->stop.reason)
         ucx_outage_forget();
     ucx_usage_add(&entry->usage, usage);
     ucx_throttle_answered(&run->throttle);
-    run->spent += usage->input + usage->output;
-    if (run->settings->budget_tokens && run->spent >= run->settings->budget_tokens) {
-        char *message = "the token budget is spent; resume, or raise --budget-tokens";
-        ucx_run_stop(run, (UcxStop){UCX_REASON_BUDGET, message, .gentle = TRUE});
-        ucx_worker_pipe_send(
-            run, &(UcxOrder){.kind = UCX_ORDER_CANCEL, .reason = UCX_REASON_BUDGET, .error = message, .gentle = TRUE});
-    }
+    ucx_budget_spend(run, usage);
     ucx_run_pump(run);
 }
 
@@ -137,6 +176,7 @@ static void on_started(UcxEntry *entry, UcxEvent event)
 {
     UcxRun *run = entry->run;
     entry->started = run->any_started = TRUE;
+    g_clear_pointer(&entry->told, g_free);
     if (!event.source)
         event.source = (char *)ucx_origin_name(
             g_strcmp0(event.model, run->settings->model) == 0 ? run->settings->origin[UCX_SET_MODEL] : UCX_FROM_UNIT);
@@ -162,6 +202,8 @@ static void on_event(UcxRun *run, UcxEntry *entry, const UcxEvent *event)
         ucx_entry_release(entry);
     if (entry && event->event == UCX_EVENT_UNIT_USAGE)
         on_usage(entry, &event->usage);
+    if (event->event == UCX_EVENT_CHECK_RAN)
+        run->landing.ms = MAX(run->landing.ms, event->ms);
     if (event->event == UCX_EVENT_MODEL_RESOLVED)
         g_hash_table_insert(ucx_reuse_pins(run->reuse), g_strdup(event->text), g_strdup(event->model));
 }
@@ -171,17 +213,19 @@ static gboolean has_id(gpointer key G_GNUC_UNUSED, gpointer forecast, gpointer i
     return g_str_equal(((UcxForecast *)forecast)->id, id);
 }
 
-static void on_forecast(UcxRun *run, const UcxResult *result)
+/* Takes what `answer` owns. */
+static void on_forecast(UcxRun *run, UcxOrder *answer)
 {
-    UcxForecast *forecast = g_hash_table_find(run->forecasts, has_id, result->id);
+    UcxForecast *forecast = g_hash_table_find(run->forecasts, has_id, answer->id);
     if (!forecast || forecast->known)
         return;
     forecast->known = TRUE;
     run->unknown--;
-    ucx_result_copy(&forecast->answer, result);
-    if (result->error && (run->whole || run->settings->dry_run)) {
-        g_autofree char *message =
-            g_strconcat(forecast->where ? forecast->where : "", forecast->where ? ": " : "", result->error, NULL);
+    forecast->answer = *answer;
+    *answer = (UcxOrder){0};
+    if (forecast->answer.error && (run->whole || run->settings->dry_run)) {
+        g_autofree char *message = g_strconcat(forecast->where ? forecast->where : "", forecast->where ? ": " : "",
+                                               forecast->answer.error, NULL);
         ucx_run_refuse(run, message);
     }
     ucx_run_pump(run);
@@ -193,12 +237,15 @@ static void on_message(const cJSON *message, gpointer data)
     const char *id = ucx_json_string(message, "id");
     UcxEntry *entry = id ? g_hash_table_lookup(run->entries, id) : NULL;
     g_auto(UcxEvent) event = {0};
+    g_auto(UcxOrder) order = {0};
     g_auto(UcxResult) result = {0};
     if (ucx_event_read(&event, message)) {
         on_event(run, entry, &event);
-    } else if (ucx_result_read(&result, message) && !entry) {
-        on_forecast(run, &result);
-    } else if (entry && entry->state != UCX_ENTRY_DONE) {
+    } else if (ucx_order_read(&order, message) && order.kind == UCX_ORDER_PLANNED) {
+        on_forecast(run, &order);
+    } else if (order.kind == UCX_ORDER_FATAL) {
+        on_outage(run, &(UcxEvent){.reason = order.reason, .text = order.error});
+    } else if (ucx_result_read(&result, message) && entry && entry->state != UCX_ENTRY_DONE) {
         run->deaths = 0;
         ucx_entry_outcome(entry, &result, ucx_json_int(message, "prospect"));
     }
@@ -210,12 +257,10 @@ static void recover(UcxEntry *entry)
     UcxRun *run = entry->run;
     g_autofree char *dir = ucx_runs_unit_dir(run->dir, entry->n);
     g_auto(UcxResult) result = {0};
-    gboolean passed = entry->hash && ucx_reuse_passed(dir, &result);
-    if (passed && result.kept && entry->lands && !run->stop.status) {
-        entry->kind = UCX_ORDER_LAND;
-        ucx_entry_move(entry, UCX_ENTRY_READY);
-    } else if (passed && !(result.kept && entry->lands)) {
-        ucx_entry_outcome(entry, &result, UCX_PROSPECT_NONE);
+    if (entry->state == UCX_ENTRY_LANDING) {
+        ucx_entry_move(entry, UCX_ENTRY_PASSED);
+    } else if (entry->hash && ucx_reuse_passed(dir, &result)) {
+        ucx_entry_outcome(entry, &result, result.kept && entry->lands ? UCX_PROSPECT_LAND : UCX_PROSPECT_NONE);
     } else if (run->stop.status) {
         ucx_entry_give_up(entry, UCX_STATUS_SKIPPED, run->stop.reason, run->stop.message);
     } else if (!entry->started) {
@@ -234,7 +279,7 @@ static void recover_all(UcxRun *run)
     g_autoptr(GList) entries = g_hash_table_get_values(run->entries);
     for (GList *link = entries; link; link = link->next) {
         UcxEntry *entry = link->data;
-        if (entry->state == UCX_ENTRY_RUNNING || entry->state == UCX_ENTRY_PARKED)
+        if (entry->state == UCX_ENTRY_RUNNING || entry->state == UCX_ENTRY_PARKED || entry->state == UCX_ENTRY_LANDING)
             recover(entry);
     }
     ucx_run_pump(run);
@@ -263,11 +308,9 @@ static void on_worker_exit(int code, gpointer data)
     recover_all(run);
 }
 
-static void send_pin(gpointer lane, gpointer model, gpointer data)
+static void send_pin(gpointer lane, gpointer model, gpointer run)
 {
-    g_autoptr(cJSON) json =
-        ucx_event_to_json(&(UcxEvent){.event = UCX_EVENT_MODEL_RESOLVED, .text = lane, .model = model});
-    ucx_child_send(((UcxRun *)data)->worker, json);
+    ucx_worker_pipe_send(run, &(UcxOrder){.kind = UCX_ORDER_PIN, .id = lane, .model = model});
 }
 
 static void ask_again(gpointer key G_GNUC_UNUSED, gpointer forecast, gpointer run)
@@ -288,7 +331,7 @@ void ucx_worker_pipe_start(UcxRun *run)
     run->worker =
         ucx_child_start(&(UcxSpawn){.argv = argv, .own_group = TRUE}, on_message, on_worker_exit, run, &error);
     if (!run->worker) {
-        ucx_run_break(run, UCX_REASON_CODEX, error->message);
+        ucx_run_break(run, UCX_REASON_SYSTEM, error->message);
         return;
     }
     g_hash_table_foreach(ucx_reuse_pins(run->reuse), send_pin, run);

@@ -1,6 +1,7 @@
 #include "codex/command.h"
 
 #include "base/file.h"
+#include "base/timer.h"
 
 #include <fcntl.h>
 
@@ -11,8 +12,9 @@ struct UcxCommand {
     char *id;
     UcxView *view;
     int log;
-    GString *head, *tail;
+    GString *tail;
     gsize size, logged;
+    UcxTimer *limit;
     guint timer;
     gboolean timed_out;
     UcxCommandFunc on_end;
@@ -25,8 +27,6 @@ static void on_output(const char *bytes, gsize length, gpointer data)
     command->size += length;
     if (command->logged < KEPT_ON_DISK && ucx_file_write_all(command->log, bytes, length))
         command->logged += length;
-    if (command->head->len < KEPT_IN_MEMORY)
-        g_string_append_len(command->head, bytes, length);
     g_string_append_len(command->tail, bytes, length);
     if (command->tail->len > 2 * KEPT_IN_MEMORY)
         g_string_erase(command->tail, 0, command->tail->len - KEPT_IN_MEMORY);
@@ -57,13 +57,12 @@ static void on_done(int code, const char *refusal, gpointer data)
     g_autofree UcxCommand *command = data;
     ucx_rpc_forget(command->server, command);
     g_clear_handle_id(&command->timer, g_source_remove);
+    g_clear_pointer(&command->limit, ucx_timer_free);
     finish_log(command);
-    g_autofree char *head = g_utf8_make_valid(command->head->str, command->head->len);
     g_autofree char *tail = g_utf8_make_valid(command->tail->str, command->tail->len);
-    g_string_free(command->head, TRUE);
     g_string_free(command->tail, TRUE);
     g_free(command->id);
-    command->on_end(&(UcxCommandEnd){code, command->timed_out, refusal, head, tail}, command->data);
+    command->on_end(&(UcxCommandEnd){code, command->timed_out, refusal, tail}, command->data);
 }
 
 static void on_reply(const cJSON *result, const char *refusal, gpointer data)
@@ -91,11 +90,10 @@ void ucx_command_stop(UcxCommand *command)
     terminate(command);
 }
 
-static gboolean on_timeout(gpointer data)
+static void on_timeout(gpointer data)
 {
     ((UcxCommand *)data)->timed_out = TRUE;
     ucx_command_stop(data);
-    return G_SOURCE_REMOVE;
 }
 
 static void run_in_view(UcxCommand *command, const UcxPlace *place, UcxMounts *mounts, const char *text)
@@ -116,9 +114,8 @@ UcxCommand *ucx_command_run(const UcxPlace *place, UcxMounts *mounts, const char
         .server = place->session->server,
         .id = g_uuid_string_random(),
         .log = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
-        .head = g_string_new(NULL),
         .tail = g_string_new(NULL),
-        .timer = timeout_ms ? g_timeout_add(MIN(timeout_ms, G_MAXINT), on_timeout, command) : 0,
+        .limit = ucx_timer_new(timeout_ms, on_timeout, command),
         .on_end = on_end,
         .data = data,
     };

@@ -6,8 +6,8 @@
 typedef struct {
     int code;
     gboolean timed_out;
-    const char *refusal;     /* set if it could not be started */
-    const char *head, *tail; /* the start and the end of its output, as valid UTF-8; they may overlap */
+    const char *refusal; /* set if it could not be started */
+    const char *tail;    /* the end of its output, as valid UTF-8 */
 } UcxCommandEnd;
 
 typedef void (*UcxCommandFunc)(const UcxCommandEnd *end, gpointer data);

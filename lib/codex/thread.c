@@ -179,7 +179,8 @@ static void on_item_started(UcxThread *thread, const cJSON *item)
 {
     const char *type = ucx_json_string(item, "type");
     if (g_strcmp0(type, "userMessage") == 0)
-        ucx_steering_recorded(&thread->steering, ucx_json_string(ucx_json_first(ucx_json_get(item, "content")), "text"));
+        ucx_steering_recorded(&thread->steering,
+                              ucx_json_string(ucx_json_first(ucx_json_get(item, "content")), "text"));
     else if (g_strcmp0(type, "agentMessage") == 0)
         ucx_steering_replied(&thread->steering);
     thread->begun = thread->busy;

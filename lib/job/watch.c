@@ -6,11 +6,13 @@
 #include "base/text.h"
 #include "job/files.h"
 #include "print/progress.h"
+#include "protocol/order.h"
 #include "store/journal.h"
 #include "store/runs.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -144,13 +146,15 @@ gboolean ucx_job_logs(const char *dir, const UcxLogs *logs, GError **error)
 }
 
 /* A run that has only just started may not be listening yet. */
-static gboolean send_cancel(const char *dir, const char *id, GError **error)
+static gboolean send_order(const char *dir, const UcxOrder *order, GError **error)
 {
-    g_autoptr(cJSON) message = cJSON_CreateObject();
-    ucx_json_add_string(message, "kind", "cancel");
-    ucx_json_add_string(message, "id", id);
+    g_autoptr(cJSON) message = ucx_order_to_json(order);
     g_autofree char *text = ucx_json_print(message), *line = g_strconcat(text, "\n", NULL);
     g_autofree char *path = g_build_filename(dir, UCX_RUN_CONTROL, NULL);
+    if (strlen(line) > PIPE_BUF) /* a longer one could mix with another's */
+        return ucx_fail(error, UCX_EXIT_USAGE,
+                        "the text is too long, at %zu bytes of about %d; put it in a file and name that",
+                        strlen(order->text), PIPE_BUF);
     for (int tries = 1; ucx_runs_alive(dir); tries++) {
         g_auto(UcxFd) control = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
         if (control >= 0 && ucx_file_write_all(control, line, strlen(line)))
@@ -170,7 +174,8 @@ static gboolean until_unit_ends(const UcxEvent *event, const char *line G_GNUC_U
 gboolean ucx_job_cancel(const char *dir, const char *id, gboolean wait, gint64 timeout_ms, GError **error)
 {
     UcxJobUnit unit = {0};
-    if ((id && !ucx_job_find_unit(dir, id, &unit, error)) || (!unit.ended && !send_cancel(dir, id, error)))
+    if ((id && !ucx_job_find_unit(dir, id, &unit, error)) ||
+        (!unit.ended && !send_order(dir, &(UcxOrder){.kind = UCX_ORDER_CANCEL, .id = (char *)id}, error)))
         return FALSE;
     if (!wait || unit.ended)
         return TRUE;
@@ -178,4 +183,38 @@ gboolean ucx_job_cancel(const char *dir, const char *id, gboolean wait, gint64 t
         return follow(dir, unit.offset, timeout_ms, (Follower){until_unit_ends, (gpointer)id, FALSE}, error);
     ucx_job_wait(dir, timeout_ms);
     return !ucx_runs_alive(dir) || ucx_fail(error, UCX_EXIT_TIMEOUT, "it has not ended yet");
+}
+
+typedef struct {
+    const char *id, *text;
+    gboolean heard;
+} Steering;
+
+static gboolean until_heard(const UcxEvent *event, const char *line G_GNUC_UNUSED, gpointer data)
+{
+    Steering *steering = data;
+    if (!event || event->event != UCX_EVENT_UNIT_STEERED || g_strcmp0(event->id, steering->id) != 0 ||
+        g_strcmp0(event->text, steering->text) != 0)
+        return TRUE;
+    steering->heard = event->status == UCX_STATUS_OK;
+    return FALSE;
+}
+
+gboolean ucx_job_steer(const char *dir, const char *id, const char *text, GError **error)
+{
+    UcxJobUnit unit = {0};
+    g_autofree char *plain = ucx_text_decode(text, strlen(text), "the text", error);
+    if (!plain || !ucx_job_find_unit(dir, id, &unit, error))
+        return FALSE;
+    if (!*g_strstrip(plain))
+        return ucx_fail(error, UCX_EXIT_USAGE, "the text is empty");
+    Steering steering = {id, plain, FALSE};
+    if (!unit.ended &&
+        (!send_order(dir, &(UcxOrder){.kind = UCX_ORDER_STEER, .id = (char *)id, .text = plain}, error) ||
+         !follow(dir, unit.offset, 0, (Follower){until_heard, &steering, FALSE}, error)))
+        return FALSE;
+    return steering.heard ||
+           ucx_fail(error, UCX_EXIT_FAILED,
+                    "unit %s is no longer at work; use: ucx-job resume %s --note TEXT (with --force %s if it passed)",
+                    id, ucx_runs_id(dir), id);
 }

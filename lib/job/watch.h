@@ -1,4 +1,4 @@
-/* Waits for, follows and cancels a run from outside. A `timeout_ms` of 0 is no limit. */
+/* Waits for, follows, steers and cancels a run from outside. A `timeout_ms` of 0 is no limit. */
 #pragma once
 #include <glib.h>
 
@@ -18,3 +18,6 @@ gboolean ucx_job_logs(const char *dir, const UcxLogs *logs, GError **error);
 /* Asks the run to cancel the unit `id`, or with NULL itself. What has already ended is left as it is. With `wait` it
  * returns once that has ended, or fails with UCX_EXIT_TIMEOUT. */
 gboolean ucx_job_cancel(const char *dir, const char *id, gboolean wait, gint64 timeout_ms, GError **error);
+
+/* Gives `text` to the worker of the unit `id`, now or when it starts. It fails if that is too late. */
+gboolean ucx_job_steer(const char *dir, const char *id, const char *text, GError **error);

@@ -11,6 +11,7 @@ typedef struct {
     char *how, *error;
     GString *ids;
     char *label; /* of the first */
+    char *lines; /* that the first is held for */
     guint count;
 } Group;
 
@@ -29,6 +30,7 @@ static void group_free(gpointer data)
     g_free(group->how);
     g_free(group->error);
     g_free(group->label);
+    g_free(group->lines);
     g_string_free(group->ids, TRUE);
     g_free(group);
 }
@@ -66,8 +68,20 @@ static void add_notes(GString *line, const UcxResult *result)
     g_autofree char *install = result->install ? ucx_text_line(result->install, 160) : NULL;
     add_names(line, "ignored, so not landed", result->left);
     add_names(line, "withheld from the check", result->withheld);
+    if (result->flaky)
+        g_string_append(line, " (flaky: a check failed, then passed twice)");
+    add_names(line, result->flaky ? "it failed by" : "still failing", result->failing);
+    add_names(line, "at a higher price, on the tier", (char *[]){result->tier, NULL});
     if (install)
         g_string_append_printf(line, " (%s)", install);
+}
+
+static const char *proved(const UcxResult *result)
+{
+    static const char *const words[] = {" verified", " verified (the check passed before too)",
+                                        " verified (its new tests fail without it)",
+                                        " verified (the check failed before)"};
+    return !result->verify ? "" : words[result->evidence];
 }
 
 static char *pass_line(const UcxResult *result, gsize room)
@@ -78,7 +92,7 @@ static char *pass_line(const UcxResult *result, gsize room)
     g_autofree char *tries =
         result->attempts > 1 ? g_strdup_printf(" on attempt %d", (int)result->attempts) : g_strdup("");
     GString *line = g_string_new(NULL);
-    g_string_printf(line, "ok %s%s%s%s: %s", item ? item : result->id, result->verify ? " verified" : "", tries,
+    g_string_printf(line, "ok %s%s%s%s: %s", item ? item : result->id, proved(result), tries,
                     result->reused ? " reused" : "", summary);
     add_change(line, result);
     add_notes(line, result);
@@ -98,23 +112,36 @@ static void add_pass(UcxBrief *brief, const UcxResult *result)
     g_string_append(brief->passes, line ? line : "");
 }
 
+static char *held_lines(const UcxResult *result)
+{
+    GString *lines = g_string_new(NULL);
+    UCX_EACH_STRING (held, result->held) {
+        g_autofree char *line = ucx_text_line(held, MAX_SUMMARY);
+        g_string_append_printf(lines, "  %s\n", line);
+    }
+    return g_string_free(lines, FALSE);
+}
+
 static Group *group_for(UcxBrief *brief, const UcxResult *result)
 {
-    g_autofree char *status = g_ascii_strup(ucx_status_names[result->status], -1);
+    g_autofree char *status = g_ascii_strup(result->held ? "held" : ucx_status_names[result->status], -1);
+    g_autofree char *lines = held_lines(result);
     g_autofree char *how = g_strdup_printf("%s (%s)", status, ucx_reason_names[result->reason]);
-    g_autoptr(GString) noted = g_string_new(result->error);
+    g_autoptr(GString) noted = g_string_new(
+        result->held && g_str_has_prefix(result->error, "held: ") ? result->error + strlen("held: ") : result->error);
     add_names(noted, "withheld from the check", result->withheld);
     g_autofree char *error = ucx_text_line(noted->str, UCX_MAX_RESULT_BYTES);
     for (guint i = 0; i < brief->groups->len; i++) {
         Group *group = brief->groups->pdata[i];
-        if (g_str_equal(group->how, how) && g_str_equal(group->error, error))
+        if (g_str_equal(group->how, how) && g_str_equal(group->error, error) && g_str_equal(group->lines, lines))
             return group;
     }
     if (brief->groups->len == MOST_GROUPS)
         return NULL;
     Group *group = g_new(Group, 1);
-    *group = (Group){g_steal_pointer(&how), g_steal_pointer(&error), g_string_new(NULL),
-                     result->label && !result->item ? ucx_text_line(result->label, 80) : NULL, 0};
+    *group = (Group){g_steal_pointer(&how),   g_steal_pointer(&error),
+                     g_string_new(NULL),      result->label && !result->item ? ucx_text_line(result->label, 80) : NULL,
+                     g_steal_pointer(&lines), 0};
     g_ptr_array_add(brief->groups, group);
     return group;
 }
@@ -131,10 +158,12 @@ void ucx_brief_add(UcxBrief *brief, const UcxResult *result)
         brief->ungrouped++;
     else if (++group->count <= MOST_IDS)
         g_string_append_printf(group->ids, "%s%s", group->ids->len ? "," : "", name);
-    const char *file = result->reason == UCX_REASON_VERIFY                                               ? "verify"
-                       : result->reason == UCX_REASON_CONFLICT || result->reason == UCX_REASON_PROTECTED ? "patch"
-                       : result->summary                                                                 ? "answer"
-                                                                                                         : NULL;
+    const char *file = result->reason == UCX_REASON_VERIFY ? "verify"
+                       : result->reason == UCX_REASON_CONFLICT || result->reason == UCX_REASON_TESTS ||
+                               result->reason == UCX_REASON_PROTECTED
+                           ? "patch"
+                       : result->summary ? "answer"
+                                         : NULL;
     if (!brief->look && file && result->status == UCX_STATUS_FAILED)
         brief->look = g_strdup_printf("%s %s", result->id, file);
 }
@@ -167,6 +196,10 @@ static char *totals(const UcxRunStatus *tally, const char *look)
     else if (tally->status != UCX_STATUS_OK)
         g_string_append_printf(text, "\nnext: ucx-job %s %s",
                                tally->status == UCX_STATUS_RUNNING ? "wait --result" : "resume", tally->run);
+    if (tally->held)
+        g_string_append_printf(
+            text, "\nif the held tests are right, this lands them at no cost: ucx-job resume %s --edits-tests",
+            tally->run);
     if (tally->kept)
         g_string_append_printf(
             text, "\nto land what passed: ucx-apply %s; to redo one that conflicts: ucx-job resume %s --force UNIT",
@@ -191,7 +224,7 @@ static void add_failures(GString *text, const UcxBrief *brief, gsize room)
             g_string_append_printf(line, " and %u more", group->count - MOST_IDS);
         if (group->count == 1 && group->label)
             g_string_append_printf(line, " \"%s\"", group->label);
-        g_string_append_printf(line, ": %s\n", group->error);
+        g_string_append_printf(line, ": %s\n%s", group->error, group->lines);
         if (text->len + line->len <= room)
             g_string_append(text, line->str);
         else

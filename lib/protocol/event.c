@@ -26,6 +26,11 @@ const char *const ucx_event_names[] = {
     "heartbeat",
     "ui.ready",
     "workspace.chosen",
+    "unit.answered",
+    "unit.passed",
+    "unit.steered",
+    "queue.started",
+    "check.ran",
     NULL,
 };
 

@@ -29,6 +29,11 @@ typedef enum {
     UCX_EVENT_HEARTBEAT,        /* ms, phase, units, running, ok, failed, usage */
     UCX_EVENT_UI_READY,         /* url */
     UCX_EVENT_WORKSPACE_CHOSEN, /* text (view or copy), source (why) */
+    UCX_EVENT_UNIT_ANSWERED,    /* its answer and its patch are on disk: a resume goes on from here */
+    UCX_EVENT_UNIT_PASSED,      /* it waits in the landing queue */
+    UCX_EVENT_UNIT_STEERED,     /* text, status (failed if it came too late) */
+    UCX_EVENT_QUEUE_STARTED,    /* units: so many are checked together on today's tree */
+    UCX_EVENT_CHECK_RAN, /* status, text (the command), source (on which tree), ms; id unless it was the queue's */
 } UcxEventType;
 extern const char *const ucx_event_names[];
 

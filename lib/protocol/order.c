@@ -1,6 +1,7 @@
 #include "protocol/order.h"
 
-static const char *const kinds[] = {"", "unit", "check", "land", "cancel", "end", NULL};
+static const char *const kinds[] = {"",      "unit",     "check", "land", "cancel",  "end",   "steer",
+                                    "flush", "continue", "pin",   "plan", "planned", "fatal", NULL};
 
 static const UcxMember members[] = {
     UCX_MEMBER_OF(UcxOrder, kind, ENUM, kinds),
@@ -9,12 +10,17 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxOrder, dir, TEXT),
     UCX_MEMBER(UcxOrder, after_dir, TEXT),
     UCX_MEMBER(UcxOrder, earlier_dir, TEXT),
-    UCX_MEMBER(UcxOrder, plan, BOOL),
+    UCX_MEMBER(UcxOrder, prior_dir, TEXT),
+    UCX_MEMBER(UcxOrder, model, TEXT),
+    UCX_MEMBER(UcxOrder, effort, TEXT),
     UCX_MEMBER(UcxOrder, lone, BOOL),
     UCX_MEMBER(UcxOrder, again, BOOL),
     UCX_MEMBER(UcxOrder, baseline, BOOL),
     UCX_MEMBER(UcxOrder, since, INT),
-    UCX_MEMBER(UcxOrder, rebase, BOOL),
+    UCX_MEMBER(UcxOrder, rework, BOOL),
+    UCX_MEMBER(UcxOrder, queued, BOOL),
+    UCX_MEMBER(UcxOrder, anew, BOOL),
+    UCX_MEMBER(UcxOrder, look, BOOL),
     UCX_MEMBER_OF(UcxOrder, status, ENUM, ucx_status_names),
     UCX_MEMBER_OF(UcxOrder, reason, ENUM, ucx_reason_names),
     UCX_MEMBER(UcxOrder, error, TEXT),

@@ -104,6 +104,14 @@ void ucx_result_fail(UcxResult *result, UcxStatus status, UcxReason reason, cons
     result->reason = reason;
 }
 
+void ucx_result_forgive(UcxResult *result)
+{
+    result->status = UCX_STATUS_OK;
+    result->reason = UCX_REASON_NONE;
+    g_clear_pointer(&result->error, g_free);
+    g_clear_pointer(&result->held, g_strfreev);
+}
+
 static gssize excess(const UcxResult *result)
 {
     g_autoptr(cJSON) json = ucx_result_to_json(result);
@@ -136,7 +144,7 @@ static void drop_files(UcxResult *result, guint least)
     drop(result, result->withheld, MIN(least, 3));
     drop(result, result->failing, MIN(least, 3));
     drop(result, result->files, least);
-    drop(result, result->held, least ? 2 : 0);
+    drop(result, result->held, least > 1 ? 4 : least ? 2 : 1);
 }
 
 void ucx_result_fit(UcxResult *result)
@@ -160,6 +168,8 @@ void ucx_result_fit(UcxResult *result)
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         shorten(result, texts[i], 60);
     drop_files(result, 0);
+    if (result->held && result->held[0])
+        shorten(result, &result->held[0], 60);
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         shorten(result, texts[i], 0);
 }

@@ -8,11 +8,14 @@
 #define UCX_FILE_ANSWER "answer" /* the whole text; with a schema, the validated value as JSON */
 #define UCX_FILE_PATCH "patch"   /* missing if nothing changed */
 #define UCX_FILE_VERIFY "verify.log"
+#define UCX_FILE_HIDDEN "hidden.log"
 #define UCX_FILE_EVENTS "events.jsonl"
-#define UCX_FILE_RESULT "result.json" /* uncut, as the worker wrote it */
-#define UCX_FILE_LANDED "landed"      /* exists while the unit's change is in the user's tree through a landing */
-#define UCX_FILE_UNPROVED "unproved"  /* it failed, and lands only since it is direct: not by the user's choice */
-#define UCX_FILE_REDO "redo.patch"    /* what an undo took out, until it lands again */
+#define UCX_FILE_RESULT "result.json"    /* uncut, as the worker wrote it */
+#define UCX_FILE_CHANGE "change"         /* see tree/change_file.h */
+#define UCX_FILE_CHECKPOINT "checkpoint" /* see worker/checkpoint.h */
+#define UCX_FILE_LANDED "landed"         /* exists while the unit's change is in the user's tree through a landing */
+#define UCX_FILE_UNPROVED "unproved"     /* it failed, and lands only since it is direct: not by the user's choice */
+#define UCX_FILE_REDO "redo.patch"       /* what an undo took out, until it lands again */
 
 /* Of a unit or, with the last three, of a run. */
 typedef enum {
@@ -108,6 +111,9 @@ cJSON *ucx_result_to_json(const UcxResult *result);
 
 /* Sets the status, the reason, and `message` as a one-line error. */
 void ucx_result_fail(UcxResult *result, UcxStatus status, UcxReason reason, const char *message);
+
+/* Makes a pass of a failure that the user has landed all the same. */
+void ucx_result_forgive(UcxResult *result);
 
 /* Cuts it until it prints within UCX_MAX_RESULT_BYTES, newline included. */
 void ucx_result_fit(UcxResult *result);

@@ -116,6 +116,16 @@ static gboolean check_expectation(UcxUnit *unit, GError **error)
     return ucx_fail(error, UCX_EXIT_USAGE, "expect_files cannot be met by a read-only unit");
 }
 
+static gboolean check_proof(const UcxUnit *unit, GError **error)
+{
+    if (!unit->prove || !ucx_unit_writes(unit))
+        return TRUE;
+    if (!ucx_unit_has_check(unit))
+        return ucx_fail(error, UCX_EXIT_USAGE, "prove needs a check to prove it by; give verify");
+    return !g_str_equal(unit->isolation, "none") ||
+           ucx_fail(error, UCX_EXIT_USAGE, "prove needs the tree without the change too; leave out --shared");
+}
+
 static gboolean check_writing(const UcxUnit *unit, GError **error)
 {
     return !unit->no_writing || !ucx_unit_writes(unit) ||
@@ -125,7 +135,7 @@ static gboolean check_writing(const UcxUnit *unit, GError **error)
 static gboolean check_commands(const UcxUnit *unit, GError **error)
 {
     const UcxClaudeRules *rules = ucx_claude_rules_get(error);
-    const char *commands[] = {unit->verify, unit->setup, unit->check};
+    const char *commands[] = {unit->verify, unit->hidden_verify, unit->setup, unit->check};
     for (gsize i = 0; rules && i < G_N_ELEMENTS(commands); i++) {
         const char *rule = commands[i] ? ucx_claude_rules_bar_command(rules, commands[i]) : NULL;
         if (rule)
@@ -143,7 +153,8 @@ UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const 
         unit->cwd = g_strdup(run->cwd);
     if (!check_id(unit->id, error) || !check_prompt(unit, granted, error) || !check_schema(unit->schema, error) ||
         !check_writing(unit, error) || !check_commands(unit, error) || !check_expectation(unit, error) ||
-        !ucx_defaults_check_rights(unit, granted, error) || !check_directory(unit, run->cwd, error))
+        !check_proof(unit, error) || !ucx_defaults_check_rights(unit, granted, error) ||
+        !check_directory(unit, run->cwd, error))
         return NULL;
     return g_steal_pointer(&unit);
 }
@@ -184,5 +195,28 @@ const char *ucx_unit_lone_isolation(const UcxUnit *unit)
 gboolean ucx_unit_runs_alone(const UcxUnit *unit)
 {
     return ucx_unit_writes(unit) && !ucx_unit_isolated(unit) &&
-           (unit->verify || unit->only || unit->protect || ucx_unit_expects_any(unit));
+           (ucx_unit_has_check(unit) || unit->only || unit->protect || ucx_unit_expects_any(unit));
+}
+
+gboolean ucx_unit_has_check(const UcxUnit *unit)
+{
+    return unit->verify || unit->hidden_verify;
+}
+
+char *ucx_unit_checks(const UcxUnit *unit)
+{
+    static const UcxSettingId deciding[] = {
+        UCX_SET_VERIFY,  UCX_SET_HIDDEN_VERIFY, UCX_SET_VERIFY_TIMEOUT, UCX_SET_KNOWN_FAILURES, UCX_SET_CWD,
+        UCX_SET_SETUP,   UCX_SET_LINK,          UCX_SET_COPY,           UCX_SET_PROFILE,        UCX_SET_SANDBOX,
+        UCX_SET_NETWORK, UCX_SET_PORTS,         UCX_SET_PASS_ENV,       UCX_SET_WRITABLE};
+    return ucx_unit_some(unit, deciding, G_N_ELEMENTS(deciding));
+}
+
+char *ucx_unit_some(const UcxUnit *unit, const UcxSettingId *ids, gsize count)
+{
+    g_autoptr(cJSON) fields = cJSON_CreateObject();
+    for (gsize i = 0; i < count; i++)
+        if (unit->origin[ids[i]] != UCX_FROM_BUILT_IN)
+            ucx_json_set(fields, ucx_settings_table[ids[i]].name, ucx_settings_value(unit, ids[i]));
+    return ucx_json_print(fields);
 }

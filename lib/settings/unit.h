@@ -31,3 +31,10 @@ gboolean ucx_unit_direct(const UcxUnit *unit);
 /* What "auto" is for a unit whose edits the caller expects to find in the tree. Full access is for doing there what no
  * patch can hold. */
 const char *ucx_unit_lone_isolation(const UcxUnit *unit);
+
+gboolean ucx_unit_has_check(const UcxUnit *unit);
+
+/* As the JSON text of a unit's fields, which the caller frees: those of `ids` that were given; and all that decide how
+ * its checks run. */
+char *ucx_unit_some(const UcxUnit *unit, const UcxSettingId *ids, gsize count);
+char *ucx_unit_checks(const UcxUnit *unit);

@@ -27,6 +27,7 @@ const UcxMember ucx_status_members[] = {
     UCX_MEMBER(UcxRunStatus, reused, INT),
     UCX_MEMBER(UcxRunStatus, interim, INT),
     UCX_MEMBER(UcxRunStatus, kept, INT),
+    UCX_MEMBER(UcxRunStatus, held, INT),
     UCX_MEMBER(UcxRunStatus, tree_changed, BOOL),
     UCX_MEMBER_OF(UcxRunStatus, usage, STRUCT, ucx_usage_members),
     UCX_MEMBER(UcxRunStatus, model, TEXT),
@@ -73,6 +74,7 @@ static void count(UcxRunStatus *tally, const UcxResult *result)
     tally->failed += result->status == UCX_STATUS_FAILED;
     tally->skipped += result->status == UCX_STATUS_SKIPPED;
     tally->cancelled += result->status == UCX_STATUS_CANCELLED;
+    tally->held += result->held != NULL;
     tally->reused += result->reused;
     tally->interim += result->interim;
     tally->kept += result->status == UCX_STATUS_OK && result->kept && !result->interim;

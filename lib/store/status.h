@@ -13,6 +13,7 @@ typedef struct {
     gint64 units, running, ok, failed, skipped, cancelled, reused;
     gint64 interim;        /* passing units that were only steps towards another */
     gint64 kept;           /* passing units whose change was not landed */
+    gint64 held;           /* failed units that pass by their own changes to tests */
     gboolean tree_changed; /* between the last attempt and this one */
     UcxUsage usage;
     char *model, *source; /* of the first unit that started, and where that choice came from */

@@ -1,9 +1,9 @@
 /* What a unit's directory keeps so that its change can be landed, undone and built on. Landing and undoing need
  * nothing else, so they outlast the tree's own state. */
 #pragma once
+#include "protocol/result.h"
 #include "tree/change.h"
 
-#define UCX_FILE_CHANGE "change"
 #define UCX_FILE_IGNORED                                                                                               \
     "ignored" /* as a UcxLanding: new ignored files, which land with the change where there is room */
 

@@ -66,6 +66,13 @@ void ucx_listing_clear(UcxListing **listing)
     g_clear_pointer(listing, g_ptr_array_unref);
 }
 
+void ucx_listing_set(UcxListing **listing, UcxListing *with)
+{
+    g_ptr_array_ref(with);
+    ucx_listing_clear(listing);
+    *listing = with;
+}
+
 void ucx_listing_share(UcxListing *listing, const UcxFileEntry *entry)
 {
     if (entry)

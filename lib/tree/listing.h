@@ -54,6 +54,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxListing, g_ptr_array_unref)
 UcxListing *ucx_listing_new(void);
 void ucx_listing_clear(UcxListing **listing);
 
+/* Makes `*listing` a further reference to `with`. */
+void ucx_listing_set(UcxListing **listing, UcxListing *with);
+
 /* Appends a further reference to `entry`, unless it is NULL. */
 void ucx_listing_share(UcxListing *listing, const UcxFileEntry *entry);
 

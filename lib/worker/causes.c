@@ -11,7 +11,7 @@
 
 #define TABLE "worker/failures.ini"
 
-enum { MAX_LINE = 240, MOST_WITHHELD = 5, LISTENING = 0x0A };
+enum { MOST_WITHHELD = 5, LISTENING = 0x0A };
 
 static GRegex *pattern(const char *group, const char *key)
 {
@@ -24,27 +24,6 @@ static gboolean shows(const char *output, const char *sign)
 {
     g_autoptr(GRegex) regex = pattern("signs", sign);
     return g_regex_match(regex, output, 0, NULL);
-}
-
-/* The first line that `wanted` matches and `noise` does not, or NULL; `wanted` NULL asks for the last line. */
-static char *pick_line(const char *output, const GRegex *wanted, const GRegex *noise)
-{
-    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
-    const char *picked = NULL;
-    for (GStrv line = lines; *line && !(wanted && picked); line++) {
-        g_autofree char *start = ucx_text_cut(g_strchomp(*line), 4 * MAX_LINE);
-        if (*start && (!wanted || (g_regex_match(wanted, start, 0, NULL) && !g_regex_match(noise, start, 0, NULL))))
-            picked = *line;
-    }
-    return picked ? ucx_text_line(picked, MAX_LINE) : NULL;
-}
-
-char *ucx_causes_line(const char *head, const char *tail)
-{
-    g_autoptr(GRegex) cause = pattern("lines", "cause"), noise = pattern("lines", "noise");
-    char *line = pick_line(head, cause, noise);
-    line = line ? line : pick_line(tail, cause, noise);
-    return line ? line : pick_line(tail, NULL, NULL);
 }
 
 static gboolean has_word(const char *output, const char *word)

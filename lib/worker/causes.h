@@ -1,9 +1,6 @@
-/* Tells from a command's output, by config/worker/failures.ini, why it failed, and whether that was our doing. */
+/* Tells from a command's output, by config/worker/failures.ini, whether its failure was our doing. */
 #pragma once
 #include "worker/workdir.h"
-
-/* The line that best names the cause, or NULL if there is no output. The caller frees it. */
-char *ucx_causes_line(const char *head, const char *tail);
 
 /* What the sandbox refused, and the setting that allows it; NULL if the output shows nothing of the kind. With
  * `passed_before`, only what a change can newly need is looked for. The caller frees it. */

@@ -1,6 +1,7 @@
 #include "worker/checks.h"
 
 #include "base/embedded.h"
+#include "base/error.h"
 #include "base/glob.h"
 #include "base/guarded.h"
 #include "base/paths.h"
@@ -11,13 +12,27 @@
 
 #include <string.h>
 
-enum { MAX_LINE = 240, CANNOT_RUN = 126, NOT_FOUND = 127 };
+enum { MAX_LINE = 240, MOST_NAMED = 5, MAX_NAME = 100, OUT_OF_TIME = -1, CANNOT_RUN = 126, NOT_FOUND = 127 };
 
 void ucx_failure_clear(UcxFailure *failure)
 {
     g_free(failure->error);
     g_free(failure->output);
+    g_free(failure->told);
     *failure = (UcxFailure){0};
+}
+
+void ucx_failure_copy(UcxFailure *to, const UcxFailure *from)
+{
+    *to = (UcxFailure){from->reason,           from->cure,           g_strdup(from->error),
+                       g_strdup(from->output), g_strdup(from->told), from->stuck};
+}
+
+UcxReason ucx_checks_reason(const GError *error)
+{
+    if (error->domain == UCX_TREE_ERROR && error->code != UCX_TREE_CROWDED)
+        return error->code == UCX_TREE_PROTECTED ? UCX_REASON_PROTECTED : UCX_REASON_CONFLICT;
+    return g_error_matches(error, UCX_ERROR, UCX_EXIT_USAGE) ? UCX_REASON_INVALID : UCX_REASON_SYSTEM;
 }
 
 static G_GNUC_PRINTF(4, 5) gboolean fail(UcxFailure *failure, UcxReason reason, UcxCure cure, const char *format, ...)
@@ -40,7 +55,7 @@ gboolean ucx_checks_answer(const UcxUnit *unit, const UcxSchema *schema, const c
                            UcxFailure *failure)
 {
     g_autofree char *opening = ucx_text_line(answer + strspn(answer, " \t\r\n*_#>`"), MAX_LINE);
-    if (g_regex_match_simple("^(BLOCKED\\b|Blocked[*_`]*:)", opening, 0, 0)) {
+    if (g_regex_match_simple("^(BLOCKED|Blocked)[*_`]*:", opening, 0, 0)) {
         const char *why = opening + strlen("BLOCKED");
         why += strspn(why, ":*_` -");
         return fail(failure, UCX_REASON_BLOCKED, UCX_CURE_ESCALATE, "%s", *why ? why : "the worker gave no reason");
@@ -128,41 +143,112 @@ gboolean ucx_checks_files(const UcxUnit *unit, const UcxLimits *limits, char *co
     return fail(failure, UCX_REASON_PROTECTED, UCX_CURE_REPAIR, "changed what must stay as it was: %s", shown);
 }
 
-static char *without_colours(const char *output)
+static guint count_markers(const UcxVersion *version)
 {
-    g_autoptr(GRegex) colour = g_regex_new("\\e\\[[0-9;?]*[A-Za-z]", 0, 0, NULL);
-    return g_regex_replace_literal(colour, output, -1, 0, "", 0, NULL);
+    gsize length;
+    const char *text = ucx_version_data(version, &length), *end = text + length;
+    guint count = 0;
+    for (const char *line = text; line && end - line > 8;
+         line = (line = memchr(line, '\n', end - line)) ? line + 1 : NULL)
+        count += memcmp(line, "<<<<<<< ", 8) == 0 || memcmp(line, ">>>>>>> ", 8) == 0;
+    return count;
 }
 
-gboolean ucx_checks_command(const UcxWorkdir *workdir, const char *what, const UcxCommandEnd *end, UcxFailure *failure)
+gboolean ucx_checks_markers(const UcxChange *change, UcxFailure *failure)
 {
-    const UcxUnit *unit = workdir->place.unit;
-    if (end->timed_out) {
-        g_autofree char *limit = ucx_text_duration(unit->verify_timeout);
-        return fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s ran longer than %s; raise verify_timeout", what,
-                    limit);
+    for (guint i = 0; change && i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        if (count_markers(&edit->after) > count_markers(&edit->before))
+            return fail(failure, UCX_REASON_CONFLICT, UCX_CURE_REPAIR,
+                        "conflicts with other edits to %s, where the markers were left", edit->path);
     }
-    if (end->refusal)
-        return fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start: %s", what, end->refusal);
-    if (end->code == 0)
-        return TRUE;
-    g_autofree char *head = without_colours(end->head), *tail = without_colours(end->tail);
-    g_autofree char *line = ucx_causes_line(head, tail);
-    gboolean passed_before = unit->verify && g_hash_table_contains(workdir->shared->green, unit->verify);
+    return TRUE;
+}
+
+static void blame_exit(const UcxWorkdir *workdir, const char *what, const UcxCommandEnd *end, const char *cause,
+                       gboolean passed_before, UcxFailure *failure)
+{
+    g_autoptr(GRegex) colour = g_regex_new("\\e\\[[0-9;?]*[A-Za-z]", 0, 0, NULL);
+    g_autofree char *tail = g_regex_replace_literal(colour, end->tail, -1, 0, "", 0, NULL);
     g_autofree char *refusal = ucx_causes_refusal(workdir, tail, passed_before);
     g_autofree char *withheld = passed_before ? NULL : ucx_causes_withheld(workdir, tail);
-    if (refusal || withheld)
+    if (refusal || withheld) {
         fail(failure, UCX_REASON_VERIFY, refusal ? UCX_CURE_NONE : UCX_CURE_REPAIR, "%s: %s",
-             refusal ? refusal : withheld, line);
-    else if (end->code == CANNOT_RUN || end->code == NOT_FOUND)
-        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start (mend the setting %s, or PATH): %s", what,
-             what, line ? line : "no such command");
-    else if (line)
-        fail(failure, UCX_REASON_VERIFY, UCX_CURE_REPAIR, "%s", line);
-    else
+             refusal ? refusal : withheld, cause ? cause : "");
+    } else if (end->code == CANNOT_RUN || end->code == NOT_FOUND) {
+        g_autofree char *cure = g_strdup_printf(" (mend the setting %s, or PATH)", what);
+        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start%s: %s", what, passed_before ? "" : cure,
+             cause ? cause : "no such command");
+        failure->stuck = end->code;
+    } else if (cause) {
+        fail(failure, UCX_REASON_VERIFY, UCX_CURE_REPAIR, "%s", cause);
+    } else {
         fail(failure, UCX_REASON_VERIFY, UCX_CURE_REPAIR, "%s exited with %d", what, end->code);
-    failure->output = g_steal_pointer(&tail);
+    }
+}
+
+gboolean ucx_checks_command(const UcxWorkdir *workdir, const char *what, const UcxCommandEnd *end,
+                            const UcxTestReport *report, gboolean passed_before, UcxFailure *failure)
+{
+    if (end->timed_out) {
+        g_autofree char *limit = ucx_text_duration(workdir->place.unit->verify_timeout);
+        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s ran longer than %s%s", what, limit,
+             passed_before ? ", which it did not without the change; else raise verify_timeout"
+                           : "; raise verify_timeout");
+        failure->stuck = OUT_OF_TIME;
+    } else if (end->refusal) {
+        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start: %s", what, end->refusal);
+    } else if (end->code != 0) {
+        blame_exit(workdir, what, end, report->cause, passed_before, failure);
+    } else {
+        return TRUE;
+    }
+    failure->output =
+        end->timed_out ? ucx_text_tail(end->tail, 8 * MAX_LINE) : g_strdup(report->excerpt ? report->excerpt : "");
+    if (g_str_equal(what, "setup")) {
+        g_autofree char *error = failure->error;
+        failure->error = g_strconcat("setup failed: ", error, NULL);
+    }
     return FALSE;
+}
+
+void ucx_checks_blame_new(const UcxTestReport *now, const UcxTestReport *before, UcxFailure *failure)
+{
+    if (!before->all_named || !now->all_named)
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    UCX_EACH_STRING (name, now->failing)
+        if (names->len < MAX_LINE && !ucx_list_has(before->failing, name))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+    g_free(failure->error);
+    failure->error = names->len ? g_strconcat("tests fail that did not before: ", names->str, NULL)
+                                : g_strdup("tests that ran before are gone or skipped");
+}
+
+void ucx_checks_conceal(UcxFailure *failure)
+{
+    g_autofree char *error = failure->error;
+    failure->error = g_strconcat("hidden check: ", error, NULL);
+    failure->told = ucx_prompt_sentence("hidden");
+    g_clear_pointer(&failure->output, g_free);
+}
+
+void ucx_checks_forget(UcxResult *result)
+{
+    g_clear_pointer(&result->verify, g_free);
+    g_clear_pointer(&result->withheld, g_strfreev);
+    g_clear_pointer(&result->failing, g_strfreev);
+    g_clear_pointer(&result->held, g_strfreev);
+    result->evidence = UCX_EVIDENCE_NONE;
+    result->flaky = FALSE;
+}
+
+void ucx_checks_name_tests(UcxResult *result, char *const *tests)
+{
+    g_strfreev(result->failing);
+    result->failing = tests && *tests ? g_new0(char *, MOST_NAMED + 1) : NULL;
+    for (guint i = 0; result->failing && i < MOST_NAMED && tests[i]; i++)
+        result->failing[i] = ucx_text_line(tests[i], MAX_NAME);
 }
 
 void ucx_checks_note(UcxTurnSigns *signs, const UcxLimits *limits, const cJSON *item)
@@ -192,7 +278,8 @@ gboolean ucx_checks_turn(const UcxTurnSigns *signs, UcxFailure *failure)
 void ucx_checks_blame_network(const UcxUnit *unit, const UcxTurnSigns *signs, UcxFailure *failure)
 {
     if (!signs->download || unit->network || failure->cure == UCX_CURE_NONE || failure->reason == UCX_REASON_SCHEMA ||
-        failure->reason == UCX_REASON_PROTECTED)
+        failure->reason == UCX_REASON_PROTECTED || failure->reason == UCX_REASON_TESTS ||
+        failure->reason == UCX_REASON_CONFLICT)
         return;
     g_autofree char *error = failure->error;
     failure->error = g_strconcat(

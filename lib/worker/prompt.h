@@ -3,22 +3,30 @@
 #include "rights/limits.h"
 #include "schema/schema.h"
 #include "settings/unit.h"
+#include "tree/change.h"
 
 /* The project's instructions for work in `cwd`: of each folder from `root` down, its AGENTS.md, or else its
  * CLAUDE.md. NULL if there are none. We load them, and not Codex, because it looks for the root by a .git that the
  * sandbox also makes in subfolders, and because a worktree lacks the ones that are ignored. */
 char *ucx_prompt_docs(const UcxLimits *limits, const char *root, const char *cwd);
 
-/* The first turn: the context, the task, and the rules that it will be checked by. `schema` may be NULL. `finds_edits`
- * says that an earlier attempt's are still in the files. */
-char *ucx_prompt_task(const UcxUnit *unit, const UcxSchema *schema, gboolean finds_edits);
+/* What a unit is given beside its settings. Each may be NULL or FALSE. */
+typedef struct {
+    const UcxSchema *schema;
+    char *const *known;   /* the tests that fail already, and may go on failing */
+    gboolean finds_edits; /* an earlier attempt's are still in the files */
+    gboolean no_note;
+} UcxPromptFacts;
 
-/* The turn after a failed check; and the first turn of the next model, from the `task` of the first. */
-char *ucx_prompt_repair(const char *error, const char *output);
-char *ucx_prompt_escalate(const char *task, const char *error, const char *output);
+/* The first turn: the context, the task, and the rules that it will be checked by. */
+char *ucx_prompt_task(const UcxUnit *unit, const UcxPromptFacts *facts);
 
-/* The turn after a wait for a rate limit or a quota. */
-char *ucx_prompt_continue(void);
+/* The turn or the paragraph `key`, as it is, or about a failure whose `output` may be NULL. */
+char *ucx_prompt_sentence(const char *key);
+char *ucx_prompt_failure(const char *key, const char *error, const char *output);
+
+/* Where `change`, which may be NULL, has conflict markers, with the lines between them. */
+char *ucx_prompt_clashes(const UcxChange *change);
 
 /* Why a check did not find the ignored files `names`. */
 char *ucx_prompt_ignored(const char *names);

@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "settings/defaults.h"
 #include "store/runs.h"
+#include "worker/queue.h"
 #include "worker/task.h"
 #include "worker/tree_drift.h"
 
@@ -15,6 +16,7 @@
 typedef struct {
     UcxShared shared;
     UcxTreeDrift drift;
+    UcxQueue *queue;
     GHashTable *tasks; /* id -> UcxTask */
     GHashTable *pins;  /* lane -> model: those of a resumed run, and those that we have reported */
     gboolean ending, needs_sandbox;
@@ -41,7 +43,7 @@ static G_NORETURN void stop_now(Worker *worker)
 
 static gboolean is_done(const Worker *worker)
 {
-    return worker->ending && g_hash_table_size(worker->tasks) == 0;
+    return worker->ending && g_hash_table_size(worker->tasks) == 0 && ucx_queue_is_idle(worker->queue);
 }
 
 static void on_codex_exit(int code G_GNUC_UNUSED, gpointer data)
@@ -68,6 +70,12 @@ static void report(const UcxResult *result, UcxProspect prospect, gpointer data)
     g_hash_table_remove(worker->tasks, result->id);
 }
 
+static void send_up(Worker *worker, const UcxOrder *order)
+{
+    g_autoptr(cJSON) json = ucx_order_to_json(order);
+    ucx_writer_json(worker->shared.up, json);
+}
+
 static void apply_pin(gpointer lane, gpointer model, gpointer catalog)
 {
     ucx_catalog_pin(catalog, lane, model);
@@ -76,7 +84,7 @@ static void apply_pin(gpointer lane, gpointer model, gpointer catalog)
 /* Without Codex or its sandbox the worker is of no use, so it says why and exits. */
 static G_NORETURN void give_up(Worker *worker, UcxReason reason, char *message)
 {
-    ucx_shared_tell(&worker->shared, &(UcxEvent){.event = UCX_EVENT_QUOTA, .reason = reason, .text = message});
+    send_up(worker, &(UcxOrder){.kind = UCX_ORDER_FATAL, .reason = reason, .error = message});
     stop_now(worker);
 }
 
@@ -114,7 +122,7 @@ static void need_codex(Worker *worker, const UcxOrder *order, const UcxUnit *uni
         g_hash_table_foreach(worker->pins, apply_pin, shared->session->catalog);
     }
     /* A command of ours would fail as if by its own fault. */
-    if (order->kind == UCX_ORDER_CHECK || unit->setup)
+    if (order->kind != UCX_ORDER_PLAN && (ucx_unit_has_check(unit) || unit->setup))
         ucx_session_await_probe(shared->session);
     worker->needs_sandbox |= !g_str_equal(unit->sandbox, "danger-full-access");
     check_sandbox(worker);
@@ -133,12 +141,11 @@ static void answer_plan(Worker *worker, const UcxOrder *order, const UcxUnit *un
     if (!unit->model && !unit->profile)
         pin(worker, UCX_DEFAULT_LANE, plan->asked);
     pin(worker, plan->asked, first->model);
-    UcxResult result = {.id = order->id,
-                        .status = UCX_STATUS_OK,
-                        .summary = plan->source,
-                        .model = first->model,
-                        .effort = first->effort};
-    report(&result, UCX_PROSPECT_NONE, worker);
+    send_up(worker, &(UcxOrder){.kind = UCX_ORDER_PLANNED,
+                                .id = order->id,
+                                .text = plan->source,
+                                .model = first->model,
+                                .effort = first->effort});
 }
 
 static gboolean continues(gpointer id G_GNUC_UNUSED, gpointer task, gpointer thread)
@@ -183,24 +190,37 @@ static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, 
     }
     need_codex(worker, order, unit);
     const UcxSession *session = worker->shared.session;
-    return check_workspace(session, unit, order->plan, error) && check_limits(session->limits, unit, error) &&
-           ucx_models_plan(plan, worker->shared.session, unit, error);
+    return check_workspace(session, unit, order->kind == UCX_ORDER_PLAN || order->kind == UCX_ORDER_LAND, error) &&
+           check_limits(session->limits, unit, error) && ucx_models_plan(plan, worker->shared.session, unit, error);
+}
+
+static UcxUnit *read_checks(const cJSON *fields, const UcxCodexConfig **profile, gpointer worker, GError **error)
+{
+    g_autoptr(UcxUnit) unit = ucx_settings_new();
+    g_auto(UcxPlan) plan = {0};
+    if (!read_unit(worker, &(UcxOrder){.kind = UCX_ORDER_LAND, .fields = (cJSON *)fields}, unit, &plan, error))
+        return NULL;
+    *profile = plan.profile;
+    return g_steal_pointer(&unit);
 }
 
 static void start(Worker *worker, UcxOrder *order)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(UcxUnit) unit = order->kind == UCX_ORDER_LAND ? NULL : ucx_settings_new();
+    g_autoptr(UcxUnit) unit = ucx_settings_new();
     g_auto(UcxPlan) plan = {0};
-    if (unit && !read_unit(worker, order, unit, &plan, &error)) {
+    gboolean read = read_unit(worker, order, unit, &plan, &error);
+    if (order->kind == UCX_ORDER_PLAN && read) {
+        answer_plan(worker, order, unit, &plan);
+    } else if (order->kind == UCX_ORDER_PLAN) {
+        send_up(worker, &(UcxOrder){.kind = UCX_ORDER_PLANNED, .id = order->id, .error = error->message});
+    } else if (!read) {
         UcxResult result = {
             .id = order->id, .status = UCX_STATUS_FAILED, .reason = UCX_REASON_INVALID, .error = error->message};
         report(&result, UCX_PROSPECT_NONE, worker);
-    } else if (unit && order->plan) {
-        answer_plan(worker, order, unit, &plan);
     } else {
         need_tree(worker);
-        if (!unit || ucx_unit_writes(unit))
+        if (ucx_unit_writes(unit))
             ucx_tree_drift_writing(&worker->drift);
         char *id = g_strdup(order->id);
         g_hash_table_insert(worker->tasks, id,
@@ -213,31 +233,47 @@ static void cancel_task(gpointer id G_GNUC_UNUSED, gpointer task, gpointer order
     ucx_task_cancel(task, order);
 }
 
-static void obey(Worker *worker, UcxOrder *order)
+static void cancel(Worker *worker, const UcxOrder *order, UcxTask *task)
 {
-    UcxTask *task = order->id ? g_hash_table_lookup(worker->tasks, order->id) : NULL;
-    if (order->kind == UCX_ORDER_END)
-        worker->ending = TRUE;
-    else if (order->kind == UCX_ORDER_CANCEL && !order->id)
-        g_hash_table_foreach(worker->tasks, cancel_task, order);
-    else if (order->kind == UCX_ORDER_CANCEL && task)
+    if (task)
         ucx_task_cancel(task, order);
-    else if (task)
-        ucx_task_continue(task);
-    else if (order->id && (order->dir || order->plan))
-        start(worker, order);
+    if (!order->id)
+        g_hash_table_foreach(worker->tasks, cancel_task, (gpointer)order);
+    if (!order->id && !order->gentle)
+        ucx_queue_cancel(worker->queue);
 }
 
 static void on_line(const char *line, gsize length, gpointer data)
 {
     Worker *worker = data;
     g_autoptr(cJSON) json = ucx_json_parse(line, length, NULL);
-    g_auto(UcxEvent) event = {0};
     g_auto(UcxOrder) order = {0};
-    if (ucx_order_read(&order, json))
-        obey(worker, &order);
-    else if (ucx_event_read(&event, json) && event.event == UCX_EVENT_MODEL_RESOLVED && event.text && event.model)
-        g_hash_table_insert(worker->pins, g_steal_pointer(&event.text), g_steal_pointer(&event.model));
+    ucx_order_read(&order, json);
+    UcxTask *task = order.id ? g_hash_table_lookup(worker->tasks, order.id) : NULL;
+    if (order.kind == UCX_ORDER_END) {
+        worker->ending = TRUE;
+    } else if (order.kind == UCX_ORDER_CANCEL) {
+        cancel(worker, &order, task);
+    } else if (order.kind == UCX_ORDER_FLUSH) {
+        ucx_queue_flush(worker->queue, &order);
+    } else if (order.kind == UCX_ORDER_PIN && order.id && order.model) {
+        g_hash_table_insert(worker->pins, g_steal_pointer(&order.id), g_steal_pointer(&order.model));
+    } else if (order.kind == UCX_ORDER_CONTINUE && task) {
+        ucx_task_continue(task);
+    } else if (order.kind == UCX_ORDER_STEER && order.text) {
+        gboolean heard = task && ucx_task_steer(task, order.text);
+        ucx_shared_tell(&worker->shared, &(UcxEvent){.event = UCX_EVENT_UNIT_STEERED,
+                                                     .id = order.id,
+                                                     .text = order.text,
+                                                     .status = heard ? UCX_STATUS_OK : UCX_STATUS_FAILED});
+    } else if (order.kind == UCX_ORDER_LAND && order.id && order.dir) {
+        need_tree(worker);
+        if (!order.look)
+            ucx_tree_drift_writing(&worker->drift);
+        ucx_queue_add(worker->queue, &order);
+    } else if (order.id && !task && (order.dir || order.kind == UCX_ORDER_PLAN)) {
+        start(worker, &order);
+    }
 }
 
 /* Whoever signals a whole process tree signals ucx-batch too, which tells us what to do. */
@@ -262,7 +298,7 @@ int ucx_serve(const UcxSettings *run, const char *run_dir, GError **error)
     worker.shared.up = ucx_writer_new(STDOUT_FILENO, on_parent_gone, &worker);
     g_autoptr(GError) cause = NULL;
     if (ucx_shared_open(&worker.shared, &cause)) {
-
+        worker.queue = ucx_queue_new(&(UcxQueueSpec){&worker.shared, read_checks, report, &worker});
         UcxReader *reader = ucx_reader_new(STDIN_FILENO, on_line, on_parent_gone, &worker);
         while (!is_done(&worker))
             g_main_context_iteration(NULL, TRUE);
@@ -270,10 +306,10 @@ int ucx_serve(const UcxSettings *run, const char *run_dir, GError **error)
         need_tree(&worker); /* a resume that reused everything still says whether it has changed */
         ucx_tree_drift_finish(&worker.drift);
         ucx_shared_close(&worker.shared);
+        ucx_queue_free(worker.queue);
         ucx_os_kill_orphans();
     } else {
-        ucx_shared_tell(&worker.shared,
-                        &(UcxEvent){.event = UCX_EVENT_QUOTA, .reason = UCX_REASON_INVALID, .text = cause->message});
+        send_up(&worker, &(UcxOrder){.kind = UCX_ORDER_FATAL, .reason = UCX_REASON_INVALID, .error = cause->message});
     }
     ucx_writer_flush(worker.shared.up, -1);
     ucx_writer_free(worker.shared.up);

@@ -3,9 +3,12 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "store/runs.h"
+#include "tree/change_file.h"
+#include "tree/land.h"
 #include "worker/environment.h"
 #include "worker/screen.h"
 #include "worker/tree_lock.h"
+#include "worker/trial.h"
 
 enum { THREADS = 4 };
 
@@ -37,7 +40,9 @@ gboolean ucx_shared_open(UcxShared *shared, GError **error)
     if (!(shared->tree = ucx_tree_find(shared->run->cwd, error)))
         return FALSE;
     shared->refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    shared->green = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    shared->checks = g_build_filename(shared->run_dir, "checks", NULL);
+    shared->outcomes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ucx_outcome_unref);
+    shared->trials = g_hash_table_new(g_str_hash, g_str_equal);
     shared->threads = g_thread_pool_new(run_job, NULL, THREADS, FALSE, NULL);
     ucx_tree_lock_sweep(ucx_tree_state(shared->tree));
     return TRUE;
@@ -51,7 +56,10 @@ void ucx_shared_close(UcxShared *shared)
         g_main_context_iteration(NULL, TRUE);
     g_thread_pool_free(shared->threads, FALSE, TRUE);
     g_hash_table_unref(shared->refused);
-    g_hash_table_unref(shared->green);
+    g_hash_table_unref(shared->outcomes);
+    g_hash_table_unref(shared->trials);
+    ucx_dir_remove(shared->checks, NULL);
+    g_free(shared->checks);
     g_clear_pointer(&shared->pool, ucx_pool_free);
     ucx_tree_free(shared->tree);
     g_free(shared->python);
@@ -100,7 +108,11 @@ gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **e
 void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpointer data)
 {
     shared->jobs++;
-    g_thread_pool_push(shared->threads, g_memdup2(&(Job){shared, work, done, data, FALSE}, sizeof(Job)), NULL);
+    Job *job = g_memdup2(&(Job){shared, work, done, data, FALSE}, sizeof(Job));
+    if (work)
+        g_thread_pool_push(shared->threads, job, NULL);
+    else
+        g_idle_add_full(G_PRIORITY_DEFAULT, report_back, job, g_free);
 }
 
 static void start_checks(UcxShared *shared)
@@ -138,6 +150,16 @@ void ucx_shared_checked(UcxShared *shared)
 {
     shared->checking--;
     start_checks(shared);
+}
+
+gboolean ucx_shared_land(UcxShared *shared, const char *dir, UcxMergeFlags flags, GError **error)
+{
+    g_autoptr(UcxChange) change = shared->pool ? ucx_land_pending(shared->tree, dir, NULL) : NULL;
+    for (guint i = 0; change && i < change->len; i++)
+        ucx_pool_expect(shared->pool, (char *[]){((UcxEdit *)change->pdata[i])->path, NULL});
+    if (ucx_file_size(dir, UCX_FILE_IGNORED))
+        g_atomic_int_inc(&shared->era);
+    return ucx_land(shared->tree, dir, flags, error);
 }
 
 void ucx_shared_tell(UcxShared *shared, const UcxEvent *event)

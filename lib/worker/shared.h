@@ -22,11 +22,17 @@ typedef struct {
     char *python;
     char *screen; /* the folder of screen.h */
 
-    GHashTable *green;   /* the commands that passed before any work */
     GHashTable *refused; /* model -> why Codex refused it */
     GThreadPool *threads;
     guint jobs;     /* handed to the threads and not yet reported back */
     GMutex landing; /* held during each landing, and for good once the run has lost its parent */
+
+    /* For trial.c. */
+    char *checks;         /* a folder for their logs */
+    GHashTable *outcomes; /* a check and its files -> how it came out */
+    GHashTable *trials;   /* the same -> those that wait for the trial that is under way */
+    guint logs, ran;
+    gint era; /* atomic: it goes up when we may have changed ignored files, which no listing names */
 
     GQueue waiting;  /* for a turn to run a check */
     gint64 checking; /* checks now running */
@@ -45,7 +51,7 @@ gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GEr
 /* Blocks until it is ready for threads. If it is logged out, that sets `*reason`. */
 gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **error);
 
-/* Calls `work` on another thread, then `done` (may be NULL) from the main loop. */
+/* Calls `work` on another thread, then `done` from the main loop. Either may be NULL. */
 void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpointer data);
 
 /* Calls `start`, now or later, when fewer than --verify-jobs checks run, or with `alone` when none does;
@@ -53,5 +59,8 @@ void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpo
 void ucx_shared_queue_check(UcxShared *shared, gboolean alone, UcxJobFunc start, gpointer data);
 void ucx_shared_unqueue_check(UcxShared *shared, gpointer data);
 void ucx_shared_checked(UcxShared *shared);
+
+/* Lands the change of the unit directory `dir`. The caller holds `landing` and the tree's lock. It blocks. */
+gboolean ucx_shared_land(UcxShared *shared, const char *dir, UcxMergeFlags flags, GError **error);
 
 void ucx_shared_tell(UcxShared *shared, const UcxEvent *event);

@@ -1,14 +1,17 @@
 /* A unit's life, as one state machine:
  *
- *   LOCK -> PREPARE -> [SETUP -> SEAL] -> [ATTACH] -> TURN <-> PARKED
- *                  ^                                   |
- *                  +-- RESET <-- (repair, or escalate) v
- *                        ^------------------------- CAPTURE -> [QUEUED -> LAY -> [SETUP -> SEAL] -> CHECK] -> FINISH
+ *   LOCK -> PREPARE -> [SETUP -> SEAL] -> [RECALL] -> [BASE -> RESET] -> [ATTACH] -> TURN <-> PARKED
+ *                                                                |  ^                  |
+ *                                  (an earlier attempt answered) |  +--- RESET      CAPTURE -> [TRY]
+ *                                                                |         ^           v
+ *                                                                +---------|-------> JUDGE -> [CHECK...] -> FINISH
+ *                                                                          +-- (repair, or escalate) --+
  *
- * Each state starts one thing, and that thing's callback picks the next. ATTACH starts the worker's view, and DETACH
- * ends it before an escalation and before FINISH. PREPARE, SEAL, CAPTURE, LAY, RESET and FINISH block, so they run on
- * another thread, while the main loop touches nothing of the task but `cancel` and `executor`. TRY runs a command of
- * ours after a turn in which none was seen to start. */
+ * Each state starts one thing, and that thing's callback picks the next. RECALL takes up an earlier attempt. BASE and
+ * CHECK are trials, as proof.h asks for them. ATTACH starts the worker's view, and DETACH ends it before an escalation
+ * and before FINISH. TRY runs a command of ours after a turn in which none was seen to start. PREPARE, SEAL, RECALL,
+ * CAPTURE, JUDGE, RESET and FINISH block, so they run on another thread, while the main loop touches nothing of the
+ * task but `cancel`, `unheard` and `executor`. A bare check goes from SEAL to CHECK. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
@@ -63,38 +66,28 @@ static void take_tree_lock(UcxTask *task)
     }
 }
 
-static void capture(gpointer data)
+static UcxTaskState way_to_turn(const UcxTask *task)
 {
-    UcxTask *task = data;
-    /* A worktree that was begun afresh and got no answer does not replace the whole attempt before it. */
-    gboolean outdone = !task->tree_lock && !task->answered && (task->choice > 0 || task->order.rebase);
-    if (task->workdir->workspace && !outdone)
-        ucx_workspace_capture(task->workdir->workspace, &task->changes, &task->error);
+    return task->shared->session->bwrap && !task->executor ? UCX_TASK_ATTACH : UCX_TASK_TURN;
 }
 
-static void prepare(gpointer data)
-{
-    UcxTask *task = data;
-
-    task->workdir = ucx_workdir_open(task->shared, task->unit, task->plan.profile, &task->order, &task->error);
-    if (task->workdir && task->order.again && task->tree_lock)
-        capture(task);
-}
-
-/* The workspace is as the next turn or check is to find it, but for `setup`. */
+/* The workspace is as the worker is to find it, but for `setup`. */
 static void on_laid(gpointer data)
 {
     UcxTask *task = data;
-    if (ucx_task_ends_here(task, task->checking))
+    if (ucx_task_ends_here(task, task->point.answer && !task->result.attempts))
         return;
-    if (task->workdir->workspace && ucx_workspace_needs_setup(task->workdir->workspace))
+    UcxWorkspace *workspace = task->workdir->workspace;
+    if (workspace && ucx_workspace_needs_setup(workspace))
         ucx_task_enter(task, UCX_TASK_SETUP);
-    else if (task->checking)
-        ucx_task_enter(task, UCX_TASK_CHECK);
     else if (task->order.kind == UCX_ORDER_CHECK)
-        ucx_task_enter(task, UCX_TASK_QUEUED);
+        ucx_task_enter(task, UCX_TASK_JUDGE);
+    else if (task->recalls)
+        ucx_task_enter(task, UCX_TASK_RECALL);
+    else if (ucx_case_needs_base(&task->proof, &task->step))
+        ucx_task_enter(task, UCX_TASK_BASE);
     else
-        ucx_task_enter(task, task->shared->session->bwrap && !task->executor ? UCX_TASK_ATTACH : UCX_TASK_TURN);
+        ucx_task_enter(task, task->point.answer ? UCX_TASK_JUDGE : way_to_turn(task));
 }
 
 /* Nothing of it is to run a moment longer. */
@@ -146,65 +139,99 @@ static void seal(gpointer data)
         ucx_workdir_refresh(task->workdir);
 }
 
-/* ---- Checks ---- */
+static void on_set_up(const UcxCommandEnd *end, gpointer data)
+{
+    UcxTask *task = data;
+    task->command = NULL;
+    if (ucx_task_ends_here(task, TRUE))
+        return;
+    g_auto(UcxTestReport) report = {0};
+    g_auto(UcxFailure) failure = {0};
+    ucx_runners_read(&report, end->tail, end->code != 0);
+    if (ucx_checks_command(task->workdir, "setup", end, &report, FALSE, &failure)) {
+        ucx_task_enter(task, UCX_TASK_SEAL);
+        return;
+    }
+    task->result.withheld = ucx_causes_all_withheld(task->workdir, end->tail, FALSE);
+    ucx_task_fail(task, UCX_REASON_INVALID, failure.error);
+}
 
-/* Repairs, escalates or gives up. */
-static void mend(UcxTask *task)
+static void set_up(UcxTask *task)
+{
+    g_autofree char *log = g_build_filename(task->order.dir, UCX_FILE_VERIFY, NULL);
+    task->command = ucx_workdir_run(task->workdir, task->unit->setup, log, on_set_up, task);
+}
+
+/* ---- After a turn ---- */
+
+/* What the user has said since is worth a turn, and may be the very leave to change a test. */
+static gboolean has_news(const UcxTask *task)
+{
+    return !task->cancel.kind && (task->unheard->len || (task->result.held && ucx_task_has_new_note(task)));
+}
+
+static void take_another_turn(UcxTask *task)
+{
+    g_clear_pointer(&task->point.answer, g_free);
+    ucx_task_enter(task, UCX_TASK_RESET);
+}
+
+/* Finishes, repairs or escalates. */
+static void conclude(UcxTask *task)
 {
     UcxFailure *failure = &task->failure;
     ucx_checks_blame_network(task->unit, &task->signs, failure);
+    task->tainted |= failure->reason == UCX_REASON_TESTS;
     UcxEvent event = {.reason = failure->reason, .text = failure->error};
     UcxCure cure = task->order.kind == UCX_ORDER_UNIT && !task->cancel.kind ? failure->cure : UCX_CURE_NONE;
-    if (cure == UCX_CURE_REPAIR && task->repairs < task->unit->repair) {
+    if (has_news(task)) {
+        if (cure != UCX_CURE_REPAIR)
+            ucx_failure_clear(failure);
+    } else if (cure == UCX_CURE_REPAIR && task->repairs < task->unit->repair) {
         task->repairs++;
         event.event = UCX_EVENT_UNIT_REPAIRING;
     } else if (cure != UCX_CURE_NONE && task->choice + 1 < task->plan.choices->len) {
         task->choice++;
         task->repairs = 0;
         task->answered = FALSE;
+        task->afresh = task->rewinds = TRUE;
         g_clear_pointer(&task->thread, ucx_thread_free);
+        ucx_checkpoint_drop_thread(&task->point, task->order.dir);
         event.event = UCX_EVENT_UNIT_ESCALATED;
     } else {
         ucx_task_enter(task, UCX_TASK_FINISH);
         return;
     }
-    ucx_task_tell(task, event);
-    ucx_task_enter(task, UCX_TASK_RESET);
+    if (event.event)
+        ucx_task_tell(task, event);
+    take_another_turn(task);
 }
 
 static void reset(gpointer data)
 {
     UcxTask *task = data;
     UcxWorkspace *workspace = task->workdir->workspace;
-    if (workspace && ucx_workspace_forget(workspace, &task->error) && !task->thread)
+    if (workspace && ucx_workspace_forget(workspace, &task->error) && task->rewinds)
         ucx_workspace_rewind(workspace, &task->error);
+    task->rewinds = FALSE;
     ucx_workdir_refresh(task->workdir);
 }
 
 static void on_captured(gpointer data)
 {
     UcxTask *task = data;
-    const UcxLimits *limits = task->shared->session->limits;
     task->result.shared = task->tree_lock && ucx_tree_lock_was_shared(task->tree_lock);
-    task->forbidden = task->signs.barred || ucx_checks_forbids(task->unit, limits, task->changes.own);
+    if (task->point.answer && !task->error && !task->signs.tried)
+        ucx_task_tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_ANSWERED});
     if (ucx_task_ends_here(task, !task->failure.reason))
         return;
-    if (task->failure.reason) {
+    if (task->failure.reason)
         ucx_task_enter(task, UCX_TASK_FINISH);
-        return;
-    }
     /* Of a command that its own sandbox could not be built for, Codex tells the model alone. */
-    if (!task->shared->session->bwrap && task->signs.replies > 1 && !task->signs.started && !task->signs.tried) {
+    else if (!task->shared->session->bwrap && task->signs.replies > 1 && !task->signs.started && !task->signs.tried)
         ucx_task_enter(task, UCX_TASK_TRY);
-        return;
-    }
-    g_clear_pointer(&task->result.value, cJSON_Delete);
-    if (!ucx_checks_turn(&task->signs, &task->failure) ||
-        !ucx_checks_answer(task->unit, task->schema, task->answer, &task->result.value, &task->failure) ||
-        !ucx_checks_files(task->unit, limits, task->changes.own, &task->failure))
-        mend(task);
     else
-        ucx_task_enter(task, task->unit->verify ? UCX_TASK_QUEUED : UCX_TASK_FINISH);
+        ucx_task_enter(task, UCX_TASK_JUDGE);
 }
 
 static void on_tried(const UcxCommandEnd *end, gpointer data)
@@ -217,70 +244,29 @@ static void on_tried(const UcxCommandEnd *end, gpointer data)
     on_captured(task);
 }
 
-static void lay_check(gpointer data)
+static void on_judged(gpointer data)
 {
     UcxTask *task = data;
-    if (task->workdir->workspace)
-        ucx_workspace_ready_check(task->workdir->workspace, &task->error);
-    ucx_workdir_refresh(task->workdir);
-}
-
-/* Checks that share the host's network can take each other's ports. */
-static gboolean is_to_run_alone(const UcxTask *task)
-{
-    return task->unit->network && !task->alone && task->failure.output && ucx_causes_port_clash(task->failure.output);
-}
-
-static void on_command_end(const UcxCommandEnd *end, gpointer data)
-{
-    UcxTask *task = data;
-    gboolean is_setup = task->state == UCX_TASK_SETUP;
-    task->command = NULL;
-    if (task->sentry)
-        ucx_sentry_look(task->sentry);
     if (ucx_task_ends_here(task, TRUE))
         return;
-    gboolean passed = ucx_checks_command(task->workdir, is_setup ? "setup" : "verify", end, &task->failure);
-    if (task->checking && !(passed && is_setup)) {
-        g_free(task->result.verify);
-        task->result.verify = g_strdup(passed ? "pass" : "fail");
-    }
-    g_strfreev(task->result.withheld);
-    task->result.withheld = ucx_causes_all_withheld(task->workdir, end->tail, passed);
-    if (passed && !is_setup && task->order.baseline)
-        g_hash_table_add(task->shared->green, g_strdup(task->unit->verify));
-    if (!passed && is_setup) {
-        g_autofree char *error = task->failure.error;
-        task->failure.error = g_strconcat("setup failed: ", error, NULL);
-        task->failure.reason = task->checking ? UCX_REASON_VERIFY : UCX_REASON_INVALID;
-    }
-    if (passed) {
-        ucx_task_enter(task, is_setup ? UCX_TASK_SEAL : UCX_TASK_FINISH);
-    } else if (!task->checking) {
-        ucx_task_enter(task, UCX_TASK_FINISH);
-    } else if (is_to_run_alone(task)) {
-        task->alone = TRUE;
-        ucx_failure_clear(&task->failure);
-        ucx_task_enter(task, UCX_TASK_QUEUED);
-    } else {
-        ucx_checks_blame_ignored(&task->changes, &task->failure);
-        mend(task);
-    }
+    if (!task->failure.reason && ucx_task_needs_trial(task))
+        ucx_task_enter(task, UCX_TASK_CHECK);
+    else
+        conclude(task);
 }
 
-static void run_command(UcxTask *task, const char *command)
+static void on_trial_end(UcxOutcome *outcome, GError *error, gpointer data)
 {
-    g_autofree char *log = g_build_filename(task->order.dir, UCX_FILE_VERIFY, NULL);
-    g_autofree char *text = ucx_workdir_command(task->workdir, command);
-    g_autoptr(UcxMounts) mounts = ucx_workdir_mounts(task->workdir);
-    task->command =
-        ucx_command_run(&task->workdir->place, mounts, text, task->unit->verify_timeout, log, on_command_end, task);
-}
-
-static void on_turn_to_check(gpointer data)
-{
-    ((UcxTask *)data)->checking = TRUE;
-    ucx_task_enter(data, UCX_TASK_LAY);
+    UcxTask *task = data;
+    task->trial = NULL;
+    task->error = error;
+    task->proof.outcomes[task->step.hidden][task->step.tree] = outcome;
+    if (task->sentry)
+        ucx_sentry_look(task->sentry);
+    if (task->state == UCX_TASK_CHECK)
+        on_judged(task);
+    else if (!ucx_task_ends_here(task, task->point.answer != NULL))
+        ucx_task_enter(task, ucx_case_needs_base(&task->proof, &task->step) ? UCX_TASK_BASE : UCX_TASK_RESET);
 }
 
 /* ---- The end ---- */
@@ -300,33 +286,35 @@ static void on_finished(gpointer data)
     ucx_result_clear(&task->result);
     g_free(task->signs.stillborn);
     g_free(task->answer);
+    g_free(task->model);
+    g_string_free(task->unheard, TRUE);
+    cJSON_Delete(task->history);
+    ucx_checkpoint_clear(&task->point);
+    ucx_case_forget(&task->proof, UCX_ON_BASE);
 }
 
 void ucx_task_enter(UcxTask *task, UcxTaskState state)
 {
-    gboolean done_checking =
-        task->checking && (state == UCX_TASK_QUEUED || state == UCX_TASK_RESET || state == UCX_TASK_FINISH);
-    if (task->executor && (state == UCX_TASK_FINISH || (state == UCX_TASK_RESET && !task->thread))) {
+    if (task->executor && (state == UCX_TASK_FINISH || (state == UCX_TASK_RESET && task->rewinds))) {
         task->next = state;
         state = UCX_TASK_DETACH;
     }
     task->state = state;
-    if (done_checking) {
-        task->checking = FALSE;
-        ucx_shared_checked(task->shared);
-    }
     switch (state) {
     case UCX_TASK_LOCK:
         take_tree_lock(task);
         break;
     case UCX_TASK_PREPARE:
-        ucx_shared_offload(task->shared, prepare, on_prepared, task);
+        ucx_shared_offload(task->shared, ucx_task_prepare, on_prepared, task);
         break;
     case UCX_TASK_SETUP:
-        run_command(task, task->unit->setup);
+        set_up(task);
         break;
     case UCX_TASK_SEAL:
         ucx_shared_offload(task->shared, seal, on_laid, task);
+        break;
+    case UCX_TASK_RECALL:
+        ucx_shared_offload(task->shared, ucx_task_recall, on_laid, task);
         break;
     case UCX_TASK_ATTACH:
         ucx_task_attach(task);
@@ -337,20 +325,19 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
     case UCX_TASK_PARKED:
         break;
     case UCX_TASK_CAPTURE:
-        ucx_shared_offload(task->shared, capture, on_captured, task);
+        ucx_shared_offload(task->shared, ucx_task_capture, on_captured, task);
         break;
     case UCX_TASK_TRY:
         task->command =
             ucx_command_run(&task->workdir->place, NULL, ":", task->unit->verify_timeout, "/dev/null", on_tried, task);
         break;
-    case UCX_TASK_QUEUED:
-        ucx_shared_queue_check(task->shared, task->alone, on_turn_to_check, task);
+    case UCX_TASK_JUDGE:
+        ucx_case_forget(&task->proof, UCX_ON_PATCH);
+        ucx_shared_offload(task->shared, ucx_task_judge, on_judged, task);
         break;
-    case UCX_TASK_LAY:
-        ucx_shared_offload(task->shared, lay_check, on_laid, task);
-        break;
+    case UCX_TASK_BASE:
     case UCX_TASK_CHECK:
-        run_command(task, task->unit->verify);
+        ucx_task_try(task, on_trial_end);
         break;
     case UCX_TASK_DETACH:
         ucx_executor_stop(task->executor);
@@ -360,8 +347,7 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
         break;
     case UCX_TASK_FINISH:
         g_clear_pointer(&task->sentry, ucx_sentry_free);
-        if (task->unit)
-            ucx_task_describe(task);
+        ucx_task_describe(task);
         g_clear_pointer(&task->thread, ucx_thread_free);
         ucx_shared_offload(task->shared, ucx_task_finish, on_finished, task);
     }
@@ -375,23 +361,18 @@ UcxTask *ucx_task_start(UcxShared *shared, UcxOrder *order, UcxUnit *unit, UcxPl
     *order = (UcxOrder){0};
     *plan = (UcxPlan){0};
     task->began = g_get_monotonic_time();
-    task->schema = unit && unit->schema ? ucx_schema_new(unit->schema, NULL) : NULL;
-    if (!unit) {
-        g_autoptr(cJSON) saved = ucx_json_load(task->order.dir, UCX_FILE_RESULT);
-        if (!ucx_result_read(&task->result, saved))
-            ucx_result_fail(&task->result, UCX_STATUS_FAILED, UCX_REASON_INVALID, "its saved result is gone");
-        g_free(task->result.id);
-        g_free(task->result.dir);
-    }
+    task->schema = unit->schema ? ucx_schema_new(unit->schema, NULL) : NULL;
+    task->unheard = g_string_new(task->order.text);
+    task->proof.unit = unit;
     task->result.id = g_strdup(task->order.id);
     task->result.dir = g_strdup(task->order.dir);
-    ucx_task_enter(task, unit ? UCX_TASK_LOCK : UCX_TASK_FINISH);
+    ucx_task_enter(task, UCX_TASK_LOCK);
     return task;
 }
 
 const char *ucx_task_thread(const UcxTask *task)
 {
-    return task->unit ? task->unit->thread : NULL;
+    return task->unit->thread;
 }
 
 void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
@@ -411,15 +392,23 @@ void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
     } else if (task->state == UCX_TASK_PARKED) {
         ucx_task_set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
         ucx_task_enter(task, UCX_TASK_CAPTURE);
-    } else if (task->state == UCX_TASK_QUEUED && !cancel->gentle) {
-        ucx_shared_unqueue_check(task->shared, task);
-        ucx_task_ends_here(task, FALSE);
+    } else if (task->trial && (!cancel->gentle || (task->state == UCX_TASK_BASE && !task->point.answer))) {
+        ucx_trial_stop(task->trial);
     } else if (task->command && !cancel->gentle) {
         ucx_command_stop(task->command);
     }
 }
 
+void ucx_task_continue(UcxTask *task)
+{
+    task->parked |= task->state == UCX_TASK_PARKED;
+    if (task->state == UCX_TASK_PARKED)
+        ucx_task_enter(task, way_to_turn(task));
+}
+
 void ucx_task_abandon(UcxTask *task)
 {
+    if (task->tree_lock)
+        g_atomic_int_inc(&task->shared->era);
     g_clear_pointer(&task->tree_lock, ucx_tree_lock_free);
 }

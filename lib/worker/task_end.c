@@ -14,12 +14,7 @@ void ucx_task_set_failure(UcxTask *task, UcxReason reason, const char *message)
 void ucx_task_take_error(UcxTask *task)
 {
     g_autoptr(GError) error = g_steal_pointer(&task->error);
-    ucx_task_set_failure(task,
-                         g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT)    ? UCX_REASON_CONFLICT
-                         : g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_PROTECTED) ? UCX_REASON_PROTECTED
-                         : g_error_matches(error, UCX_ERROR, UCX_EXIT_USAGE)          ? UCX_REASON_INVALID
-                                                                                      : UCX_REASON_CODEX,
-                         error->message);
+    ucx_task_set_failure(task, ucx_checks_reason(error), error->message);
 }
 
 static gboolean has_changes(const UcxTask *task)
@@ -39,11 +34,10 @@ void ucx_task_describe(UcxTask *task)
     if (task->order.kind == UCX_ORDER_CHECK)
         return;
     const UcxChoice *choice = &g_array_index(task->plan.choices, UcxChoice, task->choice);
-    result->model = g_strdup(choice->model);
+    result->model = g_strdup(task->model ? task->model : choice->model);
     result->effort = g_strdup(choice->effort);
     result->kept = (task->changes.files || task->changes.ignored) && ucx_unit_isolated(task->unit);
-    if (task->thread && (task->unit->keep_thread || task->unit->thread))
-        result->thread = g_strdup(ucx_thread_id(task->thread));
+    result->thread = g_strdup(task->point.thread);
     ucx_unit_files_summary(result, task->answer ? task->answer : "");
     ucx_unit_files_changed(result, &task->changes, ucx_tree_root(task->shared->tree), task->shared->run->cwd);
     if ((task->tree_lock || ucx_unit_direct(task->unit)) && has_changes(task))
@@ -55,11 +49,7 @@ static void land(UcxTask *task)
 {
     g_autoptr(GMutexLocker) landing = g_mutex_locker_new(&task->shared->landing);
     UcxTreeLock *tree_lock = ucx_tree_lock_try(ucx_tree_state(task->shared->tree), NULL, FALSE, &task->error);
-    if (task->shared->pool) {
-        ucx_pool_expect(task->shared->pool, task->changes.files);
-        ucx_pool_expect(task->shared->pool, task->changes.ignored);
-    }
-    task->result.applied = tree_lock && ucx_land(task->shared->tree, task->order.dir, UCX_MERGE_PLAIN, &task->error);
+    task->result.applied = tree_lock && ucx_shared_land(task->shared, task->order.dir, UCX_MERGE_PLAIN, &task->error);
     task->result.kept = !task->result.applied;
     task->prospect = tree_lock || task->error ? UCX_PROSPECT_NONE : UCX_PROSPECT_BUSY;
     g_clear_pointer(&tree_lock, ucx_tree_lock_free);
@@ -70,11 +60,16 @@ static gboolean is_to_land(const UcxTask *task)
 {
     const UcxResult *result = &task->result;
     const UcxUnit *unit = task->unit;
-    if (!result->kept || !unit)
-        return result->kept;
-    return unit->apply && !unit->interim &&
-           (result->status == UCX_STATUS_OK ||
-            (ucx_unit_direct(unit) && has_changes(task) && !task->forbidden && result->reason != UCX_REASON_INVALID));
+    return result->kept && unit->apply && !unit->interim &&
+           (result->status == UCX_STATUS_OK || (ucx_unit_direct(unit) && has_changes(task) && !task->forbidden &&
+                                                !task->tainted && result->reason != UCX_REASON_INVALID));
+}
+
+/* A rework that was only cut short after its answer, or that is held, is better to go on from than what had passed. */
+static gboolean was_in_vain(const UcxTask *task)
+{
+    return task->order.rework && task->result.status != UCX_STATUS_OK && !task->result.held &&
+           (task->failure.reason || !task->point.answer);
 }
 
 /* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
@@ -86,15 +81,20 @@ void ucx_task_finish(gpointer data)
     g_clear_pointer(&task->workdir, ucx_workdir_close);
     if (task->prospect == UCX_PROSPECT_BUSY)
         return;
-    gboolean saved = !task->unit || (ucx_dir_make(result->dir, &task->error) &&
-                                     ucx_unit_files_save(result, task->answer, &task->error));
-    if (saved && is_to_land(task) &&
-        (passed || ucx_file_put(result->dir, UCX_FILE_UNPROVED, "\n", -1, UCX_WRITE_DURABLE, &task->error)))
+    if (was_in_vain(task))
+        ucx_checkpoint_put_back(result->dir, result);
+    gboolean saved = ucx_dir_make(result->dir, &task->error) && ucx_unit_files_save(result, task->answer, &task->error);
+    if (saved && passed && task->order.queued && is_to_land(task))
+        task->prospect = UCX_PROSPECT_LAND;
+    else if (saved && is_to_land(task) &&
+             (passed || ucx_file_put(result->dir, UCX_FILE_UNPROVED, "\n", -1, UCX_WRITE_DURABLE, &task->error)))
         land(task);
     if (task->error && (passed || !saved)) {
+        if (g_error_matches(task->error, UCX_TREE_ERROR, UCX_TREE_CONFLICT))
+            task->prospect = UCX_PROSPECT_REWORK;
         ucx_task_take_error(task);
         ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, task->failure.error);
-        if (result->reason != UCX_REASON_CODEX)
+        if (result->reason != UCX_REASON_SYSTEM)
             ucx_unit_files_save(result, NULL, NULL);
     } else if (task->error) {
         g_autofree char *unproved = g_build_filename(result->dir, UCX_FILE_UNPROVED, NULL);

@@ -1,25 +1,27 @@
-/* A task as task.c, which has its states, shares it with task_turn.c and task_end.c. */
+/* A task as task.c, which has its states, shares it with task_start.c, task_turn.c, task_check.c and task_end.c. */
 #pragma once
+#include "base/timer.h"
 #include "codex/executor.h"
 #include "codex/thread.h"
-#include "worker/checks.h"
+#include "worker/checkpoint.h"
+#include "worker/proof.h"
 #include "worker/sentry.h"
 #include "worker/task.h"
 #include "worker/tree_lock.h"
-#include "worker/workdir.h"
 
 typedef enum {
     UCX_TASK_LOCK,
     UCX_TASK_PREPARE,
     UCX_TASK_SETUP,
     UCX_TASK_SEAL,
+    UCX_TASK_RECALL,
+    UCX_TASK_BASE,
     UCX_TASK_ATTACH,
     UCX_TASK_TURN,
     UCX_TASK_PARKED,
     UCX_TASK_CAPTURE,
     UCX_TASK_TRY,
-    UCX_TASK_QUEUED,
-    UCX_TASK_LAY,
+    UCX_TASK_JUDGE,
     UCX_TASK_CHECK,
     UCX_TASK_DETACH,
     UCX_TASK_RESET,
@@ -40,24 +42,35 @@ struct UcxTask {
     UcxSentry *sentry;
     UcxWorkdir *workdir;
     UcxExecutor *executor;
-    UcxThread *thread; /* NULL in RESET means that the next model starts afresh */
+    UcxThread *thread;
     UcxCommand *command;
-    guint timer;
-    guint choice;   /* of the plan */
-    gint64 repairs; /* spent on that choice */
+    UcxTrial *trial;
+    UcxTimer *limit, *silence; /* of a turn */
+    guint choice;              /* of the plan */
+    gint64 repairs;            /* spent on that choice; -1 before a turn that a resume is owed */
     gint64 began;
-    gboolean checking; /* it holds one of --verify-jobs */
-    gboolean alone;    /* and no other check runs beside this one */
 
-    char *answer;
+    UcxCheckpoint point;      /* its `answer` is that of the latest turn */
+    gboolean recalls;         /* there is an earlier attempt, which it has yet to take up */
+    gboolean had_edits;       /* and that had changed files */
+    cJSON *history;           /* of that attempt, for the thread to open with */
+    gboolean afresh, rewinds; /* it has escalated; and the files have yet to go back to the base for that */
+
+    char *answer;      /* the latest that it gave */
+    char *model;       /* the one that gave it, if that is not the chosen one */
+    GString *unheard;  /* what it was told from outside, and has yet to read */
     gboolean answered; /* in the present thread */
     gboolean adrift;   /* its view ended during the turn */
     gboolean parked;   /* the next turn goes on with one that was */
     UcxTurnSigns signs;
     UcxChangedFiles changes;
-    gboolean forbidden; /* some of them break `only` or `protect` */
+    gboolean forbidden; /* some of them are not to land, however it ends */
+    gboolean tainted;   /* it has weakened a test, or its edits were kept out once: they land only if it passes */
+    UcxCase proof;
+    UcxCaseStep step; /* that `trial` is for */
     UcxFailure failure;
-    GError *error; /* of a blocking state */
+    const char *asking; /* the turn of config/worker/unit.ini that is to tell of it; NULL for a repair */
+    GError *error;      /* of a blocking state */
     UcxProspect prospect;
     UcxResult result;
 };
@@ -68,10 +81,24 @@ void ucx_task_fail(UcxTask *task, UcxReason reason, const char *message);
 void ucx_task_halt(UcxTask *task, const char *why);
 gboolean ucx_task_ends_here(UcxTask *task, gboolean has_answer);
 
+/* task_start.c. They block. */
+void ucx_task_prepare(gpointer task);
+void ucx_task_recall(gpointer task);
+
 /* task_turn.c */
 void ucx_task_tell(UcxTask *task, UcxEvent event);
 void ucx_task_attach(UcxTask *task);
 void ucx_task_start_turn(UcxTask *task);
+char *ucx_task_prompt(const UcxTask *task, gboolean goes_on);
+gboolean ucx_task_has_new_note(const UcxTask *task);
+
+/* task_check.c. The first two block. */
+void ucx_task_capture(gpointer task);
+void ucx_task_judge(gpointer task);
+void ucx_task_try(UcxTask *task, UcxTrialFunc on_end);
+
+/* Whether a further check is to be tried, as `step` says. Otherwise `failure` says whether it passed. */
+gboolean ucx_task_needs_trial(UcxTask *task);
 
 /* task_end.c */
 void ucx_task_set_failure(UcxTask *task, UcxReason reason, const char *message);
@@ -79,8 +106,8 @@ void ucx_task_set_failure(UcxTask *task, UcxReason reason, const char *message);
 /* Makes a failure of `task->error`. */
 void ucx_task_take_error(UcxTask *task);
 
-/* Completes the result of a task that has a unit. */
+/* Completes the result. */
 void ucx_task_describe(UcxTask *task);
 
-/* Gives up the workdir, saves the result and lands the change. It blocks. */
+/* Gives up the workdir, saves the result, and lands the change unless the queue is to. It blocks. */
 void ucx_task_finish(gpointer task);

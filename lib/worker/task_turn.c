@@ -1,6 +1,7 @@
 /* A task's turns, and the view that their commands run in. */
 #include "base/file.h"
 #include "base/text.h"
+#include "worker/history.h"
 #include "worker/prompt.h"
 #include "worker/task_state.h"
 #include "worker/unit_files.h"
@@ -52,6 +53,20 @@ void ucx_task_attach(UcxTask *task)
 
 /* ---- Turns ---- */
 
+/* `text` may be NULL. */
+static void add_paragraph(GString *whole, const char *text)
+{
+    if (text && *text)
+        g_string_append_printf(whole, "%s%s", whole->len ? "\n\n" : "", text);
+}
+
+static void on_activity(const cJSON *item G_GNUC_UNUSED, gpointer data)
+{
+    UcxTask *task = data;
+    if (task->silence)
+        ucx_timer_renew(task->silence);
+}
+
 static void on_usage(const UcxUsage *usage, gpointer data)
 {
     UcxTask *task = data;
@@ -97,7 +112,11 @@ static void on_fault(UcxTask *task, const UcxFault *fault)
 static void on_turn_end(const UcxTurnEnd *end, gpointer data)
 {
     UcxTask *task = data;
-    g_clear_handle_id(&task->timer, g_source_remove);
+    g_clear_pointer(&task->limit, ucx_timer_free);
+    g_clear_pointer(&task->silence, ucx_timer_free);
+    add_paragraph(task->unheard, end->unheard);
+    if (!task->point.thread && (task->unit->keep_thread || task->unit->thread))
+        task->point.thread = g_strdup(ucx_thread_id(task->thread));
     if (task->sentry)
         ucx_sentry_look(task->sentry);
     if (end->fault) {
@@ -108,6 +127,9 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
         ucx_failure_clear(&task->failure);
         g_free(task->answer);
         task->answer = ucx_workdir_outward(task->workdir, end->answer);
+        task->point.answer = g_strdup(task->answer);
+        g_free(task->model);
+        task->model = g_strdup(end->model);
         task->answered = TRUE;
     } else if (!task->failure.reason) {
         ucx_task_set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
@@ -115,73 +137,147 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
     ucx_task_enter(task, UCX_TASK_CAPTURE);
 }
 
-static gboolean on_timeout(gpointer data)
+static void time_out(UcxTask *task, const char *pattern, gint64 ms)
 {
-    UcxTask *task = data;
-    g_autofree char *limit = ucx_text_duration(task->unit->timeout);
-    g_autofree char *message = g_strdup_printf("no answer within %s; raise timeout, or split the task", limit);
-    task->timer = 0;
+    g_autofree char *limit = ucx_text_duration(ms), *message = ucx_text_fill(pattern, "limit", limit, NULL);
     ucx_task_set_failure(task, UCX_REASON_TIMEOUT, message);
     ucx_thread_interrupt(task->thread);
-    return G_SOURCE_REMOVE;
 }
 
-static void say(UcxTask *task, const char *text)
+static void on_timeout(gpointer task)
 {
-    task->state = UCX_TASK_TURN;
-    ucx_failure_clear(&task->failure);
-    if (task->unit->timeout)
-        task->timer = g_timeout_add(MIN(task->unit->timeout, G_MAXINT), on_timeout, task);
-    ucx_thread_turn(task->thread, text, task->schema ? ucx_schema_wire(task->schema) : NULL);
+    time_out(task, "no answer within {limit}; resume to go on, raise timeout, or split the task",
+             ((UcxTask *)task)->unit->timeout);
 }
 
-/* Opens a thread for the present choice, and returns what to say first. */
-static char *open_thread(UcxTask *task)
+static void on_silence(gpointer task)
+{
+    time_out(task, "no activity for {limit}; resume to go on, or raise silence", ((UcxTask *)task)->unit->silence);
+}
+
+/* What the user says makes the next answer a first one again: it may be the leave to change a test. */
+static void take_news(UcxTask *task, GString *text)
+{
+    gboolean noted = ucx_task_has_new_note(task);
+    add_paragraph(text, noted ? task->unit->note : NULL);
+    add_paragraph(text, task->unheard->str);
+    if (noted || task->unheard->len) {
+        g_clear_pointer(&task->point.first, g_strfreev);
+        task->point.judged = FALSE;
+    }
+    g_string_truncate(task->unheard, 0);
+    g_free(task->point.note);
+    task->point.note = g_strdup(task->unit->note);
+}
+
+static void say(UcxTask *task, GString *text)
 {
     const UcxUnit *unit = task->unit;
+    gboolean given =
+        unit->origin[UCX_SET_TIMEOUT] != UCX_FROM_BUILT_IN && unit->origin[UCX_SET_SILENCE] == UCX_FROM_BUILT_IN;
+    take_news(task, text);
+    task->state = UCX_TASK_TURN;
+    task->asking = NULL;
+    ucx_failure_clear(&task->failure);
+    task->limit = ucx_timer_new(unit->timeout, on_timeout, task);
+    task->silence = ucx_timer_new(given ? 0 : unit->silence, on_silence, task);
+    ucx_thread_turn(task->thread, text->str, task->schema ? ucx_schema_wire(task->schema) : NULL);
+}
+
+gboolean ucx_task_has_new_note(const UcxTask *task)
+{
+    return task->unit->note && g_strcmp0(task->unit->note, task->point.note) != 0;
+}
+
+char *ucx_task_prompt(const UcxTask *task, gboolean goes_on)
+{
+    const UcxOutcome *base = task->proof.outcomes[FALSE][UCX_ON_BASE];
+    gboolean finds_edits = task->order.earlier_dir || (task->changes.own && (task->tree_lock || !task->afresh));
+    return ucx_prompt_task(task->unit,
+                           &(UcxPromptFacts){.schema = task->schema,
+                                             .known = base && task->unit->known_failures && base->report.all_named
+                                                          ? base->report.failing
+                                                          : NULL,
+                                             .finds_edits = finds_edits && !goes_on,
+                                             .no_note = goes_on && ucx_task_has_new_note(task)});
+}
+
+/* Opens a thread for the present choice. Unless that has the task already, `text` gets it. */
+static void open_thread(UcxTask *task, GString *text)
+{
+    const UcxUnit *unit = task->unit;
+    UcxCheckpoint *point = &task->point;
     gboolean forks = !task->order.lone && !unit->keep_thread && !unit->thread && !unit->review;
-    task->thread =
-        ucx_thread_new(&(UcxThreadSpec){&task->workdir->place, choice_of(task), forks ? task->shared->parents : NULL,
-                                        unit->thread, on_usage, on_item, on_turn_end, task, NULL});
-    gboolean finds_edits = task->order.earlier_dir || (task->tree_lock && task->changes.own);
-    g_autofree char *asked = ucx_prompt_task(unit, task->schema, finds_edits),
-                    *text = ucx_workdir_inward(task->workdir, asked);
-    if (task->choice > 0)
-        return ucx_prompt_escalate(text, task->failure.error, task->failure.output);
-    ucx_file_put(task->order.dir, UCX_FILE_PROMPT, asked, -1, UCX_WRITE_ATOMIC, NULL);
-    ucx_task_tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_STARTED, .source = task->plan.source});
-    return g_steal_pointer(&text);
+    g_autofree char *earlier = point->to > point->from ? ucx_task_prompt(task, TRUE) : NULL;
+    g_autofree char *opening = earlier ? ucx_workdir_inward(task->workdir, earlier) : NULL;
+    g_autoptr(cJSON) history = opening ? ucx_history_read(task->order.dir, point, opening) : NULL;
+    if (!history) {
+        g_autofree char *asked = ucx_task_prompt(task, FALSE), *inward = ucx_workdir_inward(task->workdir, asked);
+        g_string_append(text, inward);
+        g_free(point->note);
+        point->note = g_strdup(unit->note);
+        point->from = ucx_file_size(task->order.dir, UCX_FILE_EVENTS);
+        if (!task->afresh)
+            ucx_file_put(task->order.dir, UCX_FILE_PROMPT, asked, -1, UCX_WRITE_ATOMIC, NULL);
+    }
+    const char *kept = point->thread && !forks ? point->thread : unit->thread;
+    cJSON_Delete(task->history);
+    task->history = kept ? NULL : g_steal_pointer(&history);
+    task->thread = ucx_thread_new(&(UcxThreadSpec){.place = &task->workdir->place,
+                                                   .choice = choice_of(task),
+                                                   .parents = forks ? task->shared->parents : NULL,
+                                                   .resume = kept,
+                                                   .on_usage = on_usage,
+                                                   .on_item = on_item,
+                                                   .on_end = on_turn_end,
+                                                   .data = task,
+                                                   .history = task->history,
+                                                   .on_activity = on_activity});
+    if (!task->result.attempts)
+        ucx_task_tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_STARTED, .source = task->plan.source});
 }
 
 void ucx_task_start_turn(UcxTask *task)
 {
-    if (task->parked) {
-        g_autofree char *text = ucx_prompt_continue();
-        task->parked = FALSE;
-        say(task, text);
-        return;
-    }
-    const char *refusal = g_hash_table_lookup(task->shared->refused, choice_of(task)->model);
+    const UcxFailure *failure = &task->failure;
+    const char *refusal = task->parked ? NULL : g_hash_table_lookup(task->shared->refused, choice_of(task)->model);
     if (refusal) {
         ucx_result_fail(&task->result, task->result.attempts ? UCX_STATUS_FAILED : UCX_STATUS_SKIPPED, UCX_REASON_MODEL,
                         refusal);
         ucx_task_enter(task, UCX_TASK_FINISH);
         return;
     }
-    g_autofree char *text =
-        task->thread ? ucx_prompt_repair(task->failure.error, task->failure.output) : open_thread(task);
-    task->result.attempts++;
-    task->alone = FALSE;
-    g_free(task->signs.stillborn);
-    task->signs = (UcxTurnSigns){0};
-    g_clear_pointer(&task->result.verify, g_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!task->thread)
+        open_thread(task, text);
+    const char *key = task->asking ? task->asking : text->len ? "escalate" : "repair";
+    g_autofree char *about =
+        failure->reason ? ucx_prompt_failure(key, failure->told ? failure->told : failure->error, failure->output)
+        : !text->len && (task->parked || !task->answered) ? ucx_prompt_sentence("continue")
+                                                          : NULL;
+    add_paragraph(text, about);
+    if (!task->parked) {
+        task->result.attempts++;
+        g_free(task->signs.stillborn);
+        task->signs = (UcxTurnSigns){0};
+        ucx_checks_forget(&task->result);
+    }
+    task->parked = FALSE;
     say(task, text);
 }
 
-void ucx_task_continue(UcxTask *task)
+gboolean ucx_task_steer(UcxTask *task, const char *text)
 {
-    if (task->state != UCX_TASK_PARKED)
-        return;
-    task->parked = TRUE;
-    ucx_task_enter(task, task->shared->session->bwrap && !task->executor ? UCX_TASK_ATTACH : UCX_TASK_TURN);
+    gboolean ending =
+        task->state == UCX_TASK_FINISH || (task->state == UCX_TASK_DETACH && task->next == UCX_TASK_FINISH);
+    if (ending || task->cancel.kind || task->order.kind != UCX_ORDER_UNIT || task->unit->review)
+        return FALSE;
+    if (task->state != UCX_TASK_TURN) {
+        add_paragraph(task->unheard, text);
+        return TRUE;
+    }
+    g_clear_pointer(&task->point.first, g_strfreev);
+    task->point.judged = FALSE;
+    ucx_thread_steer(task->thread, text);
+    return TRUE;
 }

@@ -9,7 +9,10 @@
 #include "worker/prompt.h"
 #include "worker/screen.h"
 
-static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, const UcxOrder *order, GError **error)
+#include <unistd.h>
+
+static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, const UcxOrder *order,
+                                    const UcxWorkspaceSpec *more, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     UCX_EACH_STRING (glob, ucx_unit_expects_any(unit) ? NULL : unit->expect_files)
@@ -28,8 +31,11 @@ static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, cons
         .setup = unit->setup,
         .after_dir = order->after_dir,
         .earlier_dir = order->earlier_dir,
-        .rebase = order->rebase,
-        .again = order->again && !ucx_unit_isolated(unit),
+        .rebase = order->rework,
+        .again = more->again,
+        .files = more->files,
+        .carry = more->carry,
+        .merging = more->merging,
         .link = unit->link,
         .copy = unit->copy,
         .named = *named ? named : NULL,
@@ -38,7 +44,7 @@ static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, cons
 }
 
 UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCodexConfig *profile,
-                             const UcxOrder *order, GError **error)
+                             const UcxOrder *order, UcxWorkspaceSpec more, GError **error)
 {
     UcxWorkdir *workdir = g_new(UcxWorkdir, 1);
     *workdir = (UcxWorkdir){
@@ -52,7 +58,7 @@ UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCo
     workdir->place.guarded = !ucx_unit_isolated(unit);
     gboolean tracked = ucx_unit_isolated(unit) || (ucx_unit_writes(unit) && order->kind == UCX_ORDER_UNIT);
     if (!ucx_dir_make(workdir->tmp ? workdir->tmp : order->dir, error) ||
-        (tracked && !(workdir->workspace = open_workspace(shared, unit, order, error)))) {
+        (tracked && !(workdir->workspace = open_workspace(shared, unit, order, &more, error)))) {
         ucx_workdir_close(workdir);
         return NULL;
     }
@@ -137,9 +143,13 @@ char *ucx_workdir_inward(const UcxWorkdir *workdir, const char *text)
     return inward(workdir, text, ucx_relocate_prompt);
 }
 
-char *ucx_workdir_command(const UcxWorkdir *workdir, const char *command)
+UcxCommand *ucx_workdir_run(const UcxWorkdir *workdir, const char *command, const char *log, UcxCommandFunc on_end,
+                            gpointer data)
 {
-    return inward(workdir, command, ucx_relocate_command);
+    g_autofree char *text = inward(workdir, command, ucx_relocate_command);
+    g_autoptr(UcxMounts) mounts = ucx_workdir_mounts(workdir);
+    unlink(log); /* it may be a link to the output of another */
+    return ucx_command_run(&workdir->place, mounts, text, workdir->place.unit->verify_timeout, log, on_end, data);
 }
 
 char *ucx_workdir_outward(const UcxWorkdir *workdir, const char *text)

@@ -29,6 +29,7 @@ typedef struct {
     UcxListing *ignored; /* what it is to have of the user's */
     UcxListing *made;    /* and what `setup` made of that; a mode of 0 is what it removed */
     UcxListing *record;  /* all that we put there */
+    UcxListing *laid;    /* the files that count, as we last put them there */
     GPtrArray *missing;
     GStrv python_path; /* from the root */
     gboolean used;     /* since it was laid */
@@ -233,8 +234,10 @@ static gboolean lay(UcxSite *site, UcxListing *files, UcxSiteUse use, GError **e
     Copy *copy = (Copy *)site;
     gboolean used = copy->used;
     copy->used = use != UCX_SITE_WORK;
-    if (use == UCX_SITE_CHECK && !used)
+    UcxPair pair = UCX_PAIR(copy->laid, files);
+    if (use == UCX_SITE_CHECK && !used && !ucx_pair_next_change(&pair))
         return TRUE;
+    ucx_listing_set(&copy->laid, files);
     g_autoptr(UcxListing) have = survey_all(copy);
     if (use != UCX_SITE_REPAIR && !(site->set_up && is_intact(copy->made, have)))
         forget_setup(copy);
@@ -393,6 +396,7 @@ static void close_copy(UcxSite *site)
         ucx_listing_save(copy->record, site->slot.dir, "listing");
     ucx_listing_clear(&copy->record);
     ucx_listing_clear(&copy->ignored);
+    ucx_listing_clear(&copy->laid);
     ucx_listing_clear(&copy->made);
     g_ptr_array_unref(copy->missing);
     g_strfreev(copy->python_path);

@@ -110,7 +110,7 @@ static void play(Fixture *fixture, Author *author, guint *landings, guint *confl
         edit(author, model, who, g_rand_int_range(author->rand, 1, 4));
         work(fixture, workspace, FOLLOW_MODEL);
         capture(fixture, workspace);
-        g_assert_true(ucx_workspace_ready_check(workspace, NULL));
+        g_assert_true(ucx_workspace_ready_check(workspace, NULL, NULL));
         g_assert_cmpstr(work(fixture, workspace, FILES), ==, sh_in(fixture, model, NULL, FILES));
         written[i] = marks(fixture, model, who);
         dirs[i] = spec.dir;

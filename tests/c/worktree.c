@@ -214,7 +214,7 @@ TEST(a_check_has_the_change_and_nothing_else_of_the_workers)
     UcxWorkspace *workspace = open_with(fixture, ISOLATED, NULL);
     work(fixture, workspace, "echo 2 >f; touch -d '2 days ago' f; touch g; echo mine | tee out/a out/b");
     g_auto(UcxChangedFiles) changes = {0};
-    g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && ucx_workspace_ready_check(workspace, NULL));
+    g_assert_true(ucx_workspace_capture(workspace, &changes, NULL) && ucx_workspace_ready_check(workspace, NULL, NULL));
     g_assert_cmpstrv(changes.folders, ((const char *[]){"out/", NULL}));
     g_assert_cmpstr(work(fixture, workspace, "test f -nt out/a; test ! g -nt out/a; cat f out/*"), ==, "2\nusers");
     ucx_workspace_free(workspace);
@@ -270,7 +270,7 @@ TEST(what_a_check_writes_is_forgotten)
         UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
         work_in(fixture, workspace, isolated, "sed -i s/1/one/ f");
         capture(fixture, workspace);
-        g_assert_true(ucx_workspace_ready_check(workspace, NULL));
+        g_assert_true(ucx_workspace_ready_check(workspace, NULL, NULL));
         work_in(fixture, workspace, isolated, "sed -i s/5/check/ f; echo check >g; echo check >report");
         g_assert_true(ucx_workspace_forget(workspace, NULL));
         work_in(fixture, workspace, isolated, "sed -i s/9/nine/ f");

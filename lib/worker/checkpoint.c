@@ -1,0 +1,124 @@
+#include "worker/checkpoint.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "tree/change_file.h"
+
+#define PASSED "passed."
+#define REWORKED "reworked.patch"
+
+static const UcxMember members[] = {
+    UCX_MEMBER(UcxCheckpoint, answer, TEXT),
+    UCX_MEMBER(UcxCheckpoint, note, TEXT),
+    UCX_MEMBER(UcxCheckpoint, thread, TEXT),
+    UCX_MEMBER(UcxCheckpoint, model, TEXT),
+    UCX_MEMBER(UcxCheckpoint, choice, INT),
+    UCX_MEMBER(UcxCheckpoint, first, LIST),
+    UCX_MEMBER(UcxCheckpoint, judged, BOOL),
+    UCX_MEMBER(UcxCheckpoint, clashed, BOOL),
+    UCX_MEMBER(UcxCheckpoint, from, INT),
+    UCX_MEMBER(UcxCheckpoint, to, INT),
+    UCX_MEMBER(UcxCheckpoint, setback, TEXT),
+    UCX_MEMBER(UcxCheckpoint, output, TEXT),
+    UCX_MEMBERS_END,
+};
+
+void ucx_checkpoint_clear(UcxCheckpoint *point)
+{
+    ucx_record_clear(members, point);
+}
+
+void ucx_checkpoint_load(UcxCheckpoint *point, const char *dir)
+{
+    g_autoptr(cJSON) json = ucx_json_load(dir, UCX_FILE_CHECKPOINT);
+    ucx_record_read(members, point, json);
+    if (!point->answer && ucx_json_bool(json, "answered"))
+        point->answer = g_strdup("");
+}
+
+gboolean ucx_checkpoint_save(const UcxCheckpoint *point, const char *dir, GError **error)
+{
+    g_autoptr(cJSON) json = ucx_record_write(members, point, ucx_record_new("checkpoint"));
+    ucx_json_add_bool(json, "answered", point->answer != NULL);
+    g_autofree char *text = ucx_json_print(json);
+    return ucx_file_put(dir, UCX_FILE_CHECKPOINT, text, -1, UCX_WRITE_ATOMIC, error);
+}
+
+void ucx_checkpoint_drop_thread(UcxCheckpoint *point, const char *dir)
+{
+    g_clear_pointer(&point->answer, g_free);
+    g_clear_pointer(&point->note, g_free);
+    g_clear_pointer(&point->thread, g_free);
+    g_clear_pointer(&point->first, g_strfreev);
+    point->judged = FALSE;
+    point->from = point->to = ucx_file_size(dir, UCX_FILE_EVENTS);
+}
+
+/* Whether the answer was to give up, or was given without the means to work: asking again is what a resume is for. */
+static gboolean is_dead_end(const UcxCheckpoint *point, const char *dir)
+{
+    g_autoptr(cJSON) saved = ucx_json_load(dir, UCX_FILE_RESULT);
+    g_auto(UcxResult) result = {0};
+    ucx_result_read(&result, saved);
+    return point->answer && (result.reason == UCX_REASON_BLOCKED || result.reason == UCX_REASON_VERDICT ||
+                             result.reason == UCX_REASON_CODEX);
+}
+
+gboolean ucx_checkpoint_adopt(UcxCheckpoint *point, const char *prior, const char *dir, GError **error)
+{
+    ucx_checkpoint_load(point, prior);
+    gsize length = 0;
+    g_autofree char *events = ucx_file_get(prior, UCX_FILE_EVENTS, &length);
+    if (is_dead_end(point, prior) || point->from < 0 || point->from >= point->to || (gsize)point->to > length) {
+        ucx_checkpoint_drop_thread(point, dir);
+        return TRUE;
+    }
+    /* Later events are of work that a crash has lost. */
+    return ucx_file_put(dir, UCX_FILE_EVENTS, events, point->to, UCX_WRITE_ATOMIC, error);
+}
+
+/* Where there is no such file, there is no copy afterwards. */
+static gboolean copy(const char *dir, const char *from, const char *to, GError **error)
+{
+    gsize length;
+    g_autofree char *bytes = ucx_file_get(dir, from, &length);
+    if (!bytes)
+        ucx_change_file_remove(dir, to);
+    return !bytes || ucx_file_put(dir, to, bytes, length, UCX_WRITE_DURABLE, error);
+}
+
+static const char *const put_by[] = {UCX_FILE_PATCH, UCX_FILE_CHANGE, UCX_FILE_IGNORED, UCX_FILE_CHECKPOINT, NULL};
+
+gboolean ucx_checkpoint_put_by(const char *dir, GError **error)
+{
+    if (ucx_file_size(dir, PASSED UCX_FILE_RESULT) && !ucx_file_size(dir, UCX_FILE_RESULT))
+        return TRUE; /* a crash has cut the rework short */
+    UCX_EACH_STRING (name, put_by) {
+        g_autofree char *aside = g_strconcat(PASSED, name, NULL);
+        if (!copy(dir, name, aside, error))
+            return FALSE;
+    }
+    if (!copy(dir, UCX_FILE_RESULT, PASSED UCX_FILE_RESULT, error))
+        return FALSE;
+    ucx_change_file_remove(dir, UCX_FILE_RESULT);
+    return TRUE;
+}
+
+void ucx_checkpoint_put_back(const char *dir, UcxResult *result)
+{
+    g_autoptr(cJSON) saved = ucx_json_load(dir, PASSED UCX_FILE_RESULT);
+    g_auto(UcxResult) passed = {0};
+    if (!ucx_result_read(&passed, saved))
+        return;
+    copy(dir, UCX_FILE_PATCH, REWORKED, NULL);
+    UCX_EACH_STRING (name, put_by) {
+        g_autofree char *aside = g_strconcat(PASSED, name, NULL);
+        copy(dir, aside, name, NULL);
+    }
+    g_strfreev(result->files);
+    result->files = g_steal_pointer(&passed.files);
+    result->changed = passed.changed;
+    result->added = passed.added;
+    result->removed = passed.removed;
+    result->kept = TRUE;
+}
