@@ -19,6 +19,7 @@ static const char *skip_escape(const char *p)
     return p + g_ascii_isalpha(*p);
 }
 
+/* Without escapes, carriage returns, the ends of long lines, or more than two blank lines in a row. */
 static GString *plain(const char *output)
 {
     GString *text = g_string_new("\n");
@@ -31,7 +32,8 @@ static GString *plain(const char *output)
         }
         if (text->len > limit)
             g_string_truncate(text, g_utf8_prev_char(text->str + limit + 1) - text->str);
-        g_string_append_c(text, '\n');
+        if (text->len < 3 || memcmp(text->str + text->len - 3, "\n\n\n", 3) != 0)
+            g_string_append_c(text, '\n');
         gsize returns = strspn(p, "\r");
         p += returns - (returns && p[returns] != '\n');
     }
@@ -100,23 +102,26 @@ typedef struct {
     const char *next; /* the line after the last of those */
 } Excerpt;
 
-/* Adds new lines from `line` on, until the excerpt has `wanted` bytes or a line would take it past `most`. */
-static void take(Excerpt *excerpt, const char *line, gsize wanted, gsize most)
+/* Adds what is new of about `share` bytes from `line` on, while the excerpt stays within `most`. */
+static void take(Excerpt *excerpt, const char *line, gssize share, gsize most)
 {
     static const char gap[] = "…\n";
-    for (const char *end; excerpt->text->len < wanted && (end = strchr(line, '\n')); line = end + 1) {
-        if (excerpt->text->len + strlen(gap) + (end + 1 - line) > most)
-            return;
-        if (!g_hash_table_add(excerpt->seen, (void *)line))
+    for (const char *end; share > 0 && (end = strchr(line, '\n')); line = end + 1) {
+        gsize length = end + 1 - line;
+        if (g_hash_table_contains(excerpt->seen, line)) {
+            share -= length;
             continue;
+        }
+        if (excerpt->text->len + strlen(gap) + length > most)
+            return;
         if (excerpt->next && line != excerpt->next)
             g_string_append(excerpt->text, gap);
+        g_hash_table_add(excerpt->seen, (void *)line);
         excerpt->next = end + 1;
         g_autoptr(GArray) frames = ucx_runner_table_find(excerpt->table, "lines", "frame", line, end, 1);
-        if (frames->len)
-            wanted--;
-        else
-            g_string_append_len(excerpt->text, line, end + 1 - line);
+        if (!frames->len)
+            g_string_append_len(excerpt->text, line, length);
+        share -= frames->len ? 1 : length;
     }
 }
 
@@ -130,8 +135,7 @@ char *ucx_runner_excerpt(UcxRunnerTable *table, const GPtrArray *marks, const Uc
         return g_strchomp(g_strdup(all->str + strspn(all->str, "\n")));
     gsize room = MAX_EXCERPT - TAIL, share = MAX(room / (marks->len + 1), LEAST_SHARE);
     for (guint i = 0; i < marks->len && i < MAX_EXCERPT; i++)
-        if (!g_hash_table_contains(seen, ucx_runner_line_start(marks->pdata[i])))
-            take(&excerpt, ucx_runner_line_start(marks->pdata[i]), text->len + share, room);
+        take(&excerpt, ucx_runner_line_start(marks->pdata[i]), share, room);
     gsize left = MAX_EXCERPT - text->len - 16;
     take(&excerpt, strchr(all->str + (all->len > left ? all->len - left : 0), '\n') + 1, MAX_EXCERPT, MAX_EXCERPT);
     return g_strchomp(g_strdup(text->str));

@@ -183,7 +183,7 @@ static void read_stream(Reading *reading, char **groups)
     g_autoptr(GArray) errors = find(reading, "lines", "build", NULL, 8);
     mark(reading, errors);
     reading->broken = reading->broken || errors->len || has(reading, "lines", "crash", NULL) ||
-                      has(reading, "lines", "late", reading->summed_up) ||
+                      has(reading, "lines", "late", reading->summed_up) || has(reading, "packages", "stopped", NULL) ||
                       (unnamed && has(reading, "packages", "failed", NULL));
 }
 
