@@ -213,12 +213,14 @@ UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, co
         ucx_json_set(own, "schema", ucx_settings_value(unit, UCX_SET_SCHEMA));
     UcxEntry *entry = ucx_entry_new(run, kind, unit->id);
     ucx_json_set(own, "id", cJSON_CreateString(entry->id));
-    entry->fields = ucx_json_print(own);
     entry->after = unit->after ? g_hash_table_lookup(run->entries, unit->after) : NULL;
     choose_isolation(run, unit, entry->after);
     describe(entry, unit);
     entry->hash = kind == UCX_ORDER_UNIT ? ucx_reuse_hash(unit, follows) : NULL;
     match(run, entry, unit->fresh);
+    if (run->releases && ucx_reuse_was_held(run->reuse, entry->prior))
+        ucx_json_set(own, "edits_tests", cJSON_CreateTrue());
+    entry->fields = ucx_json_print(own);
     if (!entry->reused && kind == UCX_ORDER_UNIT) {
         entry->forecast = forecast_for(run, unit, where);
         run->verified += entry->inherits_verify;

@@ -90,6 +90,10 @@ static gboolean open_run(Owner *owner, const char *program, const cJSON *flags, 
         !(run->reuse = ucx_reuse_load(resumed, error)))
         return FALSE;
     run->in_place = owner->batch->in_place;
+    /* The user has seen the held patches, and must not thereby let in those that were refused. */
+    run->releases = settings->edits_tests && settings->origin[UCX_SET_EDITS_TESTS] == UCX_FROM_FLAG && run->tally.held;
+    if (run->releases)
+        ucx_settings_set(settings, UCX_SET_EDITS_TESTS, NULL, UCX_FROM_BUILT_IN, NULL);
     run->checked = settings->check != NULL;
     run->last_n = ucx_reuse_last(run->reuse);
     run->throttle = (UcxThrottle){.most = settings->max, .limit = settings->max};

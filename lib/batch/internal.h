@@ -128,8 +128,9 @@ struct UcxRun {
     GHashTable *forecasts;
     gint64 last_n, arrived, admitted;
     gboolean input_ended;
-    gboolean checked; /* some unit has a check, or the run does */
-    UcxOrder ending;  /* a front end's */
+    gboolean releases; /* edits_tests is for the units that were held */
+    gboolean checked;  /* some unit has a check, or the run does */
+    UcxOrder ending;   /* a front end's */
 
     /* queue.c */
     GQueue ready, parked, conflicted;

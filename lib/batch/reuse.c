@@ -12,7 +12,7 @@ struct Execution {
     gint64 n;
     Execution *before; /* of the same hash and id */
     char *result;      /* the journal's passing one, as text; NULL if it has none */
-    gboolean spent, passed;
+    gboolean spent, passed, held;
     gboolean edited; /* it failed, with changes in place */
 };
 
@@ -88,6 +88,7 @@ static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
         execution->result = ucx_json_print(json);
     } else if (event->event == UCX_EVENT_UNIT_ENDED && execution) {
         execution->edited = event->result.changed && !event->result.kept;
+        execution->held = event->result.held != NULL;
         /* It had passed, and the landing queue has since failed it. */
         if (event->result.status == UCX_STATUS_FAILED && event->result.reason != UCX_REASON_SYSTEM)
             g_clear_pointer(&execution->result, g_free);
@@ -201,4 +202,10 @@ gint64 ucx_reuse_prior(const UcxReuse *reuse, const char *hash, const char *id)
             return execution->n;
     }
     return 0;
+}
+
+gboolean ucx_reuse_was_held(const UcxReuse *reuse, gint64 n)
+{
+    const Execution *execution = g_hash_table_lookup(reuse->by_n, &n);
+    return execution && execution->held;
 }

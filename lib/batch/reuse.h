@@ -30,5 +30,7 @@ gint64 ucx_reuse_edited(const UcxReuse *reuse, const char *hash, const char *id)
 /* The N of the latest execution of that unit that has left something to go on from, and did not pass; or 0. */
 gint64 ucx_reuse_prior(const UcxReuse *reuse, const char *hash, const char *id);
 
+gboolean ucx_reuse_was_held(const UcxReuse *reuse, gint64 n);
+
 /* Fills a zeroed `result` if the unit directory holds a passing one. */
 gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result);

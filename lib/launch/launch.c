@@ -45,7 +45,8 @@ static gboolean check(UcxSettings *settings, GError **error)
         }
     }
     if (!g_file_test(settings->cwd, G_FILE_TEST_IS_DIR))
-        return ucx_fail(error, UCX_EXIT_USAGE, "%s is not a directory", settings->cwd);
+        return ucx_fail(error, UCX_EXIT_USAGE, "%s is not a directory%s", settings->cwd,
+                        settings->resume ? "; if it has moved, resume with -C and its new name" : "");
     if (settings->force && !settings->resume)
         return ucx_fail(error, UCX_EXIT_USAGE, "--force needs --resume RUN");
     if (settings->full && (settings->brief || settings->answers))

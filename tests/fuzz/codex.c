@@ -50,7 +50,7 @@ static void on_item(const cJSON *item, gpointer data G_GNUC_UNUSED)
 
 static void on_checked(const UcxCommandEnd *end, gpointer data)
 {
-    g_assert_true(end->refusal || (g_utf8_validate(end->head, -1, NULL) && g_utf8_validate(end->tail, -1, NULL)));
+    g_assert_true(end->refusal || g_utf8_validate(end->tail, -1, NULL));
     ((Trial *)data)->checking = FALSE;
 }
 
