@@ -90,7 +90,7 @@ setup() {
     run -0 --separate-stderr ucx-batch ../units --progress jsonl --heartbeat-ms 100
     is "${stderr:-}" "$(cat "$STATE"/runs/*/journal.jsonl)"
     output=$stderr
-    is "$(field 'select(.event | test("usage|heartbeat|model|workspace") | not) | .event' | xargs)" \
+    is "$(field 'select(.event | test("usage|heartbeat|model|workspace|answered") | not) | .event' | xargs)" \
         'run.started run.planned phase.planned unit.queued phase.started unit.started unit.repairing unit.ended phase.ended run.ended'
     is "$(field .v | sort -u)" 1
     has "$(field 'select(.event == "heartbeat") | [.phase, .units, .running, .ms > 0]')" '["build",1,1,true]'
@@ -122,7 +122,7 @@ END
     mkfifo ../in
     in_background bash -c 'exec ucx-batch --serve <../in >../out'
     exec 7>../in
-    echo '{"kind":"unit","prompt":"@@run touch made","verify":"sleep 300"}' >&7
+    echo '{"kind":"unit","prompt":"@@run touch made","verify":"test ! -e made || sleep 300"}' >&7
     await has_lines "$REQUESTS" 2
     exec 7>&-
     ends "$PID" 1
@@ -149,7 +149,7 @@ END
     is "$(ls)" README.md
     printf '[{"match":"edit","script":"@@gate %s\\n@@run echo worker > README.md"}]' "$SCRATCH/open" >~/.codex/rules.json
     : >"$REQUESTS"
-    in_background bash -c 'exec ucx-batch --verify "until grep -q http ~/.codex/rules.json; do sleep 0.02; done" - <<<edit >../out'
+    in_background bash -c 'exec ucx-batch --verify "until ! grep -q worker README.md || grep -q http ~/.codex/rules.json; do sleep 0.02; done" - <<<edit >../out'
     await has_lines "$REQUESTS" 1
     echo user >README.md
     touch "$SCRATCH/open"

@@ -16,7 +16,7 @@ worker_pid() {
 }
 
 @test "SIGINT and SIGTERM give every unit a result, keep the patches, and leave no process" {
-    printf '%s\n' '@@run touch half; sleep 300' '{"prompt":"b","verify":"sleep 301"}' queued >../units
+    printf '%s\n' '@@run touch half; sleep 300' '{"prompt":"@@run touch b","verify":"test ! -e b || sleep 301"}' queued >../units
     for signal in INT:130 TERM:143; do
         start_batch -j2 ../units
         await eval 'leftovers | grep -c "^sleep 30" | grep -x 2'

@@ -164,6 +164,8 @@ static void demand_evidence(const UcxCase *proof, UcxResult *result, UcxFailure 
 gboolean ucx_case_needs_more(const UcxCase *proof, UcxCaseStep *step, UcxResult *result, UcxFailure *failure)
 {
     ucx_checks_forget(result);
+    if (ucx_case_needs_base(proof, step))
+        return TRUE;
     for (int hidden = FALSE; hidden <= TRUE && !failure->reason; hidden++) {
         if (!command_of(proof, hidden))
             continue;

@@ -8,10 +8,10 @@
  *                                                                          +-- (repair, or escalate) --+
  *
  * Each state starts one thing, and that thing's callback picks the next. RECALL takes up an earlier attempt. BASE and
- * CHECK are trials, as proof.h asks for them. ATTACH starts the worker's view, and DETACH ends it before an escalation
- * and before FINISH. TRY runs a command of ours after a turn in which none was seen to start. PREPARE, SEAL, RECALL,
- * CAPTURE, JUDGE, RESET and FINISH block, so they run on another thread, while the main loop touches nothing of the
- * task but `cancel`, `unheard` and `executor`. A bare check goes from SEAL to CHECK. */
+ * CHECK are trials, as proof.h asks for them. ATTACH starts the worker's view, and DETACH ends it before an escalation,
+ * and all that still runs before FINISH. TRY runs a command of ours after a turn in which none was seen to start.
+ * PREPARE, SEAL, RECALL, CAPTURE, JUDGE, RESET and FINISH block, so they run on another thread, while the main loop
+ * touches nothing of the task but `cancel`, `unheard`, `executor` and `ahead`. A bare check goes from SEAL to CHECK. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
@@ -71,6 +71,28 @@ static UcxTaskState way_to_turn(const UcxTask *task)
     return task->shared->session->bwrap && !task->executor ? UCX_TASK_ATTACH : UCX_TASK_TURN;
 }
 
+static void on_looked_ahead(UcxOutcome *outcome, GError *error, gpointer data)
+{
+    UcxTask *task = data;
+    task->ahead = NULL;
+    g_clear_pointer(&outcome, ucx_outcome_unref);
+    g_clear_error(&error);
+    if (task->state == UCX_TASK_DETACH && !task->executor)
+        ucx_task_enter(task, task->next);
+}
+
+/* A further view costs little, so there the base is tried beside the first turn, for its outcome to be remembered by
+ * the time that it is needed. Known failures are part of the prompt. */
+static gboolean waits_for_base(UcxTask *task)
+{
+    if (task->result.attempts || !ucx_case_needs_base(&task->proof, &task->step))
+        return FALSE;
+    if (!task->shared->session->bwrap || task->unit->known_failures)
+        return TRUE;
+    task->ahead = ucx_task_try(task, NULL, on_looked_ahead);
+    return FALSE;
+}
+
 /* The workspace is as the worker is to find it, but for `setup`. */
 static void on_laid(gpointer data)
 {
@@ -84,10 +106,10 @@ static void on_laid(gpointer data)
         ucx_task_enter(task, UCX_TASK_JUDGE);
     else if (task->recalls)
         ucx_task_enter(task, UCX_TASK_RECALL);
-    else if (ucx_case_needs_base(&task->proof, &task->step))
-        ucx_task_enter(task, UCX_TASK_BASE);
+    else if (task->point.answer)
+        ucx_task_enter(task, UCX_TASK_JUDGE);
     else
-        ucx_task_enter(task, task->point.answer ? UCX_TASK_JUDGE : way_to_turn(task));
+        ucx_task_enter(task, waits_for_base(task) ? UCX_TASK_BASE : way_to_turn(task));
 }
 
 /* Nothing of it is to run a moment longer. */
@@ -265,7 +287,7 @@ static void on_trial_end(UcxOutcome *outcome, GError *error, gpointer data)
         ucx_sentry_look(task->sentry);
     if (task->state == UCX_TASK_CHECK)
         on_judged(task);
-    else if (!ucx_task_ends_here(task, task->point.answer != NULL))
+    else if (!ucx_task_ends_here(task, FALSE))
         ucx_task_enter(task, ucx_case_needs_base(&task->proof, &task->step) ? UCX_TASK_BASE : UCX_TASK_RESET);
 }
 
@@ -295,7 +317,8 @@ static void on_finished(gpointer data)
 
 void ucx_task_enter(UcxTask *task, UcxTaskState state)
 {
-    if (task->executor && (state == UCX_TASK_FINISH || (state == UCX_TASK_RESET && task->rewinds))) {
+    if (state == UCX_TASK_FINISH ? task->executor || task->ahead
+                                 : state == UCX_TASK_RESET && task->rewinds && task->executor) {
         task->next = state;
         state = UCX_TASK_DETACH;
     }
@@ -337,10 +360,13 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
         break;
     case UCX_TASK_BASE:
     case UCX_TASK_CHECK:
-        ucx_task_try(task, on_trial_end);
+        task->trial = ucx_task_try(task, task->workdir, on_trial_end);
         break;
     case UCX_TASK_DETACH:
-        ucx_executor_stop(task->executor);
+        if (task->executor)
+            ucx_executor_stop(task->executor);
+        else
+            ucx_trial_stop(task->ahead);
         break;
     case UCX_TASK_RESET:
         ucx_shared_offload(task->shared, reset, on_laid, task);
@@ -392,7 +418,7 @@ void ucx_task_cancel(UcxTask *task, const UcxOrder *cancel)
     } else if (task->state == UCX_TASK_PARKED) {
         ucx_task_set_failure(task, UCX_REASON_CODEX, "the turn was interrupted");
         ucx_task_enter(task, UCX_TASK_CAPTURE);
-    } else if (task->trial && (!cancel->gentle || (task->state == UCX_TASK_BASE && !task->point.answer))) {
+    } else if (task->trial && (!cancel->gentle || task->state == UCX_TASK_BASE)) {
         ucx_trial_stop(task->trial);
     } else if (task->command && !cancel->gentle) {
         ucx_command_stop(task->command);

@@ -75,7 +75,7 @@ static gboolean may_mend(const UcxTask *task)
            (task->repairs < task->unit->repair || task->choice + 1 < task->plan.choices->len);
 }
 
-void ucx_task_try(UcxTask *task, UcxTrialFunc on_end)
+UcxTrial *ucx_task_try(UcxTask *task, UcxWorkdir *workdir, UcxTrialFunc on_end)
 {
     const UcxCaseStep *step = &task->step;
     const char *tree = ucx_trial_tree_names[step->tree];
@@ -83,10 +83,11 @@ void ucx_task_try(UcxTask *task, UcxTrialFunc on_end)
     g_autofree char *log =
         g_strconcat(task->order.dir, "/", step->tree == UCX_ON_PATCH ? "" : tree, step->tree == UCX_ON_PATCH ? "" : ".",
                     step->hidden ? UCX_FILE_HIDDEN : UCX_FILE_VERIFY, NULL);
-    task->trial = ucx_trial_start(
+    return ucx_trial_start(
         &(UcxTrialSpec){.shared = task->shared,
                         .unit = task->unit,
-                        .workdir = task->workdir,
+                        .profile = task->workdir->place.profile,
+                        .workdir = workdir,
                         .files = task->proof.files[step->tree],
                         .hidden = step->hidden,
                         .id = task->order.id,

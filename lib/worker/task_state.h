@@ -44,7 +44,7 @@ struct UcxTask {
     UcxExecutor *executor;
     UcxThread *thread;
     UcxCommand *command;
-    UcxTrial *trial;
+    UcxTrial *trial, *ahead;   /* the latter is of the base, and no state waits for it */
     UcxTimer *limit, *silence; /* of a turn */
     guint choice;              /* of the plan */
     gint64 repairs;            /* spent on that choice; -1 before a turn that a resume is owed */
@@ -95,7 +95,9 @@ gboolean ucx_task_has_new_note(const UcxTask *task);
 /* task_check.c. The first two block. */
 void ucx_task_capture(gpointer task);
 void ucx_task_judge(gpointer task);
-void ucx_task_try(UcxTask *task, UcxTrialFunc on_end);
+
+/* Starts the trial of `step` in `workdir`, or with NULL in one of its own. */
+UcxTrial *ucx_task_try(UcxTask *task, UcxWorkdir *workdir, UcxTrialFunc on_end);
 
 /* Whether a further check is to be tried, as `step` says. Otherwise `failure` says whether it passed. */
 gboolean ucx_task_needs_trial(UcxTask *task);

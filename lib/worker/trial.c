@@ -250,7 +250,7 @@ static void lay(gpointer data)
     UcxTrial *trial = data;
     const UcxTrialSpec *spec = &trial->spec;
     g_autofree char *dir = g_path_get_dirname(trial->log);
-    UcxOrder order = {.kind = UCX_ORDER_CHECK, .dir = dir, .since = 1};
+    UcxOrder order = {.kind = UCX_ORDER_CHECK, .dir = dir, .since = 1}; /* any recent walk of the tree will do */
     if (!trial->workdir)
         trial->workdir = ucx_workdir_open(spec->shared, spec->unit, spec->profile, &order,
                                           (UcxWorkspaceSpec){.files = spec->files}, &trial->error);
