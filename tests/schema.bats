@@ -23,3 +23,12 @@ setup() {
 @test "a runaway pattern fails the answer, and nested choices do not multiply" {
     c_test schema -p /schema/bounds
 }
+
+# generated.jsonl holds what pydantic 2.13, zod 4.6 and zod-to-json-schema 3.25 wrote for one field of each kind.
+@test "the schemas that pydantic and zod write are taken" {
+    make_repo
+    start_model
+    jq -c '{prompt: .name, schema}' "$UCX_ROOT/tests/schemas/generated.jsonl" >../units
+    run -0 ucx-batch --dry-run ../units
+    is "${#lines[@]}" "$(wc -l <../units)"
+}

@@ -1,5 +1,5 @@
-/* What the files behind schema.h share: schema.c reads a schema, schema_check.c enforces it, schema_pattern.c runs
- * its regular expressions, and schema_wire.c makes the strict form and undoes it. */
+/* What the files behind schema.h share: schema.c reads a schema, validate.c enforces it, pattern.c runs
+ * its regular expressions, and strict.c makes the strict form and undoes it. */
 #pragma once
 #include "schema/schema.h"
 
@@ -7,7 +7,7 @@ struct UcxSchema {
     cJSON *root;
     GHashTable *targets;  /* a subschema with a $ref -> the subschema that it names */
     GHashTable *patterns; /* the text of a pattern -> its GRegex */
-    GHashTable *formats;  /* the name of a format -> its GRegex */
+    GHashTable *formats;  /* the name of a format -> its GRegex, or NULL if it only describes */
     GHashTable *choices;  /* an enum or const keyword -> the set of its values, as ucx_schema_canonical writes them */
     cJSON *wire;
     gboolean wrapped; /* the wire form holds the answer in a member of an object */

@@ -110,6 +110,13 @@ static const Keyword keywords[] = {
     {"readOnly", FORM_BOOL, ROLE_NOTE},
     {"writeOnly", FORM_BOOL, ROLE_NOTE},
     {"discriminator", FORM_ANY, ROLE_NOTE},
+    {"example", FORM_ANY, ROLE_NOTE},
+    {"contentEncoding", FORM_TEXT, ROLE_NOTE},
+    {"contentMediaType", FORM_TEXT, ROLE_NOTE},
+    {"contentSchema", FORM_ANY, ROLE_NOTE},
+    {"errorMessage", FORM_ANY, ROLE_NOTE},
+    {"markdownDescription", FORM_TEXT, ROLE_NOTE},
+    {"nullable", FORM_BOOL, ROLE_NOTE}, /* it limits nothing, but lets null past the rules beside it */
 };
 
 static const Keyword *find_keyword(const char *name)
@@ -241,26 +248,23 @@ static gboolean add_pattern(UcxSchema *schema, const char *pattern, GError **err
     return g_hash_table_insert(schema->patterns, (gpointer)pattern, regex);
 }
 
-static gboolean add_format(UcxSchema *schema, const char *format, GError **error)
+/* One that is not in the table only describes. */
+static void add_format(UcxSchema *schema, const char *format)
 {
     if (g_hash_table_contains(schema->formats, format))
-        return TRUE;
+        return;
     g_auto(GStrv) lines = ucx_embedded_lines("schema/formats.txt");
-    g_autoptr(GString) pattern = g_string_new(NULL), known = g_string_new(NULL);
+    g_autoptr(GString) pattern = g_string_new(NULL);
     for (guint i = g_strv_length(lines); i-- > 0;) {
         char *name = lines[i], *gap = strchr(name, ' ');
         *gap = '\0';
         g_autofree char *part = g_strdup_printf("{%s}", name), *text = g_strdup_printf("(?:%s)", g_strchug(gap + 1));
         if (*name != '.' && g_str_equal(name, format))
             g_string_printf(pattern, "^%s$", part);
-        if (*name != '.')
-            g_string_append_printf(known, "%s%s", known->len ? ", " : "", name);
         g_string_replace(pattern, part, text, 0);
     }
-    if (!pattern->len)
-        return ucx_fail(error, UCX_EXIT_USAGE, "format \"%s\" is not enforced; remove it, or use one of %s", format,
-                        known->str);
-    return g_hash_table_insert(schema->formats, (gpointer)format, ucx_schema_pattern(pattern->str, NULL));
+    g_hash_table_insert(schema->formats, (gpointer)format,
+                        pattern->len ? ucx_schema_pattern(pattern->str, NULL) : NULL);
 }
 
 static void add_choices(UcxSchema *schema, const cJSON *member, gboolean several)
@@ -312,7 +316,7 @@ static gboolean read_keyword(UcxSchema *schema, const cJSON *node, const cJSON *
     if (g_str_equal(name, "pattern"))
         return add_pattern(schema, member->valuestring, error);
     if (g_str_equal(name, "format"))
-        return add_format(schema, member->valuestring, error);
+        add_format(schema, member->valuestring);
     return !g_str_equal(name, "$ref") || add_target(schema, node, member->valuestring, pending, error);
 }
 
@@ -352,6 +356,12 @@ static gboolean read_subschemas(UcxSchema *schema, GError **error)
     return TRUE;
 }
 
+static void free_format(gpointer regex)
+{
+    if (regex)
+        g_regex_unref(regex);
+}
+
 UcxSchema *ucx_schema_new(const char *json, GError **error)
 {
     if (strlen(json) > UCX_MAX_SCHEMA_BYTES) {
@@ -361,7 +371,7 @@ UcxSchema *ucx_schema_new(const char *json, GError **error)
     g_autoptr(UcxSchema) schema = g_new0(UcxSchema, 1);
     schema->targets = g_hash_table_new(NULL, NULL);
     schema->patterns = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_regex_unref);
-    schema->formats = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_regex_unref);
+    schema->formats = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_format);
     schema->choices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     schema->root = ucx_json_parse(json, -1, error);
     if (schema->root && !is_schema(schema->root))

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "schema/internal.h"
 
+#include <string.h>
+
 #define WRAPPER "value"
 
 /* What the service takes in one schema. */
@@ -108,6 +110,13 @@ static gboolean add_items(Wire *wire, cJSON *out, const cJSON *node, int nesting
     return form && cJSON_AddItemToObject(out, "items", form);
 }
 
+/* The service refuses an enum with a quotation mark or a new line in it. */
+static gboolean is_plain(const cJSON *value)
+{
+    return cJSON_IsString(value) ? !strpbrk(value->valuestring, "\"\n")
+                                 : !cJSON_IsArray(value) && !cJSON_IsObject(value);
+}
+
 /* Adds an enum of plain values, and their types if `out` has none. */
 static gboolean add_values(Wire *wire, cJSON *out, const cJSON *node)
 {
@@ -116,7 +125,7 @@ static gboolean add_values(Wire *wire, cJSON *out, const cJSON *node)
     g_autoptr(cJSON) types = cJSON_CreateArray();
     for (const cJSON *value = only ? only : ucx_json_get(node, "enum")->child; value;
          value = only ? NULL : value->next) {
-        if (cJSON_IsArray(value) || cJSON_IsObject(value) || ++wire->enum_values > MAX_ENUM_VALUES)
+        if (!is_plain(value) || ++wire->enum_values > MAX_ENUM_VALUES)
             return FALSE;
         const char *type = cJSON_IsString(value)   ? "string"
                            : cJSON_IsNumber(value) ? "number"
@@ -212,13 +221,16 @@ static cJSON *convert(Wire *wire, const cJSON *node, int nesting)
                  : delegate                    ? convert(wire, delegate, nesting)
                  : choices                     ? convert_choices(wire, choices, MAX(nesting, 1))
                                                : convert_typed(wire, node, nesting);
-    return out ? describe(out, node, used) : NULL;
+    out = out ? describe(out, node, used) : NULL;
+    return out && ucx_json_bool(node, "nullable") ? or_null(out) : out;
 }
 
 static gboolean is_object(const UcxSchema *schema, const cJSON *node)
 {
-    while (delegate_of(schema, node))
-        node = delegate_of(schema, node);
+    if (ucx_json_bool(node, "nullable"))
+        return FALSE;
+    if (delegate_of(schema, node))
+        return is_object(schema, delegate_of(schema, node));
     const char *type = ucx_json_string(node, "type");
     return !choices_of(node) &&
            (ucx_json_get(node, "type") ? g_strcmp0(type, "object") == 0 : ucx_json_get(node, "properties") != NULL);

@@ -213,7 +213,8 @@ static Fault *check_string(UcxValidation *check, const cJSON *node, const Place 
     const cJSON *pattern = ucx_json_get(node, "pattern"), *format = ucx_json_get(node, "format");
     if (pattern && !matches(check, check->schema->patterns, pattern->valuestring, text))
         return breaks(at, pattern);
-    if (format && !matches(check, check->schema->formats, format->valuestring, text))
+    if (format && g_hash_table_lookup(check->schema->formats, format->valuestring) &&
+        !matches(check, check->schema->formats, format->valuestring, text))
         return breaks(at, format);
     return check_range(node, at, g_utf8_strlen(text, -1), "minLength", "maxLength");
 }
@@ -348,7 +349,7 @@ static Fault *check_node(UcxValidation *check, const cJSON *node, const Place *a
 {
     if (cJSON_IsFalse(node) || !may_go_on(check, 1))
         return fault(at, "is not allowed");
-    if (!cJSON_IsObject(node))
+    if (!cJSON_IsObject(node) || (cJSON_IsNull(at->value) && ucx_json_bool(node, "nullable")))
         return NULL;
     check->depth++;
     Fault *found = check_kind(check, node, at);

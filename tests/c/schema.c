@@ -60,6 +60,12 @@ static void assert_answer(const char *text, const char *answer, const char *expe
     assert_json(value, expected);
 }
 
+static gboolean is_unenforced_format(const cJSON *schema)
+{
+    const char *format = ucx_json_string(schema, "format");
+    return format && g_regex_match_simple("^(idn-|iri|regex|uri-template)|json-pointer", format, 0, 0);
+}
+
 static guint run_suite_file(const char *dir, const char *name)
 {
     g_autoptr(cJSON) groups = ucx_json_load(dir, name);
@@ -73,6 +79,8 @@ static guint run_suite_file(const char *dir, const char *name)
             g_error("%s/%s: %s: %s", dir, name, about, error->message);
         if (!schema)
             g_test_message("refused: %s: %s: %s", name, about, error->message);
+        if (is_unenforced_format(ucx_json_get(group, "schema")))
+            continue;
         /* As in drafts since 2019, keywords beside a $ref are enforced. */
         if (!schema || strstr(about, "ref overrides any sibling"))
             continue;
@@ -107,8 +115,6 @@ static void test_refusals(void)
 {
     assert_refused("{'unevaluatedProperties':false}", "\"unevaluatedProperties\" is not enforced");
     assert_refused("{'properties':{'a':{'maxLenght':1}}}", "in \"a\": the keyword \"maxLenght\" is not enforced (did");
-    assert_refused("{'format':'colour'}", "format \"colour\" is not enforced");
-    assert_refused("{'format':'.hex'}", "is not enforced");
     assert_refused("{'type':'text'}", "\"type\" must be");
     assert_refused("{'type':'null','type':'string'}", "given twice");
     assert_refused("{'pattern':'a)|(b'}", "bad pattern");
@@ -130,6 +136,11 @@ static void test_wire(void)
     assert_wire("{'type':'array','items':{'$ref':'#/definitions/x'},'definitions':{'x':{'const':1}}}",
                 "{'type':'object','properties':{'value':{'type':'array','items':{'$ref':'#/$defs/d0'}}},"
                 "'required':['value'],'additionalProperties':false,'$defs':{'d0':{'enum':[1],'type':'number'}}}");
+    assert_wire("{'type':'string','format':'path','nullable':true}",
+                "{'type':'object','properties':{'value':{'anyOf':[{'type':'string','description':"
+                "'Must also fit: {\\'format\\':\\'path\\'}'},{'type':'null'}]}},"
+                "'required':['value'],'additionalProperties':false}");
+    assert_wire("{'enum':['a','say \\'b\\'']}", NULL);
     assert_wire("{'type':'object'}", NULL);
     assert_wire("{'properties':{'a':{}}}", NULL);
     assert_wire("{'properties':{'a':{'type':'null'}},'additionalProperties':{'type':'string'}}", NULL);
@@ -144,6 +155,11 @@ static void test_answers(void)
     assert_answer(PERSON, "{'name':'é','age':1}", "!$.name breaks \"minLength\": 2");
     assert_answer(PERSON, "{'name':null}", "!$.name must have the type \"string\", not null");
     assert_answer(PERSON, "{'name':'Al','name':'Bo'}", "!given twice");
+    assert_answer("{'format':'.hex'}", "'any text'", "'any text'");
+    assert_answer("{'properties':{'a':{'enum':['x'],'nullable':true}}}", "{'a':null}", "{'a':null}");
+    assert_answer("{'properties':{'a':{'enum':['x'],'nullable':false}},'required':['a']}", "{'a':null}", "!breaks");
+    assert_answer("{'allOf':[" PERSON "],'nullable':true}", "{'value':null}", "null");
+    assert_answer("{'allOf':[" PERSON "],'nullable':true}", "{'value':{'name':'Al','age':null}}", "{'name':'Al'}");
     assert_answer(PERSON, "not json", "!bad JSON");
     assert_answer("{'properties':{'a':{'type':['string','null']}}}", "{'a':null}", "{'a':null}");
     assert_answer("{'items':" PERSON "}", "{'value':[{'name':'Al','age':null}]}", "[{'name':'Al'}]");
