@@ -21,6 +21,10 @@ static void add_tokens(cJSON *object, const UcxUsage *usage)
     add_count(tokens, "fresh", usage->input - usage->cached);
     add_count(tokens, "cached", usage->cached);
     add_count(tokens, "output", usage->output);
+    cJSON *cache = cJSON_AddObjectToObject(object, "cache");
+    add_count(cache, "written", usage->written);
+    if (usage->input > 0)
+        cJSON_AddNumberToObject(cache, "hit_rate", round(1e3 * usage->cached / usage->input) / 1e3);
 }
 
 static void add_spending(cJSON *object, const UcxReport *report, const UcxStats *sums)

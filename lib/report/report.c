@@ -1,4 +1,4 @@
-/* Gathers a report. report_json.c and report_text.c show it. */
+/* Gathers a report. json.c and text.c show it. */
 #include "report/report.h"
 
 #include "base/error.h"

@@ -124,14 +124,15 @@ static void name_cell(Page *page, const char *name, int width)
 
 static void token_heads(Page *page)
 {
-    g_string_append_printf(page->out, " %7s %7s %7s%s", "fresh", "cached", "output",
+    g_string_append_printf(page->out, " %7s %7s %7s %4s %7s%s", "fresh", "written", "cached", "hit", "output",
                            page->report->prices ? "     cost" : "");
 }
 
 static void token_cells(Page *page, const UcxUsage *usage, const double *cost)
 {
-    g_string_append_printf(page->out, " %7s %7s %7s", count(page, usage->input - usage->cached),
-                           count(page, usage->cached), count(page, usage->output));
+    g_string_append_printf(page->out, " %7s %7s %7s %3.0f%% %7s", count(page, usage->input - usage->cached),
+                           count(page, usage->written), count(page, usage->cached),
+                           100 * share(usage->cached, usage->input), count(page, usage->output));
     if (page->report->prices)
         g_string_append_printf(page->out, " %8s", cost ? money(page, *cost) : "no price");
 }

@@ -25,10 +25,12 @@ static gboolean is_older(const char *timestamp, gint64 since)
 static UcxUsage usage_of(const cJSON *usage)
 {
     gint64 cached = ucx_json_int(usage, "cache_read_input_tokens");
+    gint64 written = ucx_json_int(usage, "cache_creation_input_tokens");
     return (UcxUsage){
-        .input = ucx_json_int(usage, "input_tokens") + ucx_json_int(usage, "cache_creation_input_tokens") + cached,
+        .input = ucx_json_int(usage, "input_tokens") + written + cached,
         .cached = cached,
         .output = ucx_json_int(usage, "output_tokens"),
+        .written = written,
     };
 }
 
@@ -47,7 +49,7 @@ static void add_reply(Reading *reading, const cJSON *message)
         lane->tried++;
     }
     UcxUsage more = {MAX(usage.input - counted->input, 0), MAX(usage.cached - counted->cached, 0),
-                     MAX(usage.output - counted->output, 0)};
+                     MAX(usage.output - counted->output, 0), MAX(usage.written - counted->written, 0)};
     ucx_usage_add(counted, &more);
     ucx_usage_add(&lane->usage, &more);
     ucx_usage_add(&reading->sums->usage, &more);
