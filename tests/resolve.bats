@@ -34,43 +34,43 @@ resolve() {
 }
 
 @test "on Linux the newest build wins, by numbers, and --all says why the others lost" {
-    fake "$HOME/bin/codex" 0.99.0
-    package "$HOME/.nvm/versions/node/v22/lib/node_modules" 0.100.0-alpha.9
-    package "$HOME/.bun/install/global/node_modules" 0.100.0-alpha.10
+    fake "$HOME/bin/codex" 1.99.0
+    package "$HOME/.nvm/versions/node/v22/lib/node_modules" 1.100.0-alpha.9
+    package "$HOME/.bun/install/global/node_modules" 1.100.0-alpha.10
     local store=$HOME/.local/share/pnpm/global/5
-    package "$store/.pnpm/x/node_modules" 0.100.0
+    package "$store/.pnpm/x/node_modules" 1.100.0
     mkdir -p "$store/node_modules/@openai"
     ln -s "$store/.pnpm/x/node_modules/@openai/codex" "$store/node_modules/@openai/codex"
-    fake "$ROOT/home/linuxbrew/.linuxbrew/bin/codex" '0.200.0; exit 1'
-    fake "$HOME/.cursor/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 0.9.0
-    fake "$HOME/.cursor/extensions/openai.chatgpt-2/bin/linux-$CPU/codex" 0.300.0
+    fake "$ROOT/home/linuxbrew/.linuxbrew/bin/codex" '1.200.0; exit 1'
+    fake "$HOME/.cursor/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 1.9.0
+    fake "$HOME/.cursor/extensions/openai.chatgpt-2/bin/linux-$CPU/codex" 1.300.0
     echo '{"openai.chatgpt-2":true}' >"$HOME/.cursor/extensions/.obsolete"
     run -0 resolve --system linux --all
-    is "$(field '"\(.source) \(.version) \(.lost)"')" "pnpm 0.100.0 null
-bun 0.100.0-alpha.10 it is older than 0.100.0
-npm 0.100.0-alpha.9 it is older than 0.100.0
-path 0.99.0 it is older than 0.100.0
-extension 0.9.0 it is older than 0.100.0
+    is "$(field '"\(.source) \(.version) \(.lost)"')" "pnpm 1.100.0 null
+bun 1.100.0-alpha.10 it is older than 1.100.0
+npm 1.100.0-alpha.9 it is older than 1.100.0
+path 1.99.0 it is older than 1.100.0
+extension 1.9.0 it is older than 1.100.0
 homebrew null --version exited with 1
 extension null its editor lists it as obsolete"
 }
 
 @test "macOS has its own layouts" {
-    fake "$ROOT/Applications/Codex.app/Contents/Resources/codex" 0.4.0
-    fake "$ROOT/opt/homebrew/bin/codex" 0.3.0
-    package "$ROOT/opt/homebrew/lib/node_modules" 0.2.0 darwin
-    fake "$HOME/.vscode/extensions/openai.chatgpt-1/bin/macos-$CPU/codex" 0.1.0
-    fake "$HOME/.vscode/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 0.9.0
+    fake "$ROOT/Applications/Codex.app/Contents/Resources/codex" 1.4.0
+    fake "$ROOT/opt/homebrew/bin/codex" 1.3.0
+    package "$ROOT/opt/homebrew/lib/node_modules" 1.2.0 darwin
+    fake "$HOME/.vscode/extensions/openai.chatgpt-1/bin/macos-$CPU/codex" 1.1.0
+    fake "$HOME/.vscode/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 1.9.0
     run -0 resolve --system darwin --all
     is "$(field .source | xargs)" 'app homebrew npm extension'
 }
 
 @test "WSL uses Linux builds on either side, and never the Codex of Windows" {
-    fake "$ROOT/mnt/c/npm/codex" 0.9.0
-    fake "$ROOT/mnt/c/Users/me/.vscode/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 0.2.0
-    fake "$HOME/.vscode-server/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 0.1.0
+    fake "$ROOT/mnt/c/npm/codex" 1.9.0
+    fake "$ROOT/mnt/c/Users/me/.vscode/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 1.2.0
+    fake "$HOME/.vscode-server/extensions/openai.chatgpt-1/bin/linux-$CPU/codex" 1.1.0
     SEARCH=$ROOT/mnt/c/npm run -0 resolve --system wsl --all
-    is "$(field .version | xargs)" '0.2.0 0.1.0'
+    is "$(field .version | xargs)" '1.2.0 1.1.0'
 }
 
 @test "a codex in a relative PATH folder is never run" {
@@ -81,21 +81,21 @@ extension null its editor lists it as obsolete"
 }
 
 @test "a warm call starts no process, and a changed or new candidate is noticed" {
-    fake "$HOME/bin/codex" 0.1.0
-    fake "$HOME/.linuxbrew/bin/codex" '0.2.0; exit 1'
+    fake "$HOME/bin/codex" 1.1.0
+    fake "$HOME/.linuxbrew/bin/codex" '1.2.0; exit 1'
     resolve
     rm "$SCRATCH/asked"
     run -0 resolve
     [[ ! -e $SCRATCH/asked ]]
-    fake "$HOME/bin/codex" 0.10.0
-    is "$(resolve | jq -r .version)" 0.10.0
-    package "$HOME/.npm-global/lib/node_modules" 0.11.0
+    fake "$HOME/bin/codex" 1.10.0
+    is "$(resolve | jq -r .version)" 1.10.0
+    package "$HOME/.npm-global/lib/node_modules" 1.11.0
     echo '[damaged' >"$STATE/codex.json"
-    is "$(resolve | jq -r .version)" 0.11.0
+    is "$(resolve | jq -r .version)" 1.11.0
 }
 
 @test "a failure is not remembered when nothing else works" {
-    fake "$HOME/bin/codex" "0.1.0; test -e '$SCRATCH/mended'"
+    fake "$HOME/bin/codex" "1.1.0; test -e '$SCRATCH/mended'"
     run -3 resolve
     touch "$SCRATCH/mended"
     run -0 resolve
@@ -120,4 +120,16 @@ extension null its editor lists it as obsolete"
     ln "$REAL" "$HOME/bin/codex" 2>/dev/null || cp "$REAL" "$HOME/bin/codex"
     run -3 resolve
     has "$output" 'without its helper programs'
+}
+
+@test "a Codex too old to work is refused by name, and a build from source is not" {
+    fake "$HOME/bin/codex" 0.99.0
+    run -3 resolve
+    has "$output" "$HOME/bin/codex: it is Codex 0.99.0, and workers need 0.146.1 or later"
+    CODEX_BIN=$HOME/bin/codex run -3 ucx-worker task
+    has "$output" 'it is Codex 0.99.0'
+    for version in 0.146.1 0.0.0; do
+        fake "$HOME/bin/codex" "$version"
+        run -0 resolve
+    done
 }

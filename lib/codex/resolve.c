@@ -55,10 +55,22 @@ static cJSON *probe(const UcxInstall *install)
     return entry;
 }
 
+/* Why that version cannot serve, or NULL. */
+static char *too_old(const char *version, GKeyFile *table)
+{
+    g_autofree char *oldest = g_key_file_get_string(table, "versions", "oldest", NULL);
+    g_autofree char *unreleased = g_key_file_get_string(table, "versions", "unreleased", NULL);
+    if (g_str_has_prefix(version, unreleased) || compare_versions(version, oldest) >= 0)
+        return NULL;
+    return g_strdup_printf("it is Codex %s, and workers need %s or later", version, oldest);
+}
+
 static void judge(UcxInstall *install, const cJSON *entry, GKeyFile *table, gboolean named)
 {
     g_autofree char *since = g_key_file_get_string(table, "helper", "since", NULL);
     const char *version = ucx_json_string(entry, "version"), *problem = ucx_json_string(entry, "problem");
+    g_autofree char *age = version ? too_old(version, table) : NULL;
+    problem = problem ? problem : age;
     if (!problem && !version && named && install->wrapper)
         version = UNKNOWN_VERSION;
     else if (!problem && !version)
