@@ -12,6 +12,8 @@
 //   TOKEN=expired      the access token is past its date; "revoked": it looks good, and the service refuses it
 //   REFRESH=refused    the refresh token has expired too
 //   USED=PERCENT       how much of the quota is reported as spent (12); it is @@quota that refuses a request
+//   CREDITS=N          the balance of credits (0)
+//   OUTAGE=N           the first N checks of the account get a 503
 //   WEBSOCKET=refused  Codex has to fall back on HTTP
 const fs = require('fs');
 const { STATUS_CODES } = require('http');
@@ -24,12 +26,13 @@ const { REQUIREMENTS, PLAN = REQUIREMENTS ? 'enterprise' : 'plus', TOKEN, REFRES
 const ACCOUNT = 'made-up-account';
 const DAY = 86400;
 const WINDOW_MINUTES = 300;
-const CREDITS = { has_credits: false, unlimited: false, balance: '0' };
+const CREDITS = { has_credits: process.env.CREDITS > 0, unlimited: false, balance: process.env.CREDITS ?? '0' };
 const BAD_TOKEN = { error: { code: 'token_expired', message: 'Provided authentication token is expired.' } };
 const used = Number(USED);
 const verdict = { allowed: used < 100, limit_reached: used >= 100 };
 const accepted = new Set();
 let serial = 0;
+let outage = Number(process.env.OUTAGE ?? 0);
 
 // Codex reads the claims of a token, and checks no signature.
 function makeTokens(seconds) {
@@ -66,6 +69,7 @@ function answerCall(path, auth) {
     return REFRESH === 'refused' ? [401, { error: { code: 'refresh_token_expired', message: 'expired' } }] : [200, grantTokens()];
   }
   if (!accepted.has(auth)) return [401, BAD_TOKEN];
+  if (path.endsWith('/accounts/check') && outage-- > 0) return [503, {}];
   const page = Object.keys(PAGES).find((end) => path.endsWith(end));
   return page ? [200, PAGES[page]()] : [404, {}];
 }

@@ -13,6 +13,12 @@
 //   @@quota [N]      refuse them with the usage limit reached; it resets in $QUOTA_SECONDS (3600)
 //   @@drop [N]       cut the stream of the first N requests
 //   @@hang           open the stream and never finish it
+//   @@fail CODE [N]  end the stream of the first N requests with that error, such as server_is_overloaded
+//   @@why TEXT       the message of @@http or @@fail
+//   @@stream N       send the answer after N deltas of reasoning and N of text, $DELTA_MS (0) apart
+//   @@reroute MODEL  say that this model answered
+//   @@written N      count N tokens as written to the cache
+//   @@tokens N       count N input tokens for a reply that calls a tool; enough of them make Codex compact the thread
 // `@@run:NAME CMD`, and any other likewise, applies only to a model whose name contains NAME.
 //
 // For prompts that a test does not write itself, CODEX_HOME/rules.json is read at each request:
@@ -85,6 +91,27 @@ function nextItem(body, { all, outputs, later }) {
   return { type: 'message', role: 'assistant', id: `m${replies}`, content: [{ type: 'output_text', text }] };
 }
 
+function usageOf(item, all) {
+  const input_tokens = Number((item.call_id && all('tokens')[0]) ?? USAGE.input_tokens);
+  return { ...USAGE, input_tokens, total_tokens: input_tokens + USAGE.output_tokens,
+    input_tokens_details: { ...USAGE.input_tokens_details, cache_write_tokens: Number(all('written')[0] ?? 0) } };
+}
+
+async function streamUpTo(answer, count, reply) {
+  const deltas = async (type) => {
+    for (let i = 0; i < count && !reply.gone(); i++) {
+      reply.emit(type, { delta: 'word ', summary_index: 0 });
+      if (process.env.DELTA_MS) await sleep(Number(process.env.DELTA_MS));
+    }
+  };
+  const reasoning = { type: 'reasoning', id: `${answer.id}-reasoning`, summary: [] };
+  reply.emit('response.output_item.added', { item: reasoning });
+  await deltas('response.reasoning_summary_text.delta');
+  reply.emit('response.output_item.done', { item: reasoning });
+  reply.emit('response.output_item.added', { item: { ...answer, content: [] } });
+  await deltas('response.output_text.delta');
+}
+
 // Answers one request of the Responses API, and adds a line about it to `log`, with whatever `notes` holds.
 // `reply` is the transport: refuse(status, error, headers), emit(type, rest), end(complete), gone() and onClose(callback).
 async function respond({ home, log, body, bytes, auth, notes }, reply) {
@@ -105,7 +132,7 @@ async function respond({ home, log, body, bytes, auth, notes }, reply) {
   while (all('gate').some((file) => !fs.existsSync(file)) && !reply.gone()) await sleep(10);
 
   const [code, times = ''] = all('http')[0]?.split(/\s+/) ?? [];
-  if (code && still(times)) return reply.refuse(Number(code), { message: `scripted ${code}` });
+  if (code && still(times)) return reply.refuse(Number(code), { message: all('why')[0] ?? `scripted ${code}` });
   if (still(all('quota')[0])) {
     const resets_at = quotaResetsAt();
     return reply.refuse(429, { type: 'usage_limit_reached', plan_type: 'plus', resets_at },
@@ -113,11 +140,19 @@ async function respond({ home, log, body, bytes, auth, notes }, reply) {
   }
 
   const id = `r${++replies}`;
-  reply.emit('response.created', { response: { id } });
+  const [standIn] = all('reroute');
+  reply.emit('response.created', { response: { id, headers: standIn && { 'openai-model': standIn } } });
   if (all('hang').length) return;
   if (still(all('drop')[0])) return reply.end(false);
-  reply.emit('response.output_item.done', { item: nextItem(body, script) });
-  reply.emit('response.completed', { response: { id, usage: USAGE } });
+  const [fault, faults = ''] = all('fail')[0]?.split(/\s+/) ?? [];
+  if (fault && still(faults)) {
+    reply.emit('response.failed', { response: { id, error: { code: fault, message: all('why')[0] ?? `scripted ${fault}` } } });
+    return reply.end(true);
+  }
+  const item = nextItem(body, script);
+  if (item.role && all('stream').length) await streamUpTo(item, Number(all('stream')[0]), reply);
+  reply.emit('response.output_item.done', { item });
+  reply.emit('response.completed', { response: { id, usage: usageOf(item, all) } });
   reply.end(true);
 }
 
