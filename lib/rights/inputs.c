@@ -55,7 +55,12 @@ char *ucx_input_read(const char *path, char *const *readable, GError **error)
 
 gboolean ucx_input_check(const char *path, GError **error)
 {
+    return ucx_input_check_open(path, NULL, error);
+}
+
+gboolean ucx_input_check_open(const char *path, char *const *readable, GError **error)
+{
     g_autofree char *stand_in = NULL;
-    return look_at(path, NULL, &stand_in, error) &&
+    return look_at(path, readable, &stand_in, error) &&
            (!stand_in || ucx_fail(error, UCX_EXIT_USAGE, "%s is withheld from workers: it holds secrets", path));
 }

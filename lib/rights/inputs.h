@@ -11,3 +11,6 @@ char *ucx_input_read(const char *path, char *const *readable, GError **error);
 
 /* For a file that is read in another way: both are errors. */
 gboolean ucx_input_check(const char *path, GError **error);
+
+/* The same, but what `readable` opens is let through. */
+gboolean ucx_input_check_open(const char *path, char *const *readable, GError **error);

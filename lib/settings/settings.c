@@ -83,8 +83,12 @@ static char *parse_text(const UcxSetting *setting, const char *text, const char 
 }
 
 /* Takes `list`. */
-static gboolean set_list(UcxSettings *settings, UcxSettingId id, GStrv list)
+static gboolean set_list(UcxSettings *settings, UcxSettingId id, GStrv list, const char *base)
 {
+    for (GStrv path = id == UCX_SET_IMAGE ? list : NULL; path && *path; path++) {
+        g_autofree char *given = *path;
+        *path = ucx_path_real(given, base);
+    }
     g_strfreev(AT(GStrv, settings, id));
     AT(GStrv, settings, id) = list;
     return TRUE;
@@ -104,7 +108,7 @@ static gboolean store(UcxSettings *settings, UcxSettingId id, const char *text, 
     case UCX_TYPE_LIST:
         if (id == UCX_SET_EXPECT_FILES && ucx_value_bool(text, &on, NULL))
             text = on ? "1" : "";
-        return set_list(settings, id, ucx_value_list(text));
+        return set_list(settings, id, ucx_value_list(text), base);
     default:
         break;
     }
@@ -167,7 +171,7 @@ static gboolean set_json(UcxSettings *settings, const UcxAlias *as, const cJSON 
     UcxType type = ucx_settings_table[as->id].type;
     if (type == UCX_TYPE_LIST && all_strings(value)) {
         settings->origin[as->id] = origin;
-        return set_list(settings, as->id, ucx_json_to_list(value));
+        return set_list(settings, as->id, ucx_json_to_list(value), base);
     }
     if (cJSON_IsNull(value))
         return set_from(settings, as->id, NULL, origin, base, error);

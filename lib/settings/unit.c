@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "rights/claude.h"
+#include "rights/images.h"
 #include "rights/inputs.h"
 #include "schema/schema.h"
 #include "settings/defaults.h"
@@ -52,6 +53,13 @@ static gboolean check_prompt(const UcxUnit *unit, const UcxSettings *granted, GE
                     "the prompt has %ld characters, and Codex's limit leaves room for %d; "
                     "put the material in a file and name it",
                     size, UCX_MAX_PROMPT_CHARS - OUR_PART_OF_A_PROMPT);
+}
+
+static gboolean check_images(const UcxUnit *unit, const UcxSettings *granted, GError **error)
+{
+    if (unit->image && unit->review)
+        return ucx_fail(error, UCX_EXIT_USAGE, "image: Codex's own review takes none");
+    return ucx_images_check(unit->image, granted->readable, error);
 }
 
 static gboolean check_schema(const char *json, GError **error)
@@ -141,9 +149,10 @@ UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const 
         return NULL;
     if (!unit->cwd)
         unit->cwd = g_strdup(run->cwd);
-    if (!check_id(unit->id, error) || !check_prompt(unit, granted, error) || !check_schema(unit->schema, error) ||
-        !check_writing(unit, error) || !check_commands(unit, error) || !check_expectation(unit, error) ||
-        !ucx_defaults_check_rights(unit, granted, error) || !check_directory(unit, run->cwd, error))
+    if (!check_id(unit->id, error) || !check_prompt(unit, granted, error) || !check_images(unit, granted, error) ||
+        !check_schema(unit->schema, error) || !check_writing(unit, error) || !check_commands(unit, error) ||
+        !check_expectation(unit, error) || !ucx_defaults_check_rights(unit, granted, error) ||
+        !check_directory(unit, run->cwd, error))
         return NULL;
     return g_steal_pointer(&unit);
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "rights/images.h"
 #include "rights/inputs.h"
 #include "store/status.h"
 
@@ -109,17 +110,36 @@ char *ucx_runs_unit_dir(const char *dir, gint64 n)
     return g_strdup_printf("%s/units/%" G_GINT64_FORMAT, dir, n);
 }
 
-char *ucx_runs_keep(const char *dir, const char *path, char *const *readable, GError **error)
+static char *keep(const char *dir, const char *path, const char *bytes, gsize length, GError **error)
 {
-    g_autofree char *text = ucx_input_read(path, readable, error), *inputs = g_build_filename(dir, "inputs", NULL);
-    g_autofree char *name = text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1) : NULL;
-    if (!text || !ucx_dir_make(inputs, error) ||
-        (!ucx_file_size(inputs, name) && !ucx_file_put(inputs, name, text, -1, UCX_WRITE_DURABLE, error)))
+    g_autofree char *inputs = g_build_filename(dir, "inputs", NULL);
+    g_autofree char *name = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, length);
+    if (!ucx_dir_make(inputs, error) ||
+        (!ucx_file_size(inputs, name) && !ucx_file_put(inputs, name, bytes, length, UCX_WRITE_DURABLE, error)))
         return NULL;
     g_autofree char *source = g_strconcat(name, UCX_INPUT_SOURCE, NULL);
     if (!ucx_file_size(inputs, source) && !ucx_file_put(inputs, source, path, -1, UCX_WRITE_ATOMIC, error))
         return NULL;
     return g_build_filename(inputs, name, NULL);
+}
+
+char *ucx_runs_keep(const char *dir, const char *path, char *const *readable, GError **error)
+{
+    g_autofree char *text = ucx_input_read(path, readable, error);
+    return text ? keep(dir, path, text, strlen(text), error) : NULL;
+}
+
+gboolean ucx_runs_keep_images(const char *dir, GStrv paths, char *const *readable, GError **error)
+{
+    for (GStrv path = paths; path && *path; path++) {
+        g_autoptr(GBytes) image = ucx_image_read(*path, readable, error);
+        char *copy = image ? keep(dir, *path, g_bytes_get_data(image, NULL), g_bytes_get_size(image), error) : NULL;
+        if (!copy)
+            return FALSE;
+        g_free(*path);
+        *path = copy;
+    }
+    return TRUE;
 }
 
 int ucx_runs_claim(const char *dir, GError **error)

@@ -35,6 +35,9 @@ char *ucx_runs_unit_dir(const char *dir, gint64 n);
 /* Copies a text file into the run, named by its content, and returns the copy's path. */
 char *ucx_runs_keep(const char *dir, const char *path, char *const *readable, GError **error);
 
+/* The same for each image, whose path is replaced by its copy's. `paths` may be NULL. */
+gboolean ucx_runs_keep_images(const char *dir, GStrv paths, char *const *readable, GError **error);
+
 /* Added to the path of such a copy, it names a file that holds the path of the original. */
 #define UCX_INPUT_SOURCE ".source"
 

@@ -8,6 +8,7 @@
 #include "hook/policy.h"
 #include "launch/dispatch.h"
 #include "rights/inputs.h"
+#include "settings/parse.h"
 
 #include <string.h>
 
@@ -100,6 +101,16 @@ static char *named_file(const cJSON *value)
     return cJSON_IsNumber(value) ? ucx_json_print(value) : g_strdup(cJSON_GetStringValue(value));
 }
 
+static gboolean check_images(const cJSON *value, const UcxSettings *run, GError **error)
+{
+    g_autofree char *text = named_file(value);
+    g_auto(GStrv) paths = text ? ucx_value_list(text) : ucx_json_to_list(value);
+    UCX_EACH_STRING (path, paths)
+        if (!check_file("image", path, run, error))
+            return FALSE;
+    return TRUE;
+}
+
 gboolean ucx_agent_check_files(const cJSON *fields, const UcxSettings *run, GError **error)
 {
     g_autofree char *context = named_file(ucx_json_get(fields, "context"));
@@ -107,6 +118,7 @@ gboolean ucx_agent_check_files(const cJSON *fields, const UcxSettings *run, GErr
     gboolean is_inline =
         !schema || !*schema || g_str_equal(schema, "verdict") || schema[strspn(schema, " \t\r\n")] == '{';
     return (!context || !*context || check_file("context", context, run, error)) &&
+           check_images(ucx_json_get(fields, "image"), run, error) &&
            (is_inline || check_file("schema", schema, run, error));
 }
 
