@@ -62,3 +62,29 @@ setup() {
     run -0 --separate-stderr ucx-batch <<<'@@say hello'
     has "$(requests .body.input)" 'Mind the policy.'
 }
+
+@test "a passing fault in the check of the account is retried, and a lasting one is exit 3" {
+    OUTAGE=8 start_account
+    run -0 --separate-stderr ucx-batch <<<'@@say hello'
+    is "$(calls /accounts/check | uniq | xargs)" '503 200'
+    rm -r "$SERVICE"
+    OUTAGE=1000 start_account
+    run -3 --separate-stderr ucx-batch <<<'@@say hello'
+    has "$stderr" 'Codex failed at account/read'
+}
+
+@test "with the quota spent, credits keep the machine ready" {
+    USED=100 CREDITS=500 start_account
+    run -0 ucx-doctor
+    has "$output" 'work spends your credits'
+    rm -r "$SERVICE"
+    USED=100 start_account
+    run ! ucx-doctor
+    has "$output" '0% left; it resets'
+}
+
+@test "a result names the model that really answered" {
+    start_account
+    run -0 --separate-stderr ucx-batch -m cheap <<<'@@reroute gpt-5.5'
+    is "$(field .model)" gpt-5.5
+}

@@ -11,9 +11,10 @@ load helpers
     chmod +x ../tap/bin/codex
     export CODEX_BIN=$HOME/tap/bin/codex
     echo rules >AGENTS.md
+    echo GIF89a >a.gif
     cat >../units <<'END'
 {"prompt":"@@run sleep 300 #bg","verify":"sleep 301","verify_timeout":0.2,"schema":"verdict","tier":"flex"}
-{"prompt":"@@hang","timeout":3}
+{"prompt":"@@hang","timeout":3,"image":"a.gif"}
 {"prompt":"a","review":"uncommitted","sandbox":"read-only"}
 {"id":"kept","prompt":"b","keep_thread":true}
 END
@@ -25,5 +26,6 @@ END
 initialize model/list review/start \
 thread/backgroundTerminals/clean thread/backgroundTerminals/list thread/delete thread/fork thread/inject_items \
 thread/resume thread/settings/update thread/start thread/unsubscribe turn/interrupt turn/start"
+    is "$(grep -c '"config/read"' "$SCRATCH/sent")" 2 # one for each of the two runs
     is "$(grep -v '^#' "$UCX_ROOT/config/codex/muted-notifications.txt" | grep -vxFf <(jq -r '.oneOf[].properties.method.enum[0]' "$SCRATCH/schema/ServerNotification.json"))" ''
 }

@@ -12,6 +12,7 @@ typedef struct {
     GStrv efforts; /* the lowest first */
     GStrv tiers;
     gboolean current; /* visible, and without a successor */
+    gboolean blind;   /* it takes no image */
 } Model;
 
 struct UcxCatalog {
@@ -64,10 +65,11 @@ void ucx_catalog_add(UcxCatalog *catalog, const cJSON *models)
         g_strv_builder_add_many(tiers, "default", "flex", NULL);
         add_names(tiers, ucx_json_get(json, "serviceTiers"), "id");
         add_names(tiers, ucx_json_get(json, "additionalSpeedTiers"), NULL);
+        g_auto(GStrv) inputs = ucx_json_to_list(ucx_json_get(json, "inputModalities"));
         Model *model = g_new(Model, 1);
-        *model =
-            (Model){g_strdup(ucx_json_string(json, "model")), g_strv_builder_end(efforts), g_strv_builder_end(tiers),
-                    !ucx_json_bool(json, "hidden") && !ucx_json_string(json, "upgrade")};
+        *model = (Model){g_strdup(ucx_json_string(json, "model")), g_strv_builder_end(efforts),
+                         g_strv_builder_end(tiers), !ucx_json_bool(json, "hidden") && !ucx_json_string(json, "upgrade"),
+                         inputs && !ucx_list_has(inputs, "image")};
         g_ptr_array_add(catalog->models, model);
     }
 }
@@ -131,28 +133,69 @@ static char *lane_effort(const UcxCatalog *catalog, const UcxWish *wish, const M
     return !model || ucx_list_has(model->efforts, effort) ? g_steal_pointer(&effort) : NULL;
 }
 
+/* The highest that starts no agents. */
+static const char *lowered_effort(const Model *model)
+{
+    static const char *const highest[] = {"max", "xhigh", NULL};
+    UCX_EACH_STRING (effort, highest)
+        if (model && ucx_list_has(model->efforts, effort))
+            return effort;
+    return "high";
+}
+
+/* With no effort of ours Codex would take its configured one, unchecked. */
+static char *choose_effort(const UcxCatalog *catalog, const UcxWish *wish, const Model *model, gboolean is_lane)
+{
+    const char *profiled = wish->profile ? wish->profile->effort : NULL;
+    g_autofree char *of_lane = is_lane && !(profiled && wish->profile_first) ? lane_effort(catalog, wish, model) : NULL;
+    const char *effort = wish->effort ? wish->effort : of_lane ? of_lane : profiled;
+    if (!effort && wish->config)
+        effort = wish->config->effort;
+    if (g_strcmp0(effort, DELEGATING_EFFORT) == 0)
+        effort = lowered_effort(model);
+    if (model && *model->efforts && (g_strcmp0(effort, "minimal") == 0 || g_strcmp0(effort, "none") == 0))
+        effort = *model->efforts;
+    return g_strdup(effort);
+}
+
+gboolean ucx_tier_is_dear(const char *tier)
+{
+    return tier && !g_str_equal(tier, "default") && !g_str_equal(tier, "flex");
+}
+
+/* A profile's tier was set for workers. Otherwise a lane names its own, as a project's settings could raise it too. */
+static const char *choose_tier(const UcxWish *wish, gboolean is_lane)
+{
+    if (wish->tier || !is_lane || (wish->profile && wish->profile->tier))
+        return wish->tier;
+    const char *configured = wish->config ? wish->config->tier : NULL;
+    return configured && !ucx_tier_is_dear(configured) ? configured : "default";
+}
+
 gboolean ucx_catalog_choose(const UcxCatalog *catalog, const UcxWish *wish, UcxChoice *choice, GError **error)
 {
     gboolean is_lane = g_key_file_has_group(catalog->lanes, wish->model);
-    const char *name = is_lane ? ucx_catalog_lane(catalog, wish->model) : wish->model, *effort = wish->effort;
+    const char *name = is_lane ? ucx_catalog_lane(catalog, wish->model) : wish->model;
     if (!name)
         return ucx_fail(error, UCX_EXIT_USAGE, "no model of Codex's catalog fits the lane %s; name one with --model",
                         wish->model);
-    if (g_strcmp0(effort, DELEGATING_EFFORT) == 0)
+    if (g_strcmp0(wish->effort, DELEGATING_EFFORT) == 0)
         return ucx_fail(error, UCX_EXIT_USAGE,
-                        "effort \"%s\" starts agents that no journal would record; set --effort to another", effort);
+                        "effort \"%s\" starts agents that no journal would record; set --effort to another",
+                        wish->effort);
     const Model *model = find(catalog, name);
     g_auto(GStrv) lanes = model || is_lane ? NULL : g_key_file_get_groups(catalog->lanes, NULL);
     g_autofree char *hint = ucx_text_suggest(name, (const char *const *)lanes, "");
     if (*hint)
         return ucx_fail(error, UCX_EXIT_USAGE, "there is no lane or listed model \"%s\"%s", name, hint);
-    if (model && *model->efforts && (g_strcmp0(effort, "minimal") == 0 || g_strcmp0(effort, "none") == 0))
-        effort = *model->efforts;
+    if (model && model->blind && wish->has_image)
+        return ucx_fail(error, UCX_EXIT_USAGE, "%s takes no image; name another model", name);
+    g_autofree char *effort = choose_effort(catalog, wish, model, is_lane);
     if (model && (!check_listed(model, "effort", effort, model->efforts, error) ||
                   !check_listed(model, "tier", wish->tier, model->tiers, error)))
         return FALSE;
     ucx_choice_clear(choice);
-    *choice = (UcxChoice){g_strdup(name), effort || !is_lane ? g_strdup(effort) : lane_effort(catalog, wish, model),
-                          g_strdup(wish->tier)};
+    *choice =
+        (UcxChoice){g_strdup(name), g_steal_pointer(&effort), g_strdup(choose_tier(wish, is_lane)), wish->profile};
     return TRUE;
 }

@@ -17,7 +17,7 @@ gboolean ucx_managed_check(const cJSON *requirements, GError **error)
 }
 
 /* Not all that bars an outside sandbox is listed, so a thread that takes no turn asks for one. */
-gboolean ucx_managed_allow_views(const cJSON *requirements, UcxRpc *server, GError **error)
+gboolean ucx_managed_allow_views(const cJSON *requirements, UcxRpc *server, char *const *mcp, GError **error)
 {
     if (!cJSON_IsObject(requirements))
         return TRUE;
@@ -26,9 +26,8 @@ gboolean ucx_managed_allow_views(const cJSON *requirements, UcxRpc *server, GErr
     cJSON *params = ucx_params("sandbox", "read-only");
     ucx_json_add_bool(params, "ephemeral", TRUE);
     cJSON *servers = cJSON_AddObjectToObject(cJSON_AddObjectToObject(params, "config"), "mcp_servers");
-    g_autoptr(cJSON) config = ucx_rpc_ask(server, "config/read", NULL, NULL);
-    UCX_EACH_JSON (known, ucx_json_get(ucx_json_get(config, "config"), "mcp_servers"))
-        cJSON_AddFalseToObject(cJSON_AddObjectToObject(servers, known->string ? known->string : ""), "enabled");
+    UCX_EACH_STRING (name, mcp)
+        cJSON_AddFalseToObject(cJSON_AddObjectToObject(servers, name), "enabled");
     g_autoptr(cJSON) opened = ucx_rpc_ask(server, "thread/start", params, error);
     if (!opened)
         return FALSE;

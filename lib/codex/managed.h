@@ -7,8 +7,9 @@
 /* Fails if no worker can be held to its rights under them. */
 gboolean ucx_managed_check(const cJSON *requirements, GError **error);
 
-/* Fails if commands must run in Codex's own sandbox. It may block to ask the server. */
-gboolean ucx_managed_allow_views(const cJSON *requirements, UcxRpc *server, GError **error);
+/* Fails if commands must run in Codex's own sandbox. It may block to ask the server, and starts none of the MCP
+ * servers `mcp`. */
+gboolean ucx_managed_allow_views(const cJSON *requirements, UcxRpc *server, char *const *mcp, GError **error);
 
 /* The first of `wanted` that they allow as an approval policy; NULL with an error. */
 const char *ucx_managed_approval(const cJSON *requirements, const char *const *wanted, GError **error);

@@ -18,7 +18,7 @@ static cJSON *table(cJSON *parent, const char *name)
 GStrv ucx_params_withheld(const UcxPlace *place)
 {
     const UcxSession *session = place->session;
-    char *const *lists[] = {session->secrets, session->config->keys, place->profile ? place->profile->keys : NULL};
+    char *const *lists[] = {session->secrets, session->config->keys, place->keys};
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         UCX_EACH_STRING (name, lists[i])
@@ -167,6 +167,21 @@ static gboolean is_lean(const UcxUnit *unit)
     return !unit->no_preamble && g_str_equal(unit->instructions, "lean");
 }
 
+/* Unlike an injected message, these are in the block at whose end a cache is looked up, and outlast a compaction. They
+ * replace the user's own, so those come first. */
+static void add_instructions(cJSON *params, const UcxPlace *place, const UcxCodexConfig *local)
+{
+    const UcxCodexConfig *users = place->profile && place->profile->instructions ? place->profile : local;
+    gboolean stock_and_contract = !place->unit->no_preamble && !is_lean(place->unit);
+    const char *parts[] = {users->instructions, stock_and_contract ? ucx_embedded_text("worker/contract.md") : NULL,
+                           place->docs, place->context};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i] && *parts[i])
+            g_string_append_printf(text, "%s%s", text->len ? "\n\n" : "", parts[i]);
+    ucx_json_add_string(params, "developerInstructions", text->len ? text->str : NULL);
+}
+
 static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char *cwd, char *const *mcp,
                      const UcxCodexConfig *local)
 {
@@ -185,7 +200,7 @@ static cJSON *common(const UcxPlace *place, const UcxChoice *choice, const char 
         ucx_json_add_string(params, "baseInstructions", ucx_embedded_text("worker/contract.md"));
         ucx_json_set(config, "include_permissions_instructions", cJSON_CreateFalse());
     }
-    ucx_json_set(config, "project_doc_max_bytes", cJSON_CreateNumber(0)); /* they are in the opening */
+    ucx_json_set(config, "project_doc_max_bytes", cJSON_CreateNumber(0)); /* see add_instructions */
     ucx_json_set(config, "web_search", cJSON_CreateString(place->unit->search ? "live" : "disabled"));
     choose_mcp(config, local->mcp, mcp);
     choose_mcp(config, place->profile ? place->profile->mcp : NULL, mcp);
@@ -225,6 +240,7 @@ cJSON *ucx_params_rights(const UcxPlace *place)
 cJSON *ucx_params_thread(const UcxPlace *place, const UcxChoice *choice, const UcxCodexConfig *local, gboolean is_fork)
 {
     cJSON *params = common(place, choice, place->cwd, place->unit->mcp, local), *config = table(params, "config");
+    add_instructions(params, place, local);
     add_variable_policy(config, place, local);
     if (is_fork && !place->session->bwrap) {
         ucx_json_set(params, "sandbox", NULL);
@@ -237,9 +253,10 @@ cJSON *ucx_params_thread(const UcxPlace *place, const UcxChoice *choice, const U
     return params;
 }
 
-cJSON *ucx_params_parent(const UcxPlace *place, const UcxChoice *choice)
+cJSON *ucx_params_parent(const UcxPlace *place, const UcxChoice *choice, const UcxCodexConfig *local)
 {
     cJSON *params = common(place, choice, "/", NULL, place->session->config), *config = table(params, "config");
+    add_instructions(params, place, local);
     ucx_json_set(config, "include_environment_context", cJSON_CreateFalse());
     ucx_json_set(config, "include_permissions_instructions", cJSON_CreateFalse());
     return params;
@@ -253,23 +270,15 @@ static cJSON *text_array(const char *type, const char *text)
     return array;
 }
 
-static void add_message(cJSON *items, const char *role, const char *text)
-{
-    cJSON *message = ucx_params("type", "message");
-    ucx_json_add_string(message, "role", role);
-    ucx_json_set(message, "content", text_array("input_text", text));
-    cJSON_AddItemToArray(items, message);
-}
-
-cJSON *ucx_params_opening(const UcxPlace *place, gboolean for_parent)
+cJSON *ucx_params_items(const char *text)
 {
     cJSON *items = cJSON_CreateArray();
-    if (!place->unit->no_preamble && !is_lean(place->unit))
-        add_message(items, "developer", ucx_embedded_text("worker/contract.md"));
-    if (place->docs)
-        add_message(items, "user", place->docs);
-    if (for_parent && !items->child)
-        add_message(items, "developer", "The task follows.");
+    if (!text)
+        return items;
+    cJSON *message = ucx_params("type", "message");
+    ucx_json_add_string(message, "role", "developer");
+    ucx_json_set(message, "content", text_array("input_text", text));
+    cJSON_AddItemToArray(items, message);
     return items;
 }
 
@@ -306,6 +315,16 @@ cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const cha
     if (!in_fork || place->session->bwrap)
         add_rights(params, place);
     return params;
+}
+
+void ucx_params_add_images(cJSON *params, char *const *paths)
+{
+    cJSON *input = cJSON_GetObjectItemCaseSensitive(params, "input");
+    UCX_EACH_STRING (path, input ? paths : NULL) {
+        cJSON *image = ucx_params("type", "localImage");
+        ucx_json_add_string(image, "path", path);
+        cJSON_AddItemToArray(input, image);
+    }
 }
 
 cJSON *ucx_params_steer(const char *turn, const char *text)

@@ -13,6 +13,8 @@ typedef struct {
     const char *docs;     /* the project's instructions; may be NULL */
     gboolean guarded;     /* as for ucx_sandbox_profile */
     const char *executor; /* if there are views, the name of its own, while it has one */
+    const char *context;  /* the text of the unit's; may be NULL */
+    GStrv keys;           /* the variables that hold the credentials of its profiles' providers; may be NULL */
 } UcxPlace;
 
 /* The variables that its commands get: with no secret but those of `pass_env`, and as the user's Codex settings say.
@@ -39,14 +41,17 @@ GStrv ucx_params_shell(const char *command);
 cJSON *ucx_params_thread(const UcxPlace *place, const UcxChoice *choice, const UcxCodexConfig *local, gboolean is_fork);
 
 /* For the thread/start of a parent, which holds only what many units have in common. */
-cJSON *ucx_params_parent(const UcxPlace *place, const UcxChoice *choice);
+cJSON *ucx_params_parent(const UcxPlace *place, const UcxChoice *choice, const UcxCodexConfig *local);
 
-/* The messages that a thread opens with. A parent must have one. */
-cJSON *ucx_params_opening(const UcxPlace *place, gboolean for_parent);
+/* For thread/inject_items: an array of one developer's message, or of none if `text` is NULL. */
+cJSON *ucx_params_items(const char *text);
 
 /* For turn/start, or for review/start if the unit is a review. `schema` may be NULL. */
 cJSON *ucx_params_turn(const UcxPlace *place, const UcxChoice *choice, const char *text, const cJSON *schema,
                        gboolean in_fork);
+
+/* Adds the images at those paths to the `params` of a turn/start. */
+void ucx_params_add_images(cJSON *params, char *const *paths);
 
 /* For turn/steer. */
 cJSON *ucx_params_steer(const char *turn, const char *text);

@@ -35,19 +35,24 @@ UcxCodexConfig *ucx_codex_config_new(const cJSON *json)
     config->model = g_strdup(ucx_json_string(json, "model"));
     config->effort = g_strdup(ucx_json_string(json, "model_reasoning_effort"));
     config->tier = g_strdup(ucx_json_string(json, "service_tier"));
-    g_autoptr(GStrvBuilder) mcp = g_strv_builder_new(), keys = g_strv_builder_new();
+    config->provider = g_strdup(ucx_json_string(json, "model_provider"));
+    config->instructions = g_strdup(ucx_json_string(json, "developer_instructions"));
+    g_autoptr(GStrvBuilder) mcp = g_strv_builder_new(), keys = g_strv_builder_new(), with_login = g_strv_builder_new();
     UCX_EACH_JSON (server, ucx_json_get(json, "mcp_servers")) {
         if (server->string)
             g_strv_builder_add(mcp, server->string);
         g_strv_builder_add_many(keys, ucx_json_string(server, "bearer_token_env_var"), NULL);
     }
     UCX_EACH_JSON (provider, ucx_json_get(json, "model_providers")) {
+        if (provider->string && ucx_json_bool(provider, "requires_openai_auth"))
+            g_strv_builder_add(with_login, provider->string);
         g_strv_builder_add_many(keys, ucx_json_string(provider, "env_key"), NULL);
         UCX_EACH_JSON (header, ucx_json_get(provider, "env_http_headers"))
             g_strv_builder_add_many(keys, cJSON_GetStringValue(header), NULL);
     }
     config->mcp = g_strv_builder_end(mcp);
     config->keys = g_strv_builder_end(keys);
+    config->with_login = g_strv_builder_end(with_login);
     read_variable_policy(config, ucx_json_get(json, "shell_environment_policy"));
     return config;
 }
@@ -57,6 +62,9 @@ void ucx_codex_config_free(UcxCodexConfig *config)
     g_free(config->model);
     g_free(config->effort);
     g_free(config->tier);
+    g_free(config->provider);
+    g_free(config->instructions);
+    g_strfreev(config->with_login);
     g_strfreev(config->mcp);
     g_strfreev(config->excluded);
     g_strfreev(config->included);
@@ -65,6 +73,11 @@ void ucx_codex_config_free(UcxCodexConfig *config)
     g_strfreev(config->keys);
     cJSON_Delete(config->overlay);
     g_free(config);
+}
+
+const char *ucx_profile_model(const UcxCodexConfig *profile, const UcxCodexConfig *config)
+{
+    return profile && profile->model ? profile->model : config->model ? config->model : "standard";
 }
 
 static char *profile_path(const char *name)

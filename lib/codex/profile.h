@@ -3,21 +3,30 @@
 #include "codex/rpc.h"
 #include "settings/unit.h"
 
+/* The provider that is built into Codex, and its default. */
+#define UCX_OWN_PROVIDER "openai"
+
 typedef struct {
-    char *model, *effort, *tier;
-    GStrv mcp;      /* the names of its MCP servers */
-    GStrv excluded; /* globs of the variables that it keeps from commands */
-    GStrv included; /* and of those that alone reach them */
-    char *inherit;  /* all, core or none: which others do; NULL if it does not say */
-    GStrv set;      /* NAME=VALUE, for those that it gives them */
-    GStrv keys;     /* the variables that hold its providers' credentials */
-    cJSON *overlay; /* of a profile: its settings, for a thread's `config` */
+    char *model, *effort, *tier, *provider;
+    char *instructions; /* its developer_instructions */
+    GStrv with_login;   /* the providers that it defines to need an OpenAI login */
+    GStrv mcp;          /* the names of its MCP servers */
+    GStrv excluded;     /* globs of the variables that it keeps from commands */
+    GStrv included;     /* and of those that alone reach them */
+    char *inherit;      /* all, core or none: which others do; NULL if it does not say */
+    GStrv set;          /* NAME=VALUE, for those that it gives them */
+    GStrv keys;         /* the variables that hold its providers' credentials */
+    cJSON *overlay;     /* of a profile: its settings, for a thread's `config` */
 } UcxCodexConfig;
 
 /* Reads the `config` of a config/read reply. */
 UcxCodexConfig *ucx_codex_config_new(const cJSON *json);
 void ucx_codex_config_free(UcxCodexConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxCodexConfig, ucx_codex_config_free)
+
+/* The model of `profile`, which may be NULL, else of `config`, else the standard lane: never Codex's own default, which
+ * is its dearest. */
+const char *ucx_profile_model(const UcxCodexConfig *profile, const UcxCodexConfig *config);
 
 /* Whether Codex's home has NAME.config.toml. */
 gboolean ucx_profile_exists(const char *name);

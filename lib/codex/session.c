@@ -197,20 +197,16 @@ static gboolean load_profile(UcxSession *session, const char *name, const UcxCod
     return (*profile = loaded) != NULL;
 }
 
-/* Sets `*denies` if the limits have grown. A profile that cannot be read fails each unit that has it. */
-static gboolean add_denials(UcxSession *session, gboolean *denies, GError **error)
+/* Returns whether the limits have grown. A profile that cannot be read fails each unit that has it. */
+static gboolean add_denials(UcxSession *session, const cJSON *layers)
 {
-    cJSON *params = ucx_params("cwd", session->limits->root);
-    ucx_json_add_bool(params, "includeLayers", TRUE);
-    g_autoptr(cJSON) reply = ucx_rpc_ask(session->server, "config/read", params, error);
     const UcxCodexConfig *profile;
     load_profile(session, session->profile, &profile, NULL);
     g_autofree char *codex = ucx_path_real(session->binary.path, NULL), *home = ucx_path_codex_home();
     g_autofree char *package = g_canonicalize_filename("../..", codex), *helpers = g_build_filename(home, "tmp", NULL);
     g_autofree char *state = ucx_path_state(NULL);
     char *needed[] = {session->limits->root, package, helpers, state, session->granted->copies, NULL};
-    *denies = ucx_denials_carry_over(session->limits, ucx_json_get(reply, "layers"), profile, needed);
-    return reply != NULL;
+    return ucx_denials_carry_over(session->limits, layers, profile, needed);
 }
 
 /* "untrusted" has every command put to thread.c first. Under "never" Codex refuses any `rm -f`, which in a view can do
@@ -225,14 +221,14 @@ static const char *choose_approval(const UcxSession *session, const cJSON *requi
 }
 
 /* Only a server can say what the user and their organisation forbid, and its own sandbox is fixed when it starts. */
-static gboolean fit_rules(UcxSession *session, GError **error)
+static gboolean fit_rules(UcxSession *session, const cJSON *layers, GError **error)
 {
     g_autoptr(cJSON) reply = ucx_rpc_ask(session->server, "configRequirements/read", cJSON_CreateNull(), error);
     const cJSON *requirements = ucx_json_get(reply, "requirements");
     g_autoptr(GError) barred = NULL;
-    gboolean denies;
-    if (!reply || !ucx_managed_check(requirements, error) || !add_denials(session, &denies, error) ||
-        (session->bwrap && !ucx_managed_allow_views(requirements, session->server, &barred) &&
+    gboolean denies = add_denials(session, layers);
+    if (!reply || !ucx_managed_check(requirements, error) ||
+        (session->bwrap && !ucx_managed_allow_views(requirements, session->server, session->config->mcp, &barred) &&
          !settle_for_copies(session, barred, error)) ||
         !(session->approval = choose_approval(session, requirements, error)))
         return FALSE;
@@ -242,14 +238,36 @@ static gboolean fit_rules(UcxSession *session, GError **error)
     return start_server(session, error);
 }
 
+static gboolean has_project_layer(const cJSON *layers)
+{
+    UCX_EACH_JSON (layer, layers)
+        if (g_strcmp0(ucx_json_string(ucx_json_get(layer, "name"), "type"), "project") == 0 &&
+            !ucx_json_string(layer, "disabledReason"))
+            return TRUE;
+    return FALSE;
+}
+
+/* Sets `config`, which must hold no project's own settings, and returns the layers as seen from the tree. */
+static cJSON *load_config(UcxSession *session, GError **error)
+{
+    cJSON *params = ucx_params("cwd", session->limits->root);
+    ucx_json_add_bool(params, "includeLayers", TRUE);
+    g_autoptr(cJSON) reply = ucx_rpc_ask(session->server, "config/read", params, error), plain = NULL;
+    const cJSON *layers = ucx_json_get(reply, "layers");
+    if (!reply || (has_project_layer(layers) && !(plain = ucx_rpc_ask(session->server, "config/read", NULL, error))))
+        return NULL;
+    session->config = ucx_codex_config_new(ucx_json_get(plain ? plain : reply, "config"));
+    return layers ? cJSON_DetachItemFromObjectCaseSensitive(reply, "layers") : cJSON_CreateArray();
+}
+
 static gboolean load(UcxSession *session, GError **error)
 {
-    g_autoptr(cJSON) config = ucx_rpc_ask(session->server, "config/read", NULL, error);
-    g_autoptr(cJSON) login = config ? ucx_rpc_ask(session->server, "account/read", NULL, error) : NULL;
-    if (!login || !fit_rules(session, error))
+    g_autoptr(cJSON) layers = load_config(session, error);
+    if (!layers)
         return FALSE;
-    session->config = ucx_codex_config_new(ucx_json_get(config, "config"));
-    session->logged_in = cJSON_IsObject(ucx_json_get(login, "account")) || !ucx_json_bool(login, "requiresOpenaiAuth");
+    session->login = ucx_login_read(session->server);
+    if (!fit_rules(session, layers, error))
+        return FALSE;
     probe_sandbox(session);
     return load_catalog(session, error);
 }
@@ -273,6 +291,7 @@ void ucx_session_free(UcxSession *session)
     g_strfreev(session->environment);
     g_strfreev(session->secrets);
     g_free(session->sandbox_fault);
+    g_free(session->login.fault);
     g_hash_table_unref(session->executors);
     g_free(session->bwrap);
     g_free(session->why);

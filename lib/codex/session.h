@@ -1,6 +1,7 @@
 /* The Codex that serves a run: found, started on our settings, and asked what it is able to do. */
 #pragma once
 #include "codex/catalog.h"
+#include "codex/login.h"
 #include "codex/profile.h"
 #include "codex/resolve.h"
 #include "protocol/result.h"
@@ -38,7 +39,8 @@ typedef struct {
     gpointer data;
 
     /* Set by ucx_session_load. */
-    gboolean loaded, logged_in;
+    gboolean loaded;
+    UcxLogin login;
     UcxCatalog *catalog;
     UcxCodexConfig *config;
     const char *approval; /* the policy of every thread */

@@ -18,9 +18,10 @@ struct UcxThread {
     UcxRpc *server;
     UcxCodexConfig *local; /* Codex's configuration with a project's own on top; NULL if that has none */
     cJSON *asked;          /* what it was opened with */
-    char *id;
+    char *id, *dear_tier;
     UcxUsage total;
     gboolean entitled; /* a review has been given its rights */
+    gboolean shown;    /* the model has been given the images */
     gboolean counted;  /* `total` is known */
 
     /* The turn under way. */
@@ -61,6 +62,7 @@ void ucx_thread_free(UcxThread *thread)
     ucx_fault_clear(&thread->fault);
     cJSON_Delete(thread->asked);
     g_free(thread->id);
+    g_free(thread->dear_tier);
     g_free(thread->text);
     g_free(thread->turn);
     g_free(thread->answer);
@@ -78,13 +80,14 @@ const char *ucx_thread_id(const UcxThread *thread)
 static void deliver(UcxThread *thread)
 {
     g_autofree char *answer = g_steal_pointer(&thread->answer), *stand_in = g_steal_pointer(&thread->stand_in);
-    g_autofree char *unheard = ucx_steering_take(&thread->steering);
+    g_autofree char *unheard = ucx_steering_take(&thread->steering), *tier = g_strdup(thread->dear_tier);
     g_auto(UcxFault) fault = thread->fault;
     thread->fault = (UcxFault){0};
     thread->busy = thread->begun = thread->ending = thread->interrupted = thread->retried = thread->answered = FALSE;
     g_clear_pointer(&thread->turn, g_free);
     g_clear_handle_id(&thread->timer, g_source_remove);
-    thread->spec.on_end(&(UcxTurnEnd){answer, fault.reason ? &fault : NULL, unheard, stand_in}, thread->spec.data);
+    thread->spec.on_end(&(UcxTurnEnd){answer, fault.reason ? &fault : NULL, unheard, stand_in, tier},
+                        thread->spec.data);
 }
 
 static void refused(UcxThread *thread, const char *refusal)
@@ -179,7 +182,8 @@ static void on_item_started(UcxThread *thread, const cJSON *item)
 {
     const char *type = ucx_json_string(item, "type");
     if (g_strcmp0(type, "userMessage") == 0)
-        ucx_steering_recorded(&thread->steering, ucx_json_string(ucx_json_first(ucx_json_get(item, "content")), "text"));
+        ucx_steering_recorded(&thread->steering,
+                              ucx_json_string(ucx_json_first(ucx_json_get(item, "content")), "text"));
     else if (g_strcmp0(type, "agentMessage") == 0)
         ucx_steering_replied(&thread->steering);
     thread->begun = thread->busy;
@@ -264,6 +268,16 @@ static void on_turn_started(const cJSON *result, const char *refusal, gpointer d
         send_steering(thread);
 }
 
+static void send_turn(UcxThread *thread, const char *given)
+{
+    const UcxPlace *place = thread->spec.place;
+    g_autofree char *text = place->unit->review ? g_strdup(given) : ucx_steering_append(&thread->steering, given);
+    cJSON *params = ucx_params_turn(place, thread->spec.choice, text, thread->schema, thread->spec.parents != NULL);
+    ucx_params_add_images(params, thread->shown ? NULL : place->unit->image);
+    thread->shown = TRUE;
+    call(thread, place->unit->review ? "review/start" : "turn/start", params, on_turn_started);
+}
+
 static void start_turn(const cJSON *result, const char *refusal, gpointer data);
 
 static gboolean try_again(gpointer data)
@@ -286,16 +300,13 @@ static void start_turn(const cJSON *result G_GNUC_UNUSED, const char *refusal, g
         call(thread, "thread/settings/update", ucx_params_rights(place), start_turn);
         return;
     }
-    g_autofree char *given = g_steal_pointer(&thread->text);
-    g_autofree char *text = place->unit->review ? g_strdup(given) : ucx_steering_append(&thread->steering, given);
+    g_autofree char *text = g_steal_pointer(&thread->text);
     if (refusal)
         refused(thread, refusal);
     else if (thread->interrupted)
         deliver(thread);
     else if (thread->busy)
-        call(thread, place->unit->review ? "review/start" : "turn/start",
-             ucx_params_turn(place, thread->spec.choice, text, thread->schema, thread->spec.parents != NULL),
-             on_turn_started);
+        send_turn(thread, text);
 }
 
 static void on_opened(const cJSON *result, const char *refusal, gpointer data)
@@ -311,8 +322,10 @@ static void on_opened(const cJSON *result, const char *refusal, gpointer data)
         return;
     }
     ucx_rpc_listen(thread->server, thread->id, on_notice, on_request, thread);
-    gboolean is_new = !thread->spec.parents && !thread->spec.resume;
-    g_autoptr(cJSON) items = is_new ? ucx_params_opening(thread->spec.place, FALSE) : cJSON_CreateArray();
+    const char *tier = ucx_json_string(result, "serviceTier");
+    thread->dear_tier = ucx_tier_is_dear(tier) ? g_strdup(tier) : NULL;
+    /* A kept thread goes on with the instructions that it began with. */
+    g_autoptr(cJSON) items = ucx_params_items(thread->spec.resume ? thread->spec.place->context : NULL);
     UCX_EACH_JSON (item, thread->spec.history)
         cJSON_AddItemToArray(items, cJSON_Duplicate(item, TRUE));
     if (!ucx_json_first(items)) {
@@ -324,6 +337,11 @@ static void on_opened(const cJSON *result, const char *refusal, gpointer data)
     call(thread, "thread/inject_items", params, start_turn);
 }
 
+static const UcxCodexConfig *config_of(const UcxThread *thread)
+{
+    return thread->local ? thread->local : thread->spec.place->session->config;
+}
+
 /* `source` is the parent to fork, the thread to resume, or NULL. */
 static void open_from(const char *source, const char *refusal, gpointer data)
 {
@@ -333,9 +351,7 @@ static void open_from(const char *source, const char *refusal, gpointer data)
         refused(thread, refusal);
         return;
     }
-    cJSON *params =
-        ucx_params_thread(place, thread->spec.choice, thread->local ? thread->local : place->session->config,
-                          thread->spec.parents != NULL);
+    cJSON *params = ucx_params_thread(place, thread->spec.choice, config_of(thread), thread->spec.parents != NULL);
     ucx_json_add_string(params, "threadId", source);
     ucx_json_add_bool(params, "excludeTurns", source != NULL);
     ucx_json_add_bool(params, "ephemeral", !place->unit->keep_thread && !thread->spec.resume);
@@ -353,8 +369,9 @@ static void on_configured(const cJSON *result, const char *refusal, gpointer dat
         open_from(thread->spec.resume, refusal, thread);
         return;
     }
-    g_autoptr(cJSON) params = ucx_params_parent(thread->spec.place, thread->spec.choice);
-    g_autoptr(cJSON) items = ucx_params_opening(thread->spec.place, TRUE);
+    g_autoptr(cJSON) params = ucx_params_parent(thread->spec.place, thread->spec.choice, config_of(thread));
+    /* A parent must hold a message. After a user's, each fork would be told that it had been interrupted. */
+    g_autoptr(cJSON) items = ucx_params_items("The task follows.");
     ucx_parents_get(thread->spec.parents, params, items, open_from, thread);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const UcxFault *fault; /* `passing` only if Codex has not already retried */
     const char *unheard;   /* what ucx_thread_steer was given too late for this turn, a paragraph each; or NULL */
     const char *model;     /* the one that the service put in place of the chosen one; or NULL */
+    const char *tier;      /* the thread's, if it costs more than the standard one; or NULL */
 } UcxTurnEnd;
 
 /* All that it points to must outlive the thread. */

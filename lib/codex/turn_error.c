@@ -44,20 +44,28 @@ static UcxReason reason_of(const char *code, gint64 status, const char *message)
         return UCX_REASON_QUOTA;
     if (g_str_equal(code, "unauthorized") || status == 401 || g_str_has_prefix(message, "Missing environment variable"))
         return UCX_REASON_AUTH;
-    if (g_str_equal(code, "rateLimitExceeded") || status == 429)
+    if (g_str_equal(code, "rateLimitExceeded") || g_str_equal(code, "serverOverloaded") ||
+        g_str_equal(code, "policyCapacityUnavailable") || status == 429)
         return UCX_REASON_RATE_LIMIT;
     if (g_str_equal(code, "modelNotFound") || status == 404 ||
-        g_regex_match_simple(
-            "model_not_found|\\bmodel\\b.{0,80}(is not supported when|does not exist|retired|deprecated)", message,
-            G_REGEX_CASELESS, 0))
+        g_regex_match_simple("model_not_found|not have access to (the )?model|"
+                             "\\bmodel\\b.{0,80}(is not supported when|does not exist|retired|deprecated)",
+                             message, G_REGEX_CASELESS, 0))
         return UCX_REASON_MODEL;
     return UCX_REASON_CODEX;
+}
+
+/* Codex has a code for it only if it comes in a stream; other providers refuse the request. */
+static gboolean overflows(const char *code, const char *message)
+{
+    return g_str_equal(code, "contextWindowExceeded") ||
+           g_regex_match_simple("context_length_exceeded|(maximum|exceed\\w*)\\b.{0,40}\\bcontext (length|size|window)",
+                                message, G_REGEX_CASELESS, 0);
 }
 
 void ucx_turn_error_read(UcxFault *fault, const cJSON *error, GDateTime *now)
 {
     static char *const passing[] = {
-        "serverOverloaded",
         "internalServerError",
         "flexUnavailable",
         "httpConnectionFailed",
@@ -71,7 +79,9 @@ void ucx_turn_error_read(UcxFault *fault, const cJSON *error, GDateTime *now)
     const char *given = ucx_json_string(error, "message"), *message = given ? given : "the turn failed";
     gint64 status = ucx_json_int(detail, "httpStatusCode");
     fault->reason = reason_of(code, status, message);
-    fault->passing = fault->reason == UCX_REASON_CODEX && status / 100 != 4 &&
+    fault->beyond_model =
+        fault->reason == UCX_REASON_MODEL || (fault->reason == UCX_REASON_CODEX && overflows(code, message));
+    fault->passing = fault->reason == UCX_REASON_CODEX && !fault->beyond_model && status / 100 != 4 &&
                      (ucx_list_has(passing, code) || g_str_has_prefix(message, "stream disconnected"));
     fault->resets_at = fault->reason == UCX_REASON_QUOTA ? reset_time(message, now) : 0;
     /* A refused request's message is the service's raw body. */

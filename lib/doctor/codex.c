@@ -59,13 +59,20 @@ static gboolean check_protocol(UcxCheckup *checkup, UcxRpc *server)
     return !missing->len;
 }
 
-static gboolean check_login(UcxCheckup *checkup, const UcxSession *session)
+static gboolean check_login(UcxCheckup *checkup, UcxSession *session)
 {
-    if (session->logged_in)
+    const UcxCodexConfig *profile = NULL;
+    UcxReason reason;
+    ucx_session_profile(session, checkup->settings->profile, &profile, NULL);
+    gboolean usable = ucx_login_check(&session->login, session->config, profile, &reason, NULL);
+    if (usable)
         ucx_checkup_note(checkup, "login", UCX_HEALTH_OK, NULL, "logged in, or the provider needs no login");
+    else if (session->login.fault)
+        ucx_checkup_note(checkup, "login", UCX_HEALTH_FAILED, "check the network, and try again", "%s",
+                         session->login.fault);
     else
         ucx_checkup_note(checkup, "login", UCX_HEALTH_FAILED, "codex login", "Codex is logged out");
-    return session->logged_in;
+    return usable;
 }
 
 static void check_lanes(UcxCheckup *checkup, const UcxCatalog *catalog)
@@ -90,9 +97,12 @@ static void check_model(UcxCheckup *checkup, UcxSession *session)
     g_autoptr(GError) error = NULL;
     g_auto(UcxChoice) choice = {0};
     if (ucx_session_profile(session, settings->profile, &profile, &error)) {
-        const char *configured = profile && profile->model ? profile->model : session->config->model;
-        const char *model = settings->model ? settings->model : configured ? configured : "standard";
-        UcxWish wish = {.model = model, .effort = settings->effort, .tier = settings->tier};
+        UcxWish wish = {.model = settings->model ? settings->model : ucx_profile_model(profile, session->config),
+                        .effort = settings->effort,
+                        .tier = settings->tier,
+                        .config = session->config,
+                        .profile = profile,
+                        .profile_first = !settings->model};
         ucx_catalog_choose(session->catalog, &wish, &choice, &error);
     }
     if (error)
@@ -100,6 +110,13 @@ static void check_model(UcxCheckup *checkup, UcxSession *session)
                          "%s", error->message);
     else
         ucx_checkup_note(checkup, "model", UCX_HEALTH_OK, NULL, "%s by default", choice.model);
+}
+
+static gboolean has_credits(const cJSON *limits)
+{
+    const cJSON *credits = ucx_json_get(limits, "credits");
+    return (ucx_json_bool(credits, "hasCredits") || ucx_json_bool(credits, "unlimited")) &&
+           !ucx_json_bool(limits, "spendControlReached");
 }
 
 /* Only an account reports its quota. Otherwise we know what the last run met. */
@@ -119,9 +136,15 @@ static gboolean check_quota(UcxCheckup *checkup, UcxRpc *server)
         return TRUE;
     }
     int left = reported ? MAX(100 - used, 0) : 0;
-    if (left > 0)
+    gboolean on_credits = reported && !left && has_credits(ucx_json_get(reply, "rateLimits"));
+    if (left > 0 || on_credits)
         ucx_outage_forget();
     g_autofree char *time = resets_at ? ucx_text_time(resets_at) : g_strdup("an unknown time");
+    if (on_credits) {
+        ucx_checkup_note(checkup, "quota", UCX_HEALTH_WARNING, "to spare them, wait for the reset",
+                         "0%% left, so work spends your credits; it resets at %s", time);
+        return TRUE;
+    }
     UcxHealth health = !left ? UCX_HEALTH_FAILED : used >= LOW_QUOTA_PERCENT ? UCX_HEALTH_WARNING : UCX_HEALTH_OK;
     ucx_checkup_note(checkup, "quota", health, health ? "wait for the reset, or run with --wait-for-quota" : NULL,
                      "%d%% left%s; it resets at %s", left, reported ? "" : " at the last run", time);
