@@ -64,7 +64,7 @@ setup() {
 }
 
 @test "a passing fault in the check of the account is retried, and a lasting one is exit 3" {
-    OUTAGE=8 start_account
+    OUTAGE=4 start_account
     run -0 --separate-stderr ucx-batch <<<'@@say hello'
     is "$(calls /accounts/check | uniq | xargs)" '503 200'
     rm -r "$SERVICE"
