@@ -41,7 +41,8 @@ shown() {
         has "$output" 'image: '
         has "$output" "${pair##*:}"
     done
-    run -2 ucx-batch --image one.png - <<<'{"prompt":"a","review":"uncommitted"}'
+    run -1 ucx-batch --image one.png - <<<'{"prompt":"a","review":"uncommitted"}'
+    has "$(field .error)" 'review takes none'
     is "$(requests)" 0
 }
 

@@ -18,10 +18,16 @@ static cJSON *table(cJSON *parent, const char *name)
 GStrv ucx_params_withheld(const UcxPlace *place)
 {
     const UcxSession *session = place->session;
-    char *const *lists[] = {session->secrets, session->config->keys, place->keys};
+    g_autoptr(GPtrArray) lists = g_ptr_array_new();
+    g_ptr_array_add(lists, session->secrets);
+    g_ptr_array_add(lists, session->config->keys);
+    /* Not only its present profile's: it may escalate to another. */
+    g_autoptr(GList) profiles = g_hash_table_get_values(session->profiles);
+    for (const GList *profile = profiles; profile; profile = profile->next)
+        g_ptr_array_add(lists, ((UcxCodexConfig *)profile->data)->keys);
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
-        UCX_EACH_STRING (name, lists[i])
+    for (guint i = 0; i < lists->len; i++)
+        UCX_EACH_STRING (name, (GStrv)lists->pdata[i])
             if (!ucx_list_has(place->unit->pass_env, name) && g_environ_getenv(session->environment, name))
                 g_strv_builder_add(names, name);
     return g_strv_builder_end(names);

@@ -14,7 +14,6 @@ typedef struct {
     gboolean guarded;     /* as for ucx_sandbox_profile */
     const char *executor; /* if there are views, the name of its own, while it has one */
     const char *context;  /* the text of the unit's; may be NULL */
-    GStrv keys;           /* the variables that hold the credentials of its profiles' providers; may be NULL */
 } UcxPlace;
 
 /* The variables that its commands get: with no secret but those of `pass_env`, and as the user's Codex settings say.

@@ -12,7 +12,6 @@ void ucx_plan_clear(UcxPlan *plan)
     g_clear_pointer(&plan->choices, g_array_unref);
     g_free(plan->asked);
     g_free(plan->source);
-    g_strfreev(plan->keys);
     *plan = (UcxPlan){0};
 }
 
@@ -105,15 +104,6 @@ static gboolean add_escalation(UcxPlan *plan, UcxSession *session, const UcxUnit
     return added;
 }
 
-static GStrv keys_of(const UcxPlan *plan)
-{
-    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
-    for (guint i = 0; i < plan->choices->len; i++)
-        if (choice_at(plan, i)->profile)
-            g_strv_builder_addv(keys, (const char **)choice_at(plan, i)->profile->keys);
-    return g_strv_builder_end(keys);
-}
-
 gboolean ucx_models_plan(UcxPlan *plan, UcxSession *session, UcxUnit *unit, GError **error)
 {
     plan->choices = g_array_new(FALSE, FALSE, sizeof(UcxChoice));
@@ -131,7 +121,6 @@ gboolean ucx_models_plan(UcxPlan *plan, UcxSession *session, UcxUnit *unit, GErr
     UCX_EACH_STRING (entry, unit->escalate)
         if (!add_escalation(plan, session, unit, entry, error))
             return FALSE;
-    plan->keys = keys_of(plan);
     return TRUE;
 }
 

@@ -11,7 +11,6 @@ typedef struct {
     char *asked;                   /* the lane or model that the first came from */
     char *source;                  /* what chose it; NULL if the unit named it */
     const UcxCodexConfig *profile; /* of the first; may be NULL */
-    GStrv keys;                    /* the variables that hold the credentials of any choice's profile */
 } UcxPlan;
 void ucx_plan_clear(UcxPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxPlan, ucx_plan_clear)
