@@ -209,6 +209,11 @@ UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, co
             return NULL;
         ucx_json_set(own, "context", cJSON_CreateString(copy));
     }
+    if (unit->image && unit->origin[UCX_SET_IMAGE] == UCX_FROM_UNIT) {
+        if (!ucx_runs_keep_images(run->dir, unit->image, run->granted->readable, error))
+            return NULL;
+        ucx_json_set(own, "image", ucx_settings_value(unit, UCX_SET_IMAGE));
+    }
     if (unit->origin[UCX_SET_SCHEMA] == UCX_FROM_UNIT)
         ucx_json_set(own, "schema", ucx_settings_value(unit, UCX_SET_SCHEMA));
     UcxEntry *entry = ucx_entry_new(run, kind, unit->id);

@@ -96,6 +96,8 @@ static gboolean open_run(Owner *owner, const char *program, const cJSON *flags, 
     run->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ucx_entry_free);
     run->forecasts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ucx_forecast_free);
     run->phases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (!ucx_runs_keep_images(run->dir, settings->image, run->granted->readable, error))
+        return FALSE;
     g_autofree char *context =
         settings->context ? ucx_runs_keep(run->dir, settings->context, run->granted->readable, error) : NULL;
     return !settings->context ||

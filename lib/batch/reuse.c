@@ -25,6 +25,15 @@ struct UcxReuse {
     gint64 last;
 };
 
+/* The copies in a run are named by their content. */
+static cJSON *names_of(char *const *copies)
+{
+    cJSON *names = cJSON_CreateArray();
+    UCX_EACH_STRING (copy, copies)
+        cJSON_AddItemToArray(names, cJSON_CreateString(ucx_runs_id(copy)));
+    return names;
+}
+
 char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
 {
     g_autoptr(cJSON) content = cJSON_CreateObject();
@@ -40,6 +49,8 @@ char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
         /* Whether a unit's edits get into the tree at once or at its end, the task is the same. */
         if (id == UCX_SET_ISOLATION && g_str_equal(value, "direct"))
             cJSON_AddStringToObject(content, "isolation", "none");
+        else if (id == UCX_SET_IMAGE && unit->image)
+            ucx_json_set(content, "image", names_of(unit->image));
         else if (!g_str_equal(value, built_in))
             cJSON_AddStringToObject(content, ucx_settings_table[id].name,
                                     id == UCX_SET_CONTEXT ? ucx_runs_id(value) : value);
