@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/guarded.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "settings/defaults.h"
 #include "store/runs.h"
 #include "worker/queue.h"
@@ -112,13 +113,12 @@ static void need_codex(Worker *worker, const UcxOrder *order, const UcxUnit *uni
 {
     UcxShared *shared = &worker->shared;
     GError *error = NULL;
-    UcxReason reason = UCX_REASON_CODEX;
     if (!shared->session) {
         UcxSessionSpec callbacks = {.on_exit = on_codex_exit, .on_probed = check_sandbox, .data = worker};
         if (ucx_shared_start_codex(shared, callbacks, &error))
             need_tree(worker);
-        if (error || !ucx_shared_await_codex(shared, &reason, &error))
-            give_up(worker, reason, error->message);
+        if (error || !ucx_shared_await_codex(shared, &error))
+            give_up(worker, UCX_REASON_CODEX, error->message);
         g_hash_table_foreach(worker->pins, apply_pin, shared->session->catalog);
     }
     /* A command of ours would fail as if by its own fault. */
@@ -167,12 +167,20 @@ static gboolean check_workspace(const UcxSession *session, const UcxUnit *unit, 
                     "%s is a link, so Codex's sandbox starts no command in place; leave out --shared", *links);
 }
 
+static gboolean check_source(const UcxLimits *limits, const char *field, const char *copy, GError **error)
+{
+    g_autofree char *name = g_strconcat(copy, UCX_INPUT_SOURCE, NULL), *source = ucx_file_get("/", name, NULL);
+    return !source || ucx_limits_may_read(limits, source) ||
+           ucx_fail(error, UCX_EXIT_USAGE, "%s: %s is withheld from workers", field, source);
+}
+
 static gboolean check_limits(const UcxLimits *limits, const UcxUnit *unit, GError **error)
 {
-    g_autofree char *name = g_strconcat(unit->context, UCX_INPUT_SOURCE, NULL);
-    g_autofree char *context = unit->context ? ucx_file_get("/", name, NULL) : NULL;
-    if (context && !ucx_limits_may_read(limits, context))
-        return ucx_fail(error, UCX_EXIT_USAGE, "context: %s is withheld from workers", context);
+    if (unit->context && !check_source(limits, "context", unit->context, error))
+        return FALSE;
+    UCX_EACH_STRING (image, unit->image)
+        if (!check_source(limits, "image", image, error))
+            return FALSE;
     return !unit->prompt || !ucx_unit_writes(unit) || ucx_limits_may_edit(limits, unit->cwd) ||
            ucx_fail(error, UCX_EXIT_USAGE,
                     "your rules for Claude Code or Codex bar edits in %s; use --sandbox read-only", unit->cwd);
@@ -190,8 +198,15 @@ static gboolean read_unit(Worker *worker, const UcxOrder *order, UcxUnit *unit, 
     }
     need_codex(worker, order, unit);
     const UcxSession *session = worker->shared.session;
-    return check_workspace(session, unit, order->kind == UCX_ORDER_PLAN || order->kind == UCX_ORDER_LAND, error) &&
-           check_limits(session->limits, unit, error) && ucx_models_plan(plan, worker->shared.session, unit, error);
+    if (!check_workspace(session, unit, order->kind == UCX_ORDER_PLAN || order->kind == UCX_ORDER_LAND, error) ||
+        !check_limits(session->limits, unit, error) || !ucx_models_plan(plan, worker->shared.session, unit, error))
+        return FALSE;
+    UcxReason reason;
+    GError *cause = NULL;
+    if ((order->kind == UCX_ORDER_PLAN || order->kind == UCX_ORDER_UNIT) &&
+        !ucx_models_check_login(plan, session, &reason, &cause))
+        give_up(worker, reason, cause->message);
+    return TRUE;
 }
 
 static UcxUnit *read_checks(const cJSON *fields, const UcxCodexConfig **profile, gpointer worker, GError **error)

@@ -82,15 +82,11 @@ gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GEr
     return (shared->session = ucx_session_start(&spec, error)) != NULL;
 }
 
-gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **error)
+gboolean ucx_shared_await_codex(UcxShared *shared, GError **error)
 {
     shared->python = g_getenv("UCX_PYTHON") ? NULL : ucx_environment_python();
     if (!ucx_session_load(shared->session, error))
         return FALSE;
-    if (!shared->session->logged_in) {
-        *reason = UCX_REASON_AUTH;
-        return ucx_fail(error, UCX_EXIT_UNAVAILABLE, "Codex is not logged in; run: codex login");
-    }
     const UcxSettings *granted = shared->granted;
     gboolean views = shared->session->bwrap != NULL;
     ucx_shared_tell(shared, &(UcxEvent){.event = UCX_EVENT_WORKSPACE_CHOSEN,

@@ -22,7 +22,7 @@ typedef struct {
     char *python;
     char *screen; /* the folder of screen.h */
 
-    GHashTable *refused; /* model -> why Codex refused it */
+    GHashTable *refused; /* ucx_models_key -> why Codex refused it */
     GThreadPool *threads;
     guint jobs;     /* handed to the threads and not yet reported back */
     GMutex landing; /* held during each landing, and for good once the run has lost its parent */
@@ -48,8 +48,8 @@ void ucx_shared_close(UcxShared *shared);
 /* Of `callbacks`, only the functions and their data are read. Errors are UCX_EXIT_UNAVAILABLE. */
 gboolean ucx_shared_start_codex(UcxShared *shared, UcxSessionSpec callbacks, GError **error);
 
-/* Blocks until it is ready for threads. If it is logged out, that sets `*reason`. */
-gboolean ucx_shared_await_codex(UcxShared *shared, UcxReason *reason, GError **error);
+/* Blocks until it is ready for threads. */
+gboolean ucx_shared_await_codex(UcxShared *shared, GError **error);
 
 /* Calls `work` on another thread, then `done` from the main loop. Either may be NULL. */
 void ucx_shared_offload(UcxShared *shared, UcxJobFunc work, UcxJobFunc done, gpointer data);
