@@ -19,7 +19,8 @@ the_run() {
     cd /
     run -0 ucx-batch --resume "$(the_run | cut -c1-4)" --model strong --note 'try harder' --verify 'ls hard' --timeout 1m
     is "$(field '[.id, .reused, .verify, .model]')" $'["u1",true,null,"gpt-6-luna"]\n["u2",null,"pass","gpt-6.3-astra"]'
-    is "$(requests '.prompt | split("\n") | [.[0], .[4]]' | uniq)" '["the brief","try harder"]'
+    has "$(requests .prompt)" 'try harder'
+    is "$(head -1 "$(of u2 .dir)/prompt")" 'the brief'
     is "$(cat "$REPO/log")" x
     : >"$REQUESTS"
     run -0 ucx-batch --resume "$(the_run)"

@@ -63,11 +63,16 @@ static void add_list_rule(GString *rules, const char *key, GStrv globs)
     add_rule(rules, key, list);
 }
 
+char *ucx_prompt_context(const UcxUnit *unit)
+{
+    char *context = unit->context ? ucx_file_read_text(unit->context, NULL) : NULL;
+    return context ? g_strchomp(context) : NULL;
+}
+
 char *ucx_prompt_task(const UcxUnit *unit, const UcxPromptFacts *facts)
 {
     const UcxSchema *schema = facts->schema;
     const char *note = facts->no_note ? NULL : unit->note;
-    g_autofree char *context = unit->context ? ucx_file_read_text(unit->context, NULL) : NULL;
     g_autoptr(GString) rules = g_string_new(NULL);
     gboolean full = unit->reply ? g_str_equal(unit->reply, "full") : !ucx_unit_writes(unit);
     if (!unit->no_preamble) {
@@ -85,8 +90,7 @@ char *ucx_prompt_task(const UcxUnit *unit, const UcxPromptFacts *facts)
     add_rule(rules, "prove", unit->prove && ucx_unit_writes(unit) ? "" : NULL);
     add_rule(rules, "edits_tests", unit->edits_tests && ucx_unit_writes(unit) ? "" : NULL);
     add_rule(rules, "schema", schema && !ucx_schema_wire(schema) ? unit->schema : NULL);
-    return g_strconcat(context ? g_strchomp(context) : "", context ? "\n\n" : "", unit->prompt, note ? "\n\n" : "",
-                       note ? note : "", rules->len ? "\n" : "", rules->str, NULL);
+    return g_strconcat(unit->prompt, note ? "\n\n" : "", note ? note : "", rules->len ? "\n" : "", rules->str, NULL);
 }
 
 char *ucx_prompt_sentence(const char *key)

@@ -18,7 +18,10 @@ typedef struct {
     gboolean no_note;
 } UcxPromptFacts;
 
-/* The first turn: the context, the task, and the rules that it will be checked by. */
+/* The text of its `context`, or NULL. */
+char *ucx_prompt_context(const UcxUnit *unit);
+
+/* The first turn: the task, and the rules that it will be checked by. */
 char *ucx_prompt_task(const UcxUnit *unit, const UcxPromptFacts *facts);
 
 /* The turn or the paragraph `key`, as it is, or about a failure whose `output` may be NULL. */

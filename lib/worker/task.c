@@ -176,6 +176,33 @@ static void take_another_turn(UcxTask *task)
     ucx_task_enter(task, UCX_TASK_RESET);
 }
 
+static void escalate(UcxTask *task)
+{
+    task->choice++;
+    task->repairs = 0;
+    task->answered = FALSE;
+    task->afresh = task->rewinds = TRUE;
+    g_clear_pointer(&task->thread, ucx_thread_free);
+    g_clear_pointer(&task->model, g_free);
+    ucx_checkpoint_drop_thread(&task->point, task->order.dir);
+    ucx_task_tell(
+        task,
+        (UcxEvent){.event = UCX_EVENT_UNIT_ESCALATED, .reason = task->failure.reason, .text = task->failure.error});
+}
+
+/* After a turn that gave no answer. Why it gave none is nothing to the next model. */
+static void finish_or_escalate(UcxTask *task)
+{
+    if (task->failure.cure != UCX_CURE_ESCALATE || task->choice + 1 == task->plan.choices->len) {
+        ucx_task_enter(task, UCX_TASK_FINISH);
+        return;
+    }
+    escalate(task);
+    ucx_failure_clear(&task->failure);
+    task->prospect = UCX_PROSPECT_NONE;
+    take_another_turn(task);
+}
+
 /* Finishes, repairs or escalates. */
 static void conclude(UcxTask *task)
 {
@@ -191,13 +218,7 @@ static void conclude(UcxTask *task)
         task->repairs++;
         event.event = UCX_EVENT_UNIT_REPAIRING;
     } else if (cure != UCX_CURE_NONE && task->choice + 1 < task->plan.choices->len) {
-        task->choice++;
-        task->repairs = 0;
-        task->answered = FALSE;
-        task->afresh = task->rewinds = TRUE;
-        g_clear_pointer(&task->thread, ucx_thread_free);
-        ucx_checkpoint_drop_thread(&task->point, task->order.dir);
-        event.event = UCX_EVENT_UNIT_ESCALATED;
+        escalate(task);
     } else {
         ucx_task_enter(task, UCX_TASK_FINISH);
         return;
@@ -226,7 +247,7 @@ static void on_captured(gpointer data)
     if (ucx_task_ends_here(task, !task->failure.reason))
         return;
     if (task->failure.reason)
-        ucx_task_enter(task, UCX_TASK_FINISH);
+        finish_or_escalate(task);
     /* Of a command that its own sandbox could not be built for, Codex tells the model alone. */
     else if (!task->shared->session->bwrap && task->signs.replies > 1 && !task->signs.started && !task->signs.tried)
         ucx_task_enter(task, UCX_TASK_TRY);

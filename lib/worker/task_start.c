@@ -89,6 +89,5 @@ void ucx_task_recall(gpointer data)
     task->repairs =
         task->answered && !task->order.rework && !task->order.again ? -1 : g_strcmp0(task->asking, "setback") == 0;
     ucx_checkpoint_save(point, task->order.dir, &task->error);
-    g_autofree char *prompt = ucx_task_prompt(task, FALSE);
-    ucx_file_put(task->order.dir, UCX_FILE_PROMPT, prompt, -1, UCX_WRITE_ATOMIC, NULL);
+    ucx_task_save_prompt(task);
 }

@@ -90,6 +90,9 @@ void ucx_task_tell(UcxTask *task, UcxEvent event);
 void ucx_task_attach(UcxTask *task);
 void ucx_task_start_turn(UcxTask *task);
 char *ucx_task_prompt(const UcxTask *task, gboolean goes_on);
+
+/* Writes the unit's file of its context and its task. */
+void ucx_task_save_prompt(const UcxTask *task);
 gboolean ucx_task_has_new_note(const UcxTask *task);
 
 /* task_check.c. The first two block. */

@@ -48,6 +48,7 @@ static void on_detached(const char *fault, gpointer data)
 void ucx_task_attach(UcxTask *task)
 {
     g_autoptr(UcxMounts) mounts = ucx_workdir_mounts(task->workdir);
+    ucx_workdir_brief(task->workdir, choice_of(task)->profile);
     task->executor = ucx_executor_start(&task->workdir->place, mounts, on_attached, on_detached, task);
 }
 
@@ -103,9 +104,12 @@ static void on_fault(UcxTask *task, const UcxFault *fault)
         return;
     }
     if (fault->reason == UCX_REASON_MODEL)
-        g_hash_table_insert(task->shared->refused, g_strdup(choice_of(task)->model), g_strdup(fault->message));
+        g_hash_table_insert(task->shared->refused, ucx_models_key(choice_of(task), task->shared->session),
+                            g_strdup(fault->message));
     task->prospect = fault->passing ? UCX_PROSPECT_RETRY : UCX_PROSPECT_NONE;
     ucx_task_set_failure(task, fault->reason, fault->message);
+    if (fault->beyond_model || ucx_models_next_is_elsewhere(&task->plan, task->shared->session, task->choice))
+        task->failure.cure = UCX_CURE_ESCALATE;
     ucx_task_enter(task, UCX_TASK_CAPTURE);
 }
 
@@ -119,6 +123,8 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
         task->point.thread = g_strdup(ucx_thread_id(task->thread));
     if (task->sentry)
         ucx_sentry_look(task->sentry);
+    if (!task->result.tier)
+        task->result.tier = g_strdup(end->tier);
     if (end->fault) {
         on_fault(task, end->fault);
         return;
@@ -202,6 +208,14 @@ char *ucx_task_prompt(const UcxTask *task, gboolean goes_on)
                                              .no_note = goes_on && ucx_task_has_new_note(task)});
 }
 
+void ucx_task_save_prompt(const UcxTask *task)
+{
+    g_autofree char *context = ucx_prompt_context(task->unit), *asked = ucx_task_prompt(task, FALSE);
+    g_autoptr(GString) text = g_string_new(context);
+    add_paragraph(text, asked);
+    ucx_file_put(task->order.dir, UCX_FILE_PROMPT, text->str, -1, UCX_WRITE_ATOMIC, NULL);
+}
+
 /* Opens a thread for the present choice. Unless that has the task already, `text` gets it. */
 static void open_thread(UcxTask *task, GString *text)
 {
@@ -218,11 +232,12 @@ static void open_thread(UcxTask *task, GString *text)
         point->note = g_strdup(unit->note);
         point->from = ucx_file_size(task->order.dir, UCX_FILE_EVENTS);
         if (!task->afresh)
-            ucx_file_put(task->order.dir, UCX_FILE_PROMPT, asked, -1, UCX_WRITE_ATOMIC, NULL);
+            ucx_task_save_prompt(task);
     }
     const char *kept = point->thread && !forks ? point->thread : unit->thread;
     cJSON_Delete(task->history);
     task->history = kept ? NULL : g_steal_pointer(&history);
+    ucx_workdir_brief(task->workdir, choice_of(task)->profile);
     task->thread = ucx_thread_new(&(UcxThreadSpec){.place = &task->workdir->place,
                                                    .choice = choice_of(task),
                                                    .parents = forks ? task->shared->parents : NULL,
@@ -237,10 +252,18 @@ static void open_thread(UcxTask *task, GString *text)
         ucx_task_tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_STARTED, .source = task->plan.source});
 }
 
+static const char *refusal_of(const UcxTask *task)
+{
+    g_autofree char *key = ucx_models_key(choice_of(task), task->shared->session);
+    return g_hash_table_lookup(task->shared->refused, key);
+}
+
 void ucx_task_start_turn(UcxTask *task)
 {
     const UcxFailure *failure = &task->failure;
-    const char *refusal = task->parked ? NULL : g_hash_table_lookup(task->shared->refused, choice_of(task)->model);
+    while (!task->thread && refusal_of(task) && task->choice + 1 < task->plan.choices->len)
+        task->choice++;
+    const char *refusal = task->parked ? NULL : refusal_of(task);
     if (refusal) {
         ucx_result_fail(&task->result, task->result.attempts ? UCX_STATUS_FAILED : UCX_STATUS_SKIPPED, UCX_REASON_MODEL,
                         refusal);

@@ -70,6 +70,14 @@ UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCo
     return workdir;
 }
 
+void ucx_workdir_brief(UcxWorkdir *workdir, const UcxCodexConfig *profile)
+{
+    g_autofree char *context = workdir->context ? NULL : ucx_prompt_context(workdir->place.unit);
+    if (context)
+        workdir->place.context = workdir->context = ucx_workdir_inward(workdir, context);
+    workdir->place.profile = profile;
+}
+
 void ucx_workdir_refresh(UcxWorkdir *workdir)
 {
     if (workdir->tmp && ucx_dir_remove(workdir->tmp, NULL))
@@ -124,6 +132,7 @@ void ucx_workdir_close(UcxWorkdir *workdir)
     g_strfreev(workdir->place.environment);
     g_free(workdir->tmp);
     g_free(workdir->docs);
+    g_free(workdir->context);
     g_free(workdir);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     UcxPlace place;
     UcxWorkspace *workspace; /* NULL for a read-only unit in the user's tree, which can change nothing */
     const char *root;        /* what stands for the tree's root */
-    char *tmp, *docs;
+    char *tmp, *docs, *context;
     gboolean baseline;
     GStrv mount_points; /* that we made in a copy */
 } UcxWorkdir;
@@ -20,6 +20,9 @@ typedef struct {
 UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCodexConfig *profile,
                              const UcxOrder *order, UcxWorkspaceSpec more, GError **error);
 void ucx_workdir_close(UcxWorkdir *workdir);
+
+/* Readies it for a worker on `profile`, which may be NULL. */
+void ucx_workdir_brief(UcxWorkdir *workdir, const UcxCodexConfig *profile);
 
 /* Readies it for commands: at the start, and again after each call on `workspace` that may remove files. */
 void ucx_workdir_refresh(UcxWorkdir *workdir);
