@@ -25,6 +25,11 @@ void ucx_change_add(UcxChange *change, const char *path, const UcxVersion *befor
     g_ptr_array_add(change, g_memdup2(&edit, sizeof edit));
 }
 
+void ucx_change_keep(UcxChange *change, const UcxEdit *edit)
+{
+    ucx_change_add(change, edit->path, &edit->before, &edit->after);
+}
+
 static int compare_path(const void *path, const void *slot)
 {
     return strcmp(path, (*(const UcxEdit *const *)slot)->path);
@@ -79,6 +84,17 @@ UcxChange *ucx_change_reverse(const UcxChange *change)
     return reverse;
 }
 
+UcxChange *ucx_change_without(const UcxChange *change, const UcxChange *others)
+{
+    UcxChange *rest = ucx_change_new();
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        if (!ucx_change_find(others, edit->path))
+            ucx_change_keep(rest, edit);
+    }
+    return rest;
+}
+
 UcxChange *ucx_change_compose(const UcxChange *first, const UcxChange *then)
 {
     UcxChange *both = ucx_change_new();
@@ -102,39 +118,59 @@ static git_merge_file_input merge_input(const UcxVersion *version)
     return input;
 }
 
-/* NULL is a conflict. */
-static GBytes *merge_bytes(const UcxVersion *base, const UcxVersion *ours, const UcxVersion *theirs)
+GBytes *ucx_edit_merge_text(const UcxEdit *edit, const UcxVersion *present, UcxClash clash)
 {
+    git_merge_file_input inputs[] = {merge_input(&edit->before), merge_input(present), merge_input(&edit->after)};
+    git_merge_file_options options = {.version = GIT_MERGE_FILE_OPTIONS_VERSION,
+                                      .ancestor_label = "base",
+                                      .our_label = "tree",
+                                      .their_label = "patch"};
+    if (clash == UCX_CLASH_UNITES)
+        options.favor = GIT_MERGE_FILE_FAVOR_UNION;
+    if (clash == UCX_CLASH_MARKS)
+        options.flags = GIT_MERGE_FILE_STYLE_DIFF3;
+    git_merge_file_result result = {0};
+    gboolean done = git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) == 0 &&
+                    (result.automergeable || clash == UCX_CLASH_MARKS);
+    GBytes *merged = done ? g_bytes_new(result.ptr, result.len) : NULL;
+    git_merge_file_result_free(&result);
+    return merged;
+}
+
+/* NULL is a conflict. */
+static GBytes *merge_bytes(const UcxEdit *edit, const UcxVersion *ours)
+{
+    const UcxVersion *base = &edit->before, *theirs = &edit->after;
     if (g_bytes_equal(base->bytes, theirs->bytes) || g_bytes_equal(ours->bytes, theirs->bytes))
         return g_bytes_ref(ours->bytes);
     if (g_bytes_equal(base->bytes, ours->bytes))
         return g_bytes_ref(theirs->bytes);
     if (ucx_version_binary(base) || ucx_version_binary(ours) || ucx_version_binary(theirs))
         return NULL;
-    git_merge_file_input inputs[] = {merge_input(base), merge_input(ours), merge_input(theirs)};
-    git_merge_file_result result = {0};
-    gboolean clean = git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) == 0 && result.automergeable;
-    GBytes *merged = clean ? g_bytes_new(result.ptr, result.len) : NULL;
-    git_merge_file_result_free(&result);
-    return merged;
+    return ucx_edit_merge_text(edit, ours, UCX_CLASH_FAILS);
+}
+
+UcxVersion ucx_edit_outcome(const UcxEdit *edit, const UcxVersion *present, GBytes *bytes)
+{
+    const UcxVersion *before = &edit->before, *after = &edit->after;
+    gboolean restores = after->permissions && present->permissions == before->permissions;
+    gboolean keeps_mode = bytes && (after->mode == before->mode || !after->mode);
+    return (UcxVersion){keeps_mode ? present->mode : after->mode, restores ? after->permissions : present->permissions,
+                        bytes};
 }
 
 gboolean ucx_edit_merge(const UcxEdit *edit, const UcxVersion *present, UcxVersion *merged)
 {
     const UcxVersion *before = &edit->before, *after = &edit->after;
-    if (ucx_version_same(present, before) || ucx_version_same(present, after)) {
-        *merged = ucx_version_copy(after);
-    } else if (S_ISREG(before->mode) && S_ISREG(after->mode) && S_ISREG(present->mode)) {
-        merged->mode = after->mode == before->mode ? present->mode : after->mode;
-        merged->bytes = merge_bytes(before, present, after);
-        if (!merged->bytes)
-            return FALSE;
-    } else {
-        return FALSE;
-    }
-    gboolean restores = after->permissions && present->permissions == before->permissions;
-    merged->permissions = restores ? after->permissions : present->permissions;
-    return TRUE;
+    gboolean whole = ucx_version_same(present, before) || ucx_version_same(present, after);
+    GBytes *bytes = NULL;
+    if (whole && after->bytes)
+        bytes = g_bytes_ref(after->bytes);
+    else if (!whole && S_ISREG(before->mode) && S_ISREG(after->mode) && S_ISREG(present->mode))
+        bytes = merge_bytes(edit, present);
+    if (whole || bytes)
+        *merged = ucx_edit_outcome(edit, present, bytes);
+    return whole || bytes;
 }
 
 static GVariant *version_to_variant(const UcxVersion *version)

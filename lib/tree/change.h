@@ -16,6 +16,7 @@ UcxChange *ucx_change_new(void);
 
 /* Appends a copy, unless the versions are the same. */
 void ucx_change_add(UcxChange *change, const char *path, const UcxVersion *before, const UcxVersion *after);
+void ucx_change_keep(UcxChange *change, const UcxEdit *edit);
 
 /* NULL if it has no such path. */
 const UcxEdit *ucx_change_find(const UcxChange *change, const char *path);
@@ -25,6 +26,9 @@ UcxChange *ucx_change_between(UcxObjects *objects, const UcxListing *before, con
 UcxChange *ucx_change_reverse(const UcxChange *change);
 UcxChange *ucx_change_compose(const UcxChange *first, const UcxChange *then);
 
+/* A new one, of the edits to paths that `others` does not have. */
+UcxChange *ucx_change_without(const UcxChange *change, const UcxChange *others);
+
 /* Fills a zeroed `version` from the store. `entry` may be NULL. */
 gboolean ucx_version_load(UcxVersion *version, UcxObjects *objects, const UcxFileEntry *entry, GError **error);
 
@@ -33,6 +37,14 @@ UcxFileEntry *ucx_version_store(const UcxVersion *version, UcxObjects *objects, 
 
 /* Fills a zeroed `merged` with `present` as the edit would leave it, by three-way merge. FALSE is a conflict. */
 gboolean ucx_edit_merge(const UcxEdit *edit, const UcxVersion *present, UcxVersion *merged);
+
+typedef enum { UCX_CLASH_FAILS, UCX_CLASH_UNITES, UCX_CLASH_MARKS } UcxClash;
+
+/* Git's merge of the three texts, with `clash` for lines that conflict. NULL if it fails. The caller unrefs it. */
+GBytes *ucx_edit_merge_text(const UcxEdit *edit, const UcxVersion *present, UcxClash clash);
+
+/* The merged file of those `bytes`, which it takes: it has the mode and permissions of whichever side changed them. */
+UcxVersion ucx_edit_outcome(const UcxEdit *edit, const UcxVersion *present, GBytes *bytes);
 
 /* As a value of the type UCX_CHANGE_TYPE, which is floating, and back. */
 #define UCX_CHANGE_TYPE "a(ay(uuay)(uuay))"

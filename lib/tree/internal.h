@@ -17,6 +17,7 @@ struct UcxTree {
     int lock;
     gboolean sha256;
     UcxObjects *objects;
+    UcxRepo *repo; /* at its root, or NULL; but for `tracked`, any thread may read it */
 
     GMutex scanning; /* guards the rest */
     GHashTable *repos;

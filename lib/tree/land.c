@@ -44,11 +44,11 @@ static int begin(UcxLander *lander, UcxTree *tree, GError **error)
     return ucx_tree_hold(tree, LOCK_EX, error);
 }
 
-static gboolean step(UcxLander *lander, UcxTree *tree, const UcxChange *change, UcxLanding *landing, GError **error)
+static gboolean step(UcxLander *lander, UcxMerger merger, const UcxChange *change, UcxLanding *landing, GError **error)
 {
     landing->time = g_get_real_time();
-    if (!ucx_write_plan(tree, change, lander->pretended, landing, error) ||
-        (!lander->dry_run && !ucx_write_carry_out(tree, landing, error)))
+    if (!ucx_write_plan(&merger, change, lander->pretended, landing, error) ||
+        (!lander->dry_run && !ucx_write_carry_out(merger.tree, landing, error)))
         return FALSE;
     if (lander->dry_run) {
         g_autoptr(UcxChange) earlier = lander->pretended;
@@ -112,7 +112,7 @@ gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GErr
                                       ? without_forbidden(kept.own)
                                       : ucx_change_file_pending(&kept, lander->pretended_dirs, &landing.carried);
     g_autoptr(UcxChange) ignored = ignored_files(tree, dir), all = ucx_change_compose(ignored, change);
-    return step(lander, tree, all, &landing, error);
+    return step(lander, (UcxMerger){.tree = tree, .flags = lander->flags}, all, &landing, error);
 }
 
 UcxChange *ucx_land_pending(UcxTree *tree, const char *dir, GError **error G_GNUC_UNUSED)
@@ -143,8 +143,9 @@ gboolean ucx_lander_undo(UcxLander *lander, UcxTree *tree, const char *dir, GErr
         return FALSE;
     g_auto(UcxLanding) landing = {0};
     g_auto(UcxChangeFile) kept = {0};
+    ucx_change_file_load(&kept, dir);
     if (!ucx_landing_load(&landing, dir, UCX_FILE_LANDED)) {
-        if (!ucx_change_file_load(&kept, dir) || !kept.in_place || was_undone(dir))
+        if (!kept.in_place || was_undone(dir))
             return TRUE;
         landing.done = without_forbidden(kept.own);
     }
@@ -152,7 +153,7 @@ gboolean ucx_lander_undo(UcxLander *lander, UcxTree *tree, const char *dir, GErr
     g_free(landing.dir);
     landing.dir = g_strdup(dir);
     landing.undo = TRUE;
-    return step(lander, tree, back, &landing, error);
+    return step(lander, (UcxMerger){.tree = tree, .undo = TRUE, .own = kept.whole}, back, &landing, error);
 }
 
 gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch, gboolean undo, GError **error)
@@ -160,7 +161,8 @@ gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch
     g_auto(UcxFd) lock = begin(lander, tree, error);
     g_autoptr(UcxChange) change = lock < 0 ? NULL : ucx_import(tree, patch, undo, lander->pretended, error);
     g_auto(UcxLanding) landing = {.dir = g_strdup("")};
-    return change && step(lander, tree, change, &landing, error);
+    return change &&
+           step(lander, (UcxMerger){.tree = tree, .flags = lander->flags, .undo = undo}, change, &landing, error);
 }
 
 void ucx_standing_load(UcxStanding *standing, const char *dir)

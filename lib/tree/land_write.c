@@ -135,27 +135,44 @@ static int open_root(const UcxTree *tree, GError **error)
     return root;
 }
 
-gboolean ucx_write_plan(UcxTree *tree, const UcxChange *change, const UcxChange *pretend, UcxLanding *landing,
-                        GError **error)
+/* Sets `landing->done` to the edits that merge, and adds the others to `refused`. */
+static void plan_edits(const UcxMerger *merger, Plan plan, UcxLanding *landing, UcxChange *refused)
 {
-    g_auto(UcxFd) root = may_write(tree, change, error) ? open_root(tree, error) : -1;
-    if (root < 0)
-        return FALSE;
     g_autoptr(GStrvBuilder) empty = g_strv_builder_new();
-    g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
-    Plan plan = {root, change, pretend, empty};
+    plan.empty = empty;
     landing->done = ucx_change_new();
-    for (guint i = 0; i < change->len; i++) {
-        const UcxEdit *edit = change->pdata[i];
+    for (guint i = 0; i < plan.change->len; i++) {
+        const UcxEdit *edit = plan.change->pdata[i];
         g_auto(UcxVersion) present = read_present(&plan, edit), merged = {0};
-        if (!ucx_edit_merge(edit, &present, &merged) || (merged.mode && !present.mode && !has_room(&plan, edit->path)))
-            g_ptr_array_add(conflicts, edit->path);
+        if (!ucx_merger_merge(merger, edit, &present, &merged) ||
+            (merged.mode && !present.mode && !has_room(&plan, edit->path)))
+            ucx_change_keep(refused, edit);
         else
             ucx_change_add(landing->done, edit->path, &present, &merged);
     }
-    if (!landing->undo)
+    if (!landing->undo) {
+        g_strfreev(landing->empty);
         landing->empty = g_strv_builder_end(empty);
-    return !conflicts->len || ucx_fail_conflict(error, conflicts);
+    }
+}
+
+gboolean ucx_write_plan(const UcxMerger *merger, const UcxChange *change, const UcxChange *pretend, UcxLanding *landing,
+                        GError **error)
+{
+    g_auto(UcxFd) root = may_write(merger->tree, change, error) ? open_root(merger->tree, error) : -1;
+    if (root < 0)
+        return FALSE;
+    g_autoptr(UcxChange) refused = ucx_change_new();
+    plan_edits(merger, (Plan){.root = root, .change = change, .pretend = pretend}, landing, refused);
+    if (refused->len && ucx_merger_is_lenient(merger)) { /* a deletion that is left out makes no room */
+        g_autoptr(UcxChange) rest = ucx_change_without(change, refused);
+        g_clear_pointer(&landing->done, g_ptr_array_unref);
+        return ucx_write_plan(merger, rest, pretend, landing, error);
+    }
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (guint i = 0; i < refused->len; i++)
+        g_ptr_array_add(paths, ((UcxEdit *)refused->pdata[i])->path);
+    return !paths->len || ucx_fail_conflict(error, paths);
 }
 
 /* Removes the folder `name` if there is nothing but folders in it. */

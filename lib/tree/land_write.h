@@ -2,10 +2,11 @@
 #pragma once
 #include "tree/change_file.h"
 #include "tree/internal.h"
+#include "tree/merge_edit.h"
 
 /* Merges `change` with the user's files in memory, and sets `landing->done`, and `landing->empty` unless it is an undo.
  * `pretend`, which may be NULL, is taken to have landed. Fails with a UCX_TREE_ERROR. */
-gboolean ucx_write_plan(UcxTree *tree, const UcxChange *change, const UcxChange *pretend, UcxLanding *landing,
+gboolean ucx_write_plan(const UcxMerger *merger, const UcxChange *change, const UcxChange *pretend, UcxLanding *landing,
                         GError **error);
 
 /* Records the intent, writes all of `landing->done` or none, and marks the units' directories. */

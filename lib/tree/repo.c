@@ -41,8 +41,14 @@ gboolean ucx_repo_git(const char *gitdir, const char *cwd, const char *const *ar
     return ucx_child_run(&spawn, input, GIT_TIMEOUT_MS, capture, error);
 }
 
-/* Anything but a plain file is missing: reading a FIFO would never end. */
-static char *read_plain(const char *dir, const char *name, gsize *length)
+char *ucx_repo_ask(const UcxRepo *repo, const char *const *args)
+{
+    g_auto(UcxCapture) git = {0};
+    gboolean ran = ucx_repo_git(repo->gitdir, repo->gitdir, args, NULL, &git, NULL);
+    return ran && git.code == 0 ? g_strchomp(g_strdup(git.out->str)) : NULL;
+}
+
+char *ucx_repo_read(const char *dir, const char *name, gsize *length)
 {
     g_autofree char *path = g_build_filename(dir, name, NULL);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_file_get(dir, name, length) : NULL;
@@ -51,7 +57,7 @@ static char *read_plain(const char *dir, const char *name, gsize *length)
 /* The path that DIR/NAME holds after `lead`, or NULL. */
 static char *read_pointer(const char *dir, const char *name, const char *lead)
 {
-    g_autofree char *text = read_plain(dir, name, NULL);
+    g_autofree char *text = ucx_repo_read(dir, name, NULL);
     if (!text || !g_str_has_prefix(text, lead))
         return NULL;
     text[strcspn(text, "\r\n")] = '\0';
@@ -60,28 +66,36 @@ static char *read_pointer(const char *dir, const char *name, const char *lead)
 
 static void append_file(GString *text, const char *dir, const char *name)
 {
-    g_autofree char *rules = read_plain(dir, name, NULL);
+    g_autofree char *rules = ucx_repo_read(dir, name, NULL);
     g_string_append_printf(text, "%s\n", rules ? rules : "");
 }
 
 static void read_settings(UcxRepo *repo)
 {
-    const char *const args[] = {"config", "-z", "--get-regexp", "^(core\\.excludesfile|extensions\\.objectformat)$",
-                                NULL};
+    const char *const args[] = {"config", "-z", "--get-regexp",
+                                "^(core\\.(excludes|attributes)file|extensions\\.objectformat)$", NULL};
     g_autofree char *global = g_build_filename(g_get_user_config_dir(), "git", "ignore", NULL);
+    g_autofree char *global_attributes = g_build_filename(g_get_user_config_dir(), "git", "attributes", NULL);
     g_auto(UcxCapture) git = {0};
     if (ucx_repo_git(repo->gitdir, repo->gitdir, args, NULL, &git, NULL))
         for (const char *at = git.out->str; at < git.out->str + git.out->len; at += strlen(at) + 1) {
             repo->sha256 |= g_str_equal(at, "extensions.objectformat\nsha256");
-            if (g_str_has_prefix(at, "core.excludesfile\n")) {
-                g_free(global);
-                global = ucx_path_real(strchr(at, '\n') + 1, repo->gitdir);
+            char **file = g_str_has_prefix(at, "core.excludesfile\n")     ? &global
+                          : g_str_has_prefix(at, "core.attributesfile\n") ? &global_attributes
+                                                                          : NULL;
+            if (file) {
+                g_free(*file);
+                *file = ucx_path_real(strchr(at, '\n') + 1, repo->gitdir);
             }
         }
     GString *excludes = g_string_new(NULL);
     append_file(excludes, "/", global);
     append_file(excludes, repo->common, "info/exclude");
     repo->excludes = g_string_free_to_bytes(excludes);
+    GString *attributes = g_string_new(NULL);
+    append_file(attributes, "/", global_attributes);
+    append_file(attributes, repo->common, "info/attributes");
+    repo->attributes = g_string_free(attributes, FALSE);
 }
 
 UcxRepo *ucx_repo_open(const char *dir)
@@ -106,6 +120,7 @@ static void clear_repo(gpointer data)
     g_free(repo->gitdir);
     g_free(repo->common);
     g_bytes_unref(repo->excludes);
+    g_free(repo->attributes);
     ucx_listing_clear(&repo->tracked);
 }
 
@@ -190,7 +205,7 @@ gboolean ucx_repo_create(const char *gitdir, gboolean sha256, GError **error)
 static gboolean copy_if_there(const char *from, const char *name, const char *to, GError **error)
 {
     gsize length;
-    g_autofree char *bytes = read_plain(from, name, &length);
+    g_autofree char *bytes = ucx_repo_read(from, name, &length);
     g_autofree char *source = g_build_filename(from, name, NULL), *copy = g_build_filename(to, name, NULL);
     struct stat info;
     if (!bytes || stat(source, &info) != 0)
@@ -225,7 +240,7 @@ static void append_setting(GString *config, const char *section, const char *key
 /* Takes HEAD's line off the front of `refs`, and returns what the HEAD file should hold. */
 static char *take_head(const UcxRepo *repo, GString *refs)
 {
-    g_autofree char *head = read_plain(repo->gitdir, "HEAD", NULL);
+    g_autofree char *head = ucx_repo_read(repo->gitdir, "HEAD", NULL);
     gsize digits = strcspn(refs->str, " ");
     g_autofree char *commit = NULL;
     if (g_str_has_prefix(refs->str + digits, " HEAD\n")) {
@@ -275,7 +290,8 @@ static gboolean pin(const char *dir, const char *name, const char *over, const c
 
 gboolean ucx_repo_pin(const UcxRepo *repo, const char *over, const char *layer, GError **error)
 {
-    g_autofree char *head = read_plain(repo->gitdir, "HEAD", NULL), *config = read_plain(repo->common, "config", NULL);
+    g_autofree char *head = ucx_repo_read(repo->gitdir, "HEAD", NULL),
+                    *config = ucx_repo_read(repo->common, "config", NULL);
     const char *branch = head && g_str_has_prefix(head, "ref: refs/heads/") && !strstr(head, "/.invalid")
                              ? g_strchomp(head) + strlen("ref: ")
                              : NULL;

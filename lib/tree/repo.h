@@ -8,6 +8,7 @@ typedef struct {
     char *gitdir, *common; /* its own folder, and the one that it shares with its linked worktrees */
     gboolean sha256;
     GBytes *excludes; /* the user's global ignore rules, then the repository's own */
+    char *attributes; /* likewise its attributes, but for those in its tree */
     UcxListing *tracked;
     UcxStamp index;
 } UcxRepo;
@@ -35,6 +36,12 @@ gboolean ucx_repo_create(const char *gitdir, gboolean sha256, GError **error);
 /* Runs git on the repository `gitdir` in the folder `cwd`, as ucx_child_run does. */
 gboolean ucx_repo_git(const char *gitdir, const char *cwd, const char *const *args, const GString *input,
                       UcxCapture *capture, GError **error);
+
+/* What git prints, without the last newline; NULL if it fails. It runs in the repository's own folder. */
+char *ucx_repo_ask(const UcxRepo *repo, const char *const *args);
+
+/* DIR/NAME, or NULL if it is no plain file: reading a FIFO would never end. `length` may be NULL. */
+char *ucx_repo_read(const char *dir, const char *name, gsize *length);
 
 /* `environment`, which it takes, without the variables that point git at a repository. */
 GStrv ucx_repo_unpoint(GStrv environment);

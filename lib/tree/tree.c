@@ -73,7 +73,8 @@ UcxTree *ucx_tree_find(const char *dir, GError **error)
     g_mutex_init(&tree->scanning);
     UcxRepo *repo = find_root(tree, dir);
     if (repo)
-        g_hash_table_insert(tree->repos, g_strdup(""), repo);
+        g_hash_table_insert(tree->repos, g_strdup(""), g_atomic_rc_box_acquire(repo));
+    tree->repo = repo;
     tree->sha256 = repo && repo->sha256;
     if (!g_file_test(tree->root, G_FILE_TEST_IS_DIR)) {
         ucx_fail(error, UCX_EXIT_USAGE, "%s is not a directory", tree->root);
@@ -136,6 +137,7 @@ void ucx_tree_free(UcxTree *tree)
     ucx_listing_clear(&tree->cache);
     ucx_layout_clear(&tree->layout);
     g_hash_table_unref(tree->repos);
+    g_clear_pointer(&tree->repo, ucx_repo_unref);
     g_clear_pointer(&tree->objects, ucx_objects_free);
     g_mutex_clear(&tree->scanning);
     ucx_fd_clear(&tree->lock);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "protocol/result.h"
-#include "tree/merge.h"
+#include "tree/merge_edit.h"
 
 #include <string.h>
 
@@ -40,7 +40,8 @@ static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListi
         ucx_change_file_load(&kept, dir) && (kept.in_place || ucx_file_size(dir, UCX_FILE_LANDED))
             ? ucx_change_reverse(kept.own)
             : NULL;
-    return back ? ucx_merge_into(tree, today, back, UCX_MERGE_LOOSE, NULL) : NULL;
+    UcxMerger merger = {.tree = tree, .flags = UCX_MERGE_LOOSE, .undo = TRUE};
+    return back ? ucx_merger_into(&merger, today, back, NULL) : NULL;
 }
 
 gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,

@@ -124,7 +124,8 @@ static const char *land_half(Fixture *fixture)
     const char *dir = unit(fixture, "sed -i s/1/one/ a b", "a b");
     g_auto(UcxChangeFile) kept = {0};
     g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
-    g_assert_true(ucx_change_file_load(&kept, dir) && ucx_write_plan(fixture->tree, kept.whole, NULL, &landing, NULL));
+    g_assert_true(ucx_change_file_load(&kept, dir) &&
+                  ucx_write_plan(&(UcxMerger){.tree = fixture->tree}, kept.whole, NULL, &landing, NULL));
     g_assert_true(ucx_landing_save(&landing, ucx_tree_state(fixture->tree), UCX_TREE_INTENT, NULL));
     sh(fixture, "sed -i s/1/one/ a; echo torn >.ucx-landing");
     close_tree(fixture);
