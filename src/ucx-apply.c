@@ -10,9 +10,9 @@
 
 static const UcxOption options[] = {
     {"undo", 0, NULL, "take landed changes back out, keeping later edits"},
-    {"force", 0, NULL, "land the named units although they did not pass"},
+    {"force", 0, NULL, "land the named units although they failed, or began on another branch"},
     {"dry-run", 0, NULL, "say what would happen, and write nothing"},
-    {"cwd", 'C', "DIR", "the tree for result lines (default: the one around here)"},
+    {"cwd", 'C', "DIR", "the tree for result lines, or one that has moved (default: here)"},
     {"brief", 0, NULL, "print text (the default on a terminal)"},
     {0},
 };
@@ -35,10 +35,8 @@ static int run(const UcxCli *cli, GError **error)
         return UCX_EXIT_USAGE;
     if (source ? g_str_equal(source, "-") : has_input())
         return ucx_apply_lines(&apply, cwd ? cwd : ".", error);
-    if (cwd)
-        return ucx_fail(error, UCX_EXIT_USAGE, "-C is for result lines; a run lands in the tree that it ran on");
     g_autofree char *dir = ucx_runs_find(source, error);
-    return dir ? ucx_apply_run(&apply, dir, error) : UCX_EXIT_USAGE;
+    return dir ? ucx_apply_run(&apply, dir, cwd, error) : UCX_EXIT_USAGE;
 }
 
 int main(int argc, char **argv)
@@ -46,7 +44,7 @@ int main(int argc, char **argv)
     static const UcxProgram program = {
         .name = "ucx-apply",
         .summary = "land or undo a unit's changes",
-        .usage = "[--undo] [--dry-run] [--force] [RUN [UNIT...]]\n"
+        .usage = "[--undo] [--dry-run] [--force] [-C DIR] [RUN [UNIT...]]\n"
                  "[--undo] [--dry-run] [--force] [-C DIR] - [UNIT...]",
         .description =
             "Merges the kept patches of a run's passing units into its tree, each whole or not at all, and\n"

@@ -7,6 +7,7 @@
 #include "store/journal.h"
 #include "store/runs.h"
 #include "tree/land.h"
+#include "tree/origin.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,13 +22,14 @@ typedef struct {
     gboolean superseded; /* the unit was run again */
     gint64 order;
     UcxStanding standing;
+    UcxTree *tree; /* that its `dir` lands in; NULL if that cannot be opened */
 } Candidate;
 
 typedef struct {
     const UcxApply *apply;
     GPtrArray *candidates;
     GHashTable *trees; /* by root */
-    UcxTree *here;     /* for patches */
+    UcxTree *here;     /* the one around the user, once it is needed */
     UcxLander lander;
     guint printed;
     int exit;
@@ -126,9 +128,9 @@ static void print_line(Job *job, const Candidate *candidate, Line line)
 static void print_failure(Job *job, const Candidate *candidate, const GError *error)
 {
     g_autofree char *message = ucx_text_line(error->message, MAX_ERROR_BYTES);
-    char *reason = error->domain != UCX_TREE_ERROR    ? "invalid"
-                   : error->code == UCX_TREE_CONFLICT ? "conflict"
-                                                      : "protected";
+    char *reason = error->domain != UCX_TREE_ERROR     ? "invalid"
+                   : error->code == UCX_TREE_PROTECTED ? "protected"
+                                                       : "conflict";
     print_line(job, candidate, (Line){.status = "failed", .reason = reason, .error = message});
 }
 
@@ -150,20 +152,28 @@ static void print_success(Job *job, const Candidate *candidate)
     print_line(job, candidate, (Line){.status = status, .files = count ? some : NULL, .changed = count, .redo = redo});
 }
 
-static void carry_out(Job *job, const Candidate *candidate)
+static void explain_no_tree(Job *job, const char *root, GError **error)
+{
+    const UcxTree *tree = g_file_test(root, G_FILE_TEST_IS_DIR) ? tree_at(job, root, error) : NULL;
+    if (tree)
+        ucx_fail(error, UCX_EXIT_FAILED, "%s is now part of the repository %s", root, ucx_tree_root(tree));
+    else if (!*error)
+        ucx_fail(error, UCX_EXIT_FAILED, "%s is gone; if it has moved, name its new place with -C DIR", root);
+}
+
+static void carry_out(Job *job, const Candidate *candidate, gboolean named)
 {
     g_autoptr(GError) error = NULL;
-    const char *root = candidate->standing.root;
-    UcxTree *tree = root ? tree_at(job, root, &error) : job->here;
-    if (tree && root && !g_str_equal(ucx_tree_root(tree), root))
-        ucx_fail(&error, UCX_EXIT_FAILED, "%s is now part of the repository %s", root, ucx_tree_root(tree));
-    else if (tree && candidate->patch)
-        ucx_lander_patch(&job->lander, tree, candidate->patch, job->apply->undo, &error);
-    else if (tree)
-        (job->apply->undo ? ucx_lander_undo : ucx_lander_land)(&job->lander, tree, candidate->dir, &error);
+    job->lander.anywhere = job->apply->force;
+    if (candidate->patch)
+        ucx_lander_patch(&job->lander, job->here, candidate->patch, job->apply->undo, &error);
+    else if (candidate->tree)
+        (job->apply->undo ? ucx_lander_undo : ucx_lander_land)(&job->lander, candidate->tree, candidate->dir, &error);
+    else
+        explain_no_tree(job, candidate->standing.root, &error);
     if (error)
         print_failure(job, candidate, error);
-    else
+    else if (named || job->lander.files || job->apply->undo || !candidate->standing.landed)
         print_success(job, candidate);
 }
 
@@ -193,8 +203,9 @@ static void undo(Job *job, const Candidate *candidate, gboolean named)
     }
     if (why_not)
         print_line(job, candidate, (Line){.status = "skipped", .error = why_not});
-    else if (standing->landed || (candidate->patch && (named || (candidate->passed && !candidate->interim))))
-        carry_out(job, candidate);
+    else if (standing->landed || (standing->root && !candidate->tree) ||
+             (candidate->patch && (named || (candidate->passed && !candidate->interim))))
+        carry_out(job, candidate, named);
     else if (named && !candidate->superseded)
         print_line(job, candidate, (Line){.status = "unchanged"});
 }
@@ -203,8 +214,8 @@ static void land(Job *job, const Candidate *candidate, gboolean named)
 {
     if (candidate->superseded || (!named && (!candidate->passed || candidate->interim)))
         return;
-    if (candidate->patch || (candidate->standing.root && !candidate->standing.landed))
-        carry_out(job, candidate);
+    if (candidate->patch || candidate->standing.root)
+        carry_out(job, candidate, named);
     else if (named)
         print_line(job, candidate, (Line){.status = "unchanged"});
 }
@@ -213,7 +224,7 @@ static gboolean check_names(const Job *job, GError **error)
 {
     const UcxApply *apply = job->apply;
     if (apply->force && !apply->units[0])
-        return ucx_fail(error, UCX_EXIT_USAGE, "--force needs the failed units by name");
+        return ucx_fail(error, UCX_EXIT_USAGE, "--force needs the units by name");
     UCX_EACH_STRING (id, apply->units) {
         gboolean found = FALSE;
         for (guint i = 0; i < job->candidates->len; i++) {
@@ -250,6 +261,11 @@ static int finish(Job *job, GError **error)
     const UcxApply *apply = job->apply;
     if (!check_names(job, error))
         return UCX_EXIT_USAGE;
+    for (guint i = 0; i < job->candidates->len; i++) {
+        Candidate *candidate = job->candidates->pdata[i];
+        if (candidate->tree)
+            ucx_lander_look(&job->lander, candidate->tree, candidate->dir, &candidate->standing);
+    }
     g_ptr_array_sort_with_data(job->candidates, in_order, (gpointer)apply);
     for (guint i = 0; i < job->candidates->len; i++) {
         const Candidate *candidate = job->candidates->pdata[i];
@@ -269,6 +285,13 @@ typedef struct {
     gint64 events;
 } Reading;
 
+/* A unit that was only kept from landing where it was not meant to has passed. */
+static gboolean has_passed(const UcxResult *result)
+{
+    return result->status == UCX_STATUS_OK ||
+           (result->reason == UCX_REASON_CONFLICT && ucx_origin_refused(result->error));
+}
+
 /* A unit counts from its start, since a crash may come between its landing and its result. */
 static gboolean on_event(const UcxEvent *event, G_GNUC_UNUSED const char *line, gpointer data)
 {
@@ -283,26 +306,36 @@ static gboolean on_event(const UcxEvent *event, G_GNUC_UNUSED const char *line, 
     }
     g_free(candidate->id);
     candidate->id = g_strdup(event->id);
-    candidate->passed = event->result.status == UCX_STATUS_OK;
+    candidate->passed = has_passed(&event->result);
     candidate->interim = event->result.interim;
     candidate->order = event->result.reused ? candidate->order : reading->events++;
     g_hash_table_insert(reading->by_id, g_strdup(event->id), candidate);
     return TRUE;
 }
 
-/* Has any landing that was cut short finished first, so that the standing is true. */
-static void load_standing(Job *job, Candidate *candidate)
+/* A unit's tree is the one that it ran on: where that was, or around `cwd` if it has moved there. */
+static gboolean find_tree(Job *job, Candidate *candidate, const char *cwd, GError **error)
 {
     ucx_standing_load(&candidate->standing, candidate->dir);
     const char *root = candidate->standing.root;
-    UcxTree *tree = root ? tree_at(job, root, NULL) : NULL;
-    if (tree && ucx_land_recover(tree)) {
-        ucx_standing_clear(&candidate->standing);
-        ucx_standing_load(&candidate->standing, candidate->dir);
+    if (!root)
+        return TRUE;
+    if (!job->here && (cwd || ucx_origin_has_left(candidate->dir, root)))
+        job->here = tree_at(job, cwd ? cwd : ".", cwd ? error : NULL);
+    if (job->here && ucx_origin_is_of(job->here, candidate->dir, root, cwd != NULL)) {
+        candidate->tree = job->here;
+        return TRUE;
     }
+    if (cwd)
+        return job->here &&
+               ucx_fail(error, UCX_EXIT_USAGE,
+                        "-C is for result lines and for a tree that has moved; this run's is still at %s", root);
+    UcxTree *tree = tree_at(job, root, NULL);
+    candidate->tree = tree && g_str_equal(ucx_tree_root(tree), root) ? tree : NULL;
+    return TRUE;
 }
 
-int ucx_apply_run(const UcxApply *apply, const char *run_dir, GError **error)
+int ucx_apply_run(const UcxApply *apply, const char *run_dir, const char *cwd, GError **error)
 {
     g_auto(Job) job = new_job(apply);
     g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
@@ -312,7 +345,8 @@ int ucx_apply_run(const UcxApply *apply, const char *run_dir, GError **error)
     for (guint i = 0; i < job.candidates->len; i++) {
         Candidate *candidate = job.candidates->pdata[i];
         candidate->superseded = g_hash_table_lookup(by_id, candidate->id) != candidate;
-        load_standing(&job, candidate);
+        if (!find_tree(&job, candidate, cwd, error))
+            return UCX_EXIT_USAGE;
     }
     return finish(&job, error);
 }
@@ -337,12 +371,13 @@ static GString *patch_of(const cJSON *json)
 static gboolean add_result(Job *job, const cJSON *json, const UcxResult *result, GError **error)
 {
     Candidate *candidate = add_candidate(job, result->run ? result->run : "", result->id ? result->id : "");
-    candidate->passed = result->status == UCX_STATUS_OK;
+    candidate->passed = has_passed(result);
     candidate->interim = result->interim;
     g_autofree char *runs = ucx_path_state("runs", NULL), *dir = ucx_path_real(result->dir ? result->dir : "/", NULL);
     if (ucx_path_below(dir, runs))
         ucx_standing_load(&candidate->standing, dir);
-    if (g_strcmp0(candidate->standing.root, ucx_tree_root(job->here)) == 0) {
+    if (candidate->standing.root && ucx_origin_is_of(job->here, dir, candidate->standing.root, FALSE)) {
+        candidate->tree = job->here;
         candidate->dir = g_steal_pointer(&dir);
         return TRUE;
     }
@@ -375,7 +410,6 @@ int ucx_apply_lines(const UcxApply *apply, const char *cwd, GError **error)
     job.here = tree_at(&job, cwd, error);
     if (!job.here)
         return UCX_EXIT_USAGE;
-    ucx_land_recover(job.here);
     gboolean read = ucx_lines_of_file("-", on_line, &input, error);
     g_autoptr(GError) bad_line = input.error;
     if (read && bad_line)

@@ -1,7 +1,6 @@
 #include "tree/change_file.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "protocol/result.h"
 
 #include <unistd.h>
@@ -10,7 +9,7 @@
 #define KEPT_TYPE "(uaybssaay" UCX_CHANGE_TYPE UCX_CHANGE_TYPE ")"
 #define LANDING_TYPE "(uaybxaayaay" UCX_CHANGE_TYPE ")"
 
-static GVariant *load(const char *dir, const char *name, const char *type)
+GVariant *ucx_change_file_get(const char *dir, const char *name, const char *type)
 {
     g_autofree char *path = g_build_filename(dir, name, NULL);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
@@ -23,7 +22,7 @@ static GVariant *load(const char *dir, const char *name, const char *type)
     return version == UCX_FORMAT_VERSION ? g_steal_pointer(&value) : NULL;
 }
 
-static gboolean save(GVariant *floating, const char *dir, const char *name, UcxWrite how, GError **error)
+gboolean ucx_change_file_put(GVariant *floating, const char *dir, const char *name, UcxWrite how, GError **error)
 {
     g_autoptr(GVariant) value = g_variant_ref_sink(floating);
     return ucx_file_put(dir, name, g_variant_get_data(value), g_variant_get_size(value), how, error);
@@ -53,7 +52,7 @@ void ucx_change_file_clear(UcxChangeFile *kept)
 
 gboolean ucx_change_file_load(UcxChangeFile *kept, const char *dir)
 {
-    g_autoptr(GVariant) value = load(dir, UCX_FILE_CHANGE, KEPT_TYPE), whole = NULL, own = NULL;
+    g_autoptr(GVariant) value = ucx_change_file_get(dir, UCX_FILE_CHANGE, KEPT_TYPE), whole = NULL, own = NULL;
     if (!value)
         return FALSE;
     g_variant_get(value, "(u^aybss^aay**)", NULL, &kept->root, &kept->in_place, &kept->base, &kept->left,
@@ -70,32 +69,8 @@ gboolean ucx_change_file_save(const UcxChangeFile *kept, const char *dir, GError
     GVariant *value = g_variant_new("(u^aybss***)", UCX_FORMAT_VERSION, kept->root, kept->in_place, kept->base,
                                     kept->left, paths_to_variant(kept->ancestors), ucx_change_to_variant(kept->whole),
                                     ucx_change_to_variant(follows ? kept->own : none));
-    return save(value, dir, UCX_FILE_CHANGE, kept->whole->len ? UCX_WRITE_DURABLE : UCX_WRITE_ATOMIC, error);
-}
-
-static gboolean has_landed(const char *dir, GHashTable *pretended)
-{
-    return ucx_file_size(dir, UCX_FILE_LANDED) || (pretended && g_hash_table_contains(pretended, dir));
-}
-
-UcxChange *ucx_change_file_pending(const UcxChangeFile *kept, GHashTable *pretended, GStrv *carried)
-{
-    g_autoptr(GStrvBuilder) unlanded = g_strv_builder_new();
-    guint count = 0;
-    while (kept->ancestors[count] && !has_landed(kept->ancestors[count], pretended))
-        g_strv_builder_add(unlanded, kept->ancestors[count++]);
-    *carried = g_strv_builder_end(unlanded);
-    if (!kept->ancestors[count])
-        return g_ptr_array_ref(kept->whole);
-    g_autoptr(UcxChange) pending = g_ptr_array_ref(kept->own);
-    UCX_EACH_STRING (dir, *carried) {
-        g_auto(UcxChangeFile) earlier = {0};
-        if (!ucx_change_file_load(&earlier, dir))
-            return g_ptr_array_ref(kept->whole);
-        g_autoptr(UcxChange) later = g_steal_pointer(&pending);
-        pending = ucx_change_compose(earlier.own, later);
-    }
-    return g_steal_pointer(&pending);
+    return ucx_change_file_put(value, dir, UCX_FILE_CHANGE, kept->whole->len ? UCX_WRITE_DURABLE : UCX_WRITE_ATOMIC,
+                               error);
 }
 
 void ucx_landing_clear(UcxLanding *landing)
@@ -109,7 +84,7 @@ void ucx_landing_clear(UcxLanding *landing)
 
 gboolean ucx_landing_load(UcxLanding *landing, const char *dir, const char *name)
 {
-    g_autoptr(GVariant) value = load(dir, name, LANDING_TYPE), done = NULL;
+    g_autoptr(GVariant) value = ucx_change_file_get(dir, name, LANDING_TYPE), done = NULL;
     if (!value)
         return FALSE;
     g_variant_get(value, "(u^aybx^aay^aay*)", NULL, &landing->dir, &landing->undo, &landing->time, &landing->carried,
@@ -123,5 +98,5 @@ gboolean ucx_landing_save(const UcxLanding *landing, const char *dir, const char
     GVariant *value = g_variant_new("(u^aybx***)", UCX_FORMAT_VERSION, landing->dir, landing->undo, landing->time,
                                     paths_to_variant(landing->carried), paths_to_variant(landing->empty),
                                     ucx_change_to_variant(landing->done));
-    return save(value, dir, name, UCX_WRITE_DURABLE, error);
+    return ucx_change_file_put(value, dir, name, UCX_WRITE_DURABLE, error);
 }

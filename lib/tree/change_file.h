@@ -1,6 +1,7 @@
 /* What a unit's directory keeps so that its change can be landed, undone and built on. Landing and undoing need
  * nothing else, so they outlast the tree's own state. */
 #pragma once
+#include "base/file.h"
 #include "tree/change.h"
 
 #define UCX_FILE_CHANGE "change"
@@ -24,10 +25,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxChangeFile, ucx_change_file_clear)
 gboolean ucx_change_file_load(UcxChangeFile *kept, const char *dir);
 gboolean ucx_change_file_save(const UcxChangeFile *kept, const char *dir, GError **error);
 
-/* What landing the unit of `dir` would add: its change from the nearest ancestor that has landed. `carried` gets the
- * ancestors in between. The caller frees both. The directories in `pretended`, which may be NULL, count as landed. */
-UcxChange *ucx_change_file_pending(const UcxChangeFile *kept, GHashTable *pretended, GStrv *carried);
-
 /* One landing or undo: the tree's intent while it is under way, then DIR/landed. */
 typedef struct {
     char *dir; /* of the unit that did it, which for a carried ancestor is not its own; "" for a bare patch */
@@ -43,6 +40,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxLanding, ucx_landing_clear)
 
 gboolean ucx_landing_load(UcxLanding *landing, const char *dir, const char *name);
 gboolean ucx_landing_save(const UcxLanding *landing, const char *dir, const char *name, GError **error);
+
+/* DIR/NAME as a tuple of that type which starts with the format's version, or NULL. The caller unrefs it. */
+GVariant *ucx_change_file_get(const char *dir, const char *name, const char *type);
+gboolean ucx_change_file_put(GVariant *floating, const char *dir, const char *name, UcxWrite how, GError **error);
 
 /* Removes DIR/NAME if it is there. */
 void ucx_change_file_remove(const char *dir, const char *name);

@@ -4,6 +4,7 @@
  *   lock      held shared, and touched, by each process that has the tree open
  *   landing   held exclusively to land, and shared to take a snapshot
  *   intent    a landing that is under way
+ *   origin    where the tree was when that began
  *   listing   the latest snapshot, as a cache
  *   objects/  cache/, and what worktree/pool.h describes */
 #pragma once
@@ -29,13 +30,15 @@ struct UcxTree {
     gint landed;        /* atomic, and not guarded: we have changed the tree since it began */
 };
 
-/* Lists the tree as it is now, never in the middle of a landing. Of `wanted`, only `known`, `named`, `named_in`,
+/* Lists the tree as it is now, never while a landing goes on. Of `wanted`, only `known`, `named`, `named_in`,
  * `since` and `layout` are read. The caller unrefs the listing. */
 UcxListing *ucx_tree_list(UcxTree *tree, const UcxScan *wanted, GError **error);
 
 /* If the store has proved damaged, has the next walk read every file again. Returns whether it ever has. */
 gboolean ucx_tree_mend(UcxTree *tree);
 
-/* Takes the landing lock with LOCK_EX or LOCK_SH, having finished any landing that was cut short. Returns the
- * descriptor, or -1. */
+/* The state folder of the tree at `root`, which need not exist. The caller frees it. */
+char *ucx_tree_state_of(const char *root);
+
+/* Takes the landing lock with LOCK_EX or LOCK_SH. Returns the descriptor, or -1. */
 int ucx_tree_hold(UcxTree *tree, int operation, GError **error);

@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "protocol/result.h"
 #include "tree/land_write.h"
+#include "tree/origin.h"
 #include "tree/patch_import.h"
+#include "tree/presence.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -23,25 +25,53 @@ gboolean ucx_land_forbids(const char *path)
 gboolean ucx_land_recover(UcxTree *tree)
 {
     g_auto(UcxFd) lock = ucx_file_size(tree->state, UCX_TREE_INTENT) ? ucx_tree_hold(tree, LOCK_EX, NULL) : -1;
-    return lock >= 0;
+    return lock >= 0 && ucx_write_recover(tree, NULL);
+}
+
+gboolean ucx_land_prepare(UcxTree *tree, const char *dir, GError **error)
+{
+    ucx_land_recover(tree);
+    if (!dir || (ucx_file_size(dir, UCX_FILE_PATCH) && ucx_file_size(dir, UCX_FILE_ORIGIN)))
+        return TRUE;
+    return ucx_dir_make(dir, error) && ucx_origin_record(tree, dir, error);
 }
 
 void ucx_lander_clear(UcxLander *lander)
 {
+    g_clear_pointer(&lander->gone, g_hash_table_unref);
     g_clear_pointer(&lander->pretended_dirs, g_hash_table_unref);
     g_clear_pointer(&lander->files, g_strfreev);
     g_clear_pointer(&lander->pretended, g_ptr_array_unref);
 }
 
-/* Starts a step, and returns the lock. */
-static int begin(UcxLander *lander, UcxTree *tree, GError **error)
+/* Starts a step, and returns the lock. Unless it only `looks`, any landing that was cut short is settled first. */
+static int begin(UcxLander *lander, UcxTree *tree, const char *dir, gboolean looks, GError **error)
 {
     g_clear_pointer(&lander->files, g_strfreev);
     if (!lander->pretended) {
         lander->pretended = ucx_change_new();
+        lander->gone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
         lander->pretended_dirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
-    return ucx_tree_hold(tree, LOCK_EX, error);
+    int lock = ucx_tree_hold(tree, looks ? LOCK_SH : LOCK_EX, error);
+    if (lock < 0 || looks || lander->dry_run)
+        return lock;
+    if (!ucx_write_recover(tree, error) || (dir && !ucx_write_recover_moved(tree, dir, error)))
+        ucx_fd_clear(&lock);
+    return lock;
+}
+
+static void read_presence(UcxPresence *presence, const UcxLander *lander, const UcxTree *tree, const char *dir)
+{
+    ucx_presence_read(presence, tree, dir, g_hash_table_lookup(lander->gone, dir));
+    presence->whole |= g_hash_table_contains(lander->pretended_dirs, dir);
+}
+
+static void note_step(UcxLander *lander, const char *dir)
+{
+    g_hash_table_remove(lander->gone, dir);
+    if (lander->dry_run)
+        g_hash_table_add(lander->pretended_dirs, g_strdup(dir));
 }
 
 static gboolean step(UcxLander *lander, UcxMerger merger, const UcxChange *change, UcxLanding *landing, GError **error)
@@ -53,32 +83,14 @@ static gboolean step(UcxLander *lander, UcxMerger merger, const UcxChange *chang
     if (lander->dry_run) {
         g_autoptr(UcxChange) earlier = lander->pretended;
         lander->pretended = ucx_change_compose(earlier, landing->done);
-        g_hash_table_add(lander->pretended_dirs, g_strdup(landing->dir));
-        UCX_EACH_STRING (dir, landing->carried)
-            g_hash_table_add(lander->pretended_dirs, g_strdup(dir));
     }
+    note_step(lander, landing->dir);
+    UCX_EACH_STRING (dir, landing->carried)
+        note_step(lander, dir);
     lander->files = landing->done->len ? g_new0(char *, landing->done->len + 1) : NULL;
     for (guint i = 0; i < landing->done->len; i++)
         lander->files[i] = g_strdup(((UcxEdit *)landing->done->pdata[i])->path);
     return TRUE;
-}
-
-static gboolean was_undone(const char *dir)
-{
-    g_autofree char *path = g_build_filename(dir, UCX_FILE_REDO, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-/* An in-place change may hold what Claude Code wrote to its own settings meanwhile. */
-static UcxChange *without_forbidden(const UcxChange *change)
-{
-    UcxChange *allowed = ucx_change_new();
-    for (guint i = 0; i < change->len; i++) {
-        const UcxEdit *edit = change->pdata[i];
-        if (!ucx_land_forbids(edit->path))
-            ucx_change_add(allowed, edit->path, &edit->before, &edit->after);
-    }
-    return allowed;
 }
 
 /* They never replace a file, nor stop a landing. */
@@ -90,44 +102,100 @@ static UcxChange *ignored_files(const UcxTree *tree, const char *dir)
     for (guint i = 0; root >= 0 && i < kept.done->len; i++) {
         const UcxEdit *edit = kept.done->pdata[i];
         if (ucx_disk_is_free(root, edit->path) && !ucx_land_forbids(edit->path))
-            ucx_change_add(fitting, edit->path, &edit->before, &edit->after);
+            ucx_change_keep(fitting, edit);
     }
     return fitting;
 }
 
-gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
+/* The unit's change from its nearest ancestor that is in the tree, without the edits in `in` and those that are left
+ * of the ancestors in between. `carried` gets those ancestors. */
+static UcxChange *rest_of_chain(const UcxLander *lander, const UcxTree *tree, const UcxChangeFile *kept,
+                                const UcxChange *in, GStrv *carried)
 {
-    g_auto(UcxFd) lock = begin(lander, tree, error);
-    if (lock < 0 || ucx_file_size(dir, UCX_FILE_LANDED))
-        return lock >= 0;
+    g_autoptr(GStrvBuilder) between = g_strv_builder_new();
+    g_autoptr(UcxChange) rest = ucx_change_without(kept->own, in);
+    gboolean partly_in = FALSE, readable = TRUE;
+    UCX_EACH_STRING (dir, kept->ancestors) {
+        g_auto(UcxPresence) presence = {0};
+        g_auto(UcxChangeFile) earlier = {0};
+        read_presence(&presence, lander, tree, dir);
+        partly_in |= presence.whole || presence.in->len;
+        if (presence.whole)
+            break;
+        g_strv_builder_add(between, dir);
+        readable = readable && ucx_change_file_load(&earlier, dir);
+        if (readable) {
+            g_autoptr(UcxChange) own = ucx_change_without(earlier.own, presence.in), later = g_steal_pointer(&rest);
+            rest = ucx_change_compose(own, later);
+        }
+    }
+    *carried = g_strv_builder_end(between);
+    return partly_in && readable ? g_steal_pointer(&rest) : ucx_change_without(kept->whole, in);
+}
+
+/* Sets `*change` to what landing the unit would merge, or leaves it NULL if there is nothing to do. */
+static gboolean find_pending(const UcxLander *lander, UcxTree *tree, const char *dir, UcxChange **change,
+                             GStrv *carried, GError **error)
+{
+    g_auto(UcxPresence) presence = {0};
+    read_presence(&presence, lander, tree, dir);
+    if (presence.whole)
+        return TRUE;
     g_auto(UcxChangeFile) kept = {0};
     if (!ucx_change_file_load(&kept, dir))
         return !ucx_file_size(dir, UCX_FILE_PATCH) ||
                ucx_fail(error, UCX_EXIT_FAILED, "%s/%s is missing or damaged; try git apply on the patch beside it",
                         dir, UCX_FILE_CHANGE);
-    if (kept.in_place && !was_undone(dir))
+    g_autoptr(UcxChange) own = kept.in_place ? ucx_presence_landable(kept.own) : NULL;
+    g_autoptr(UcxChange) rest =
+        own ? ucx_change_without(own, presence.in) : rest_of_chain(lander, tree, &kept, presence.in, carried);
+    g_autoptr(UcxChange) ignored = ignored_files(tree, dir);
+    *change = ucx_change_compose(ignored, rest);
+    if (lander->anywhere || !(*change)->len)
         return TRUE;
+    UCX_EACH_STRING (ancestor, *carried)
+        if (!ucx_origin_check(tree, ancestor, error))
+            return FALSE;
+    return ucx_origin_check(tree, dir, error);
+}
+
+gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
+{
+    g_auto(UcxFd) lock = begin(lander, tree, dir, FALSE, error);
     g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
-    g_autoptr(UcxChange) change = kept.in_place
-                                      ? without_forbidden(kept.own)
-                                      : ucx_change_file_pending(&kept, lander->pretended_dirs, &landing.carried);
-    g_autoptr(UcxChange) ignored = ignored_files(tree, dir), all = ucx_change_compose(ignored, change);
-    return step(lander, (UcxMerger){.tree = tree, .flags = lander->flags}, all, &landing, error);
+    g_autoptr(UcxChange) change = NULL;
+    return lock >= 0 && find_pending(lander, tree, dir, &change, &landing.carried, error) &&
+           (!change || step(lander, (UcxMerger){.tree = tree, .flags = lander->flags}, change, &landing, error));
 }
 
-UcxChange *ucx_land_pending(UcxTree *tree, const char *dir, GError **error G_GNUC_UNUSED)
+UcxChange *ucx_land_unlanded(UcxTree *tree, const char *dir, GStrv *carried, GError **error)
 {
-    g_auto(UcxChangeFile) kept = {0};
-    if (ucx_file_size(dir, UCX_FILE_LANDED) || !ucx_change_file_load(&kept, dir))
-        return ucx_change_new();
+    g_auto(UcxLander) lander = {.anywhere = TRUE};
+    g_auto(UcxFd) lock = begin(&lander, tree, dir, TRUE, error);
+    g_autoptr(UcxChange) change = NULL;
+    if (lock < 0 || !find_pending(&lander, tree, dir, &change, carried, error))
+        return NULL;
+    return change ? g_steal_pointer(&change) : ucx_change_new();
+}
+
+UcxChange *ucx_land_pending(UcxTree *tree, const char *dir, GError **error)
+{
+    g_auto(UcxLander) lander = {0};
+    g_auto(UcxFd) lock = begin(&lander, tree, dir, TRUE, error);
     g_auto(GStrv) carried = NULL;
-    g_autoptr(UcxChange) change = ucx_change_file_pending(&kept, NULL, &carried), ignored = ignored_files(tree, dir);
-    return ucx_change_compose(ignored, change);
+    g_autoptr(UcxChange) change = NULL;
+    if (lock < 0 || !find_pending(&lander, tree, dir, &change, &carried, error) ||
+        (change && !ucx_write_allowed(tree, change, error)))
+        return NULL;
+    return change ? g_steal_pointer(&change) : ucx_change_new();
 }
 
-gboolean ucx_land_is_in_tree(UcxTree *tree G_GNUC_UNUSED, const char *dir)
+gboolean ucx_land_is_in_tree(UcxTree *tree, const char *dir)
 {
-    return ucx_file_size(dir, UCX_FILE_LANDED) > 0;
+    G_GNUC_UNUSED g_auto(UcxFd) lock = ucx_tree_hold(tree, LOCK_SH, NULL);
+    g_auto(UcxPresence) presence = {0};
+    ucx_presence_read(&presence, tree, dir, NULL);
+    return presence.whole;
 }
 
 gboolean ucx_land(UcxTree *tree, const char *dir, UcxMergeFlags flags, GError **error)
@@ -138,27 +206,25 @@ gboolean ucx_land(UcxTree *tree, const char *dir, UcxMergeFlags flags, GError **
 
 gboolean ucx_lander_undo(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
 {
-    g_auto(UcxFd) lock = begin(lander, tree, error);
+    g_auto(UcxFd) lock = begin(lander, tree, dir, FALSE, error);
     if (lock < 0)
         return FALSE;
-    g_auto(UcxLanding) landing = {0};
+    g_auto(UcxPresence) presence = {0};
+    read_presence(&presence, lander, tree, dir);
+    UcxLanding *landing = &presence.landing;
+    if (g_strcmp0(landing->dir, dir) != 0 || (landing->done->len && !presence.in->len))
+        return TRUE;
     g_auto(UcxChangeFile) kept = {0};
     ucx_change_file_load(&kept, dir);
-    if (!ucx_landing_load(&landing, dir, UCX_FILE_LANDED)) {
-        if (!kept.in_place || was_undone(dir))
-            return TRUE;
-        landing.done = without_forbidden(kept.own);
-    }
-    g_autoptr(UcxChange) done = g_steal_pointer(&landing.done), back = ucx_change_reverse(done);
-    g_free(landing.dir);
-    landing.dir = g_strdup(dir);
-    landing.undo = TRUE;
-    return step(lander, (UcxMerger){.tree = tree, .undo = TRUE, .own = kept.whole}, back, &landing, error);
+    g_autoptr(UcxChange) back = ucx_change_reverse(presence.in);
+    g_clear_pointer(&landing->done, g_ptr_array_unref);
+    landing->undo = TRUE;
+    return step(lander, (UcxMerger){.tree = tree, .undo = TRUE, .own = kept.whole}, back, landing, error);
 }
 
 gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch, gboolean undo, GError **error)
 {
-    g_auto(UcxFd) lock = begin(lander, tree, error);
+    g_auto(UcxFd) lock = begin(lander, tree, NULL, FALSE, error);
     g_autoptr(UcxChange) change = lock < 0 ? NULL : ucx_import(tree, patch, undo, lander->pretended, error);
     g_auto(UcxLanding) landing = {.dir = g_strdup("")};
     return change &&
@@ -168,21 +234,26 @@ gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch
 void ucx_standing_load(UcxStanding *standing, const char *dir)
 {
     g_auto(UcxChangeFile) kept = {0};
-    g_auto(UcxLanding) landing = {0};
     if (!ucx_change_file_load(&kept, dir) ||
         !(kept.whole->len || kept.own->len || ucx_file_size(dir, UCX_FILE_IGNORED)))
         return;
     standing->root = g_steal_pointer(&kept.root);
     standing->in_place = kept.in_place;
-    g_autofree char *path = g_build_filename(dir, UCX_FILE_CHANGE, NULL);
-    struct stat info;
-    if (ucx_landing_load(&landing, dir, UCX_FILE_LANDED)) {
-        standing->landed = landing.time;
-        if (!g_str_equal(landing.dir, dir) && ucx_file_size(landing.dir, UCX_FILE_LANDED))
-            standing->carrier = g_steal_pointer(&landing.dir);
-    } else if (kept.in_place && !was_undone(dir) && stat(path, &info) == 0) {
-        standing->landed = ucx_stamp(&info).mtime / 1000;
-    }
+}
+
+void ucx_lander_look(UcxLander *lander, UcxTree *tree, const char *dir, UcxStanding *standing)
+{
+    G_GNUC_UNUSED g_auto(UcxFd) lock = begin(lander, tree, dir, FALSE, NULL);
+    g_auto(UcxPresence) presence = {0};
+    ucx_presence_read(&presence, tree, dir, NULL);
+    UcxLanding *landing = &presence.landing;
+    if (landing->done && landing->done->len > presence.in->len)
+        g_hash_table_insert(lander->gone, g_strdup(dir), ucx_change_without(landing->done, presence.in));
+    if (!presence.whole && !presence.in->len)
+        return;
+    standing->landed = landing->time;
+    if (!g_str_equal(landing->dir, dir) && ucx_file_size(landing->dir, UCX_FILE_LANDED))
+        standing->carrier = g_steal_pointer(&landing->dir);
 }
 
 void ucx_standing_clear(UcxStanding *standing)

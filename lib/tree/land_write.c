@@ -7,7 +7,9 @@
 #include "protocol/result.h"
 #include "rights/claude.h"
 #include "tree/land.h"
+#include "tree/origin.h"
 #include "tree/patch_write.h"
+#include "tree/presence.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,6 +48,7 @@ static gboolean deletes(const UcxChange *change, const char *path)
 typedef struct {
     int root;
     const UcxChange *change, *pretend;
+    UcxTwins *twins;
     GStrvBuilder *empty;
 } Plan;
 
@@ -74,7 +77,8 @@ static gboolean has_room(const Plan *plan, const char *path)
         g_autofree char *above = g_strndup(path, slash - path);
         int inner = ucx_disk_folder(dir, above + (at - path));
         if (inner < 0 && errno != ENOENT)
-            return deletes(plan->change, above) || deletes(plan->pretend, above);
+            return deletes(plan->change, above) || deletes(plan->pretend, above) ||
+                   ucx_twins_misspelt(plan->twins, plan->root, path);
         if (inner < 0)
             break;
         ucx_fd_close(dir);
@@ -94,6 +98,8 @@ static UcxVersion read_present(const Plan *plan, const UcxEdit *edit)
     const UcxEdit *pretended = plan->pretend ? ucx_change_find(plan->pretend, edit->path) : NULL;
     if (pretended)
         return ucx_version_copy(&pretended->after);
+    if (ucx_twins_misspelt(plan->twins, plan->root, edit->path))
+        return (UcxVersion){0};
     UcxVersion present = ucx_disk_read(plan->root, edit->path);
     if (present.mode != UCX_MODE_OPAQUE)
         return present;
@@ -104,7 +110,7 @@ static UcxVersion read_present(const Plan *plan, const UcxEdit *edit)
     return present;
 }
 
-static gboolean may_write(const UcxTree *tree, const UcxChange *change, GError **error)
+gboolean ucx_write_allowed(const UcxTree *tree, const UcxChange *change, GError **error)
 {
     g_autofree char *state = ucx_path_state(NULL), *config = ucx_path_config(), *codex = ucx_path_codex_home();
     const char *const ours[] = {state, config, codex, NULL};
@@ -139,7 +145,9 @@ static int open_root(const UcxTree *tree, GError **error)
 static void plan_edits(const UcxMerger *merger, Plan plan, UcxLanding *landing, UcxChange *refused)
 {
     g_autoptr(GStrvBuilder) empty = g_strv_builder_new();
+    g_autoptr(UcxTwins) twins = ucx_twins_find(plan.change);
     plan.empty = empty;
+    plan.twins = twins;
     landing->done = ucx_change_new();
     for (guint i = 0; i < plan.change->len; i++) {
         const UcxEdit *edit = plan.change->pdata[i];
@@ -159,7 +167,7 @@ static void plan_edits(const UcxMerger *merger, Plan plan, UcxLanding *landing, 
 gboolean ucx_write_plan(const UcxMerger *merger, const UcxChange *change, const UcxChange *pretend, UcxLanding *landing,
                         GError **error)
 {
-    g_auto(UcxFd) root = may_write(merger->tree, change, error) ? open_root(merger->tree, error) : -1;
+    g_auto(UcxFd) root = ucx_write_allowed(merger->tree, change, error) ? open_root(merger->tree, error) : -1;
     if (root < 0)
         return FALSE;
     g_autoptr(UcxChange) refused = ucx_change_new();
@@ -244,78 +252,172 @@ static gboolean write_edit(int root, const UcxEdit *edit, GStrv spared, GError *
     return outcome == WRITTEN;
 }
 
-/* Deletions go first, to make room. The folders in `spared` are there afterwards. With no `error` it does what it can.
- */
-static gboolean write_change(int root, const UcxChange *change, GStrv spared, GError **error)
+/* Deletions go first, to make room. The folders in `spared` are there afterwards. The edits in `written`, which may be
+ * NULL, are there already. With no `error` it does what it can. */
+static gboolean write_change(int root, const UcxChange *change, const UcxChange *written, GStrv spared, GError **error)
 {
+    g_autoptr(UcxTwins) twins = ucx_twins_find(change);
     for (int deleting = TRUE; deleting >= FALSE; deleting--)
         for (guint i = 0; i < change->len; i++) {
             const UcxEdit *edit = change->pdata[i];
-            if ((edit->after.mode == 0) == deleting && !write_edit(root, edit, spared, error) && error)
+            if ((edit->after.mode == 0) != deleting || (written && ucx_change_find(written, edit->path)) ||
+                (deleting && ucx_twins_misspelt(twins, root, edit->path)))
+                continue;
+            if (!write_edit(root, edit, spared, error) && error)
                 return FALSE;
+            if (!deleting)
+                ucx_twins_respell(twins, root, edit->path);
         }
     UCX_EACH_STRING (folder, spared)
         ucx_disk_make(root, folder, UCX_PARENTS_MAKE);
     return TRUE;
 }
 
+/* The record stays while any of it was not there to be undone: a stash may bring that back. */
 static gboolean mark_undone(const UcxTree *tree, const UcxLanding *landing, GError **error)
 {
+    g_auto(UcxLanding) record = {0};
+    g_autoptr(UcxChange) missed =
+        ucx_presence_record(&record, landing->dir) ? ucx_change_without(record.done, landing->done) : ucx_change_new();
     g_autoptr(UcxChange) redo = ucx_change_reverse(landing->done);
     g_auto(UcxPatch) patch = {0};
-    if (!ucx_patch_make(&patch, redo, tree->sha256, error) ||
+    if ((missed->len && !ucx_landing_save(&record, landing->dir, UCX_FILE_LANDED, error)) ||
+        !ucx_patch_make(&patch, redo, tree->sha256, error) ||
         !ucx_file_put(landing->dir, UCX_FILE_REDO, patch.text->str, patch.text->len, UCX_WRITE_DURABLE, error))
         return FALSE;
+    if (missed->len)
+        return TRUE;
     UCX_EACH_STRING (dir, landing->carried)
         ucx_change_file_remove(dir, UCX_FILE_LANDED);
     ucx_change_file_remove(landing->dir, UCX_FILE_LANDED);
     return TRUE;
 }
 
+/* Puts what the unit of `dir` landed earlier before `*change`. */
+static void prepend_record(UcxChange **change, const char *dir)
+{
+    g_auto(UcxLanding) earlier = {0};
+    if (ucx_presence_record(&earlier, dir)) {
+        g_autoptr(UcxChange) later = *change;
+        *change = ucx_change_compose(earlier.done, later);
+    }
+}
+
+/* A change that lands again may have left files in the tree, and the record covers those too. */
 static gboolean mark_landed(const UcxLanding *landing, GError **error)
 {
-    g_autoptr(UcxChange) none = ucx_change_new();
-    UcxLanding carried = {.dir = landing->dir, .time = landing->time, .done = none};
+    g_autoptr(UcxChange) earlier = ucx_change_new(), none = ucx_change_new();
+    prepend_record(&earlier, landing->dir);
+    UCX_EACH_STRING (dir, landing->carried)
+        prepend_record(&earlier, dir);
+    g_autoptr(UcxChange) left = ucx_change_without(earlier, landing->done),
+                         all = ucx_change_compose(left, landing->done);
+    UcxLanding record = *landing, carried = {.dir = landing->dir, .time = landing->time, .done = none};
+    record.done = all;
+    if (!ucx_landing_save(&record, landing->dir, UCX_FILE_LANDED, error))
+        return FALSE;
     UCX_EACH_STRING (dir, landing->carried)
         if (g_file_test(dir, G_FILE_TEST_IS_DIR) && !ucx_landing_save(&carried, dir, UCX_FILE_LANDED, error))
             return FALSE;
-    if (!ucx_landing_save(landing, landing->dir, UCX_FILE_LANDED, error))
-        return FALSE;
     ucx_change_file_remove(landing->dir, UCX_FILE_REDO);
     return TRUE;
 }
 
-/* Doing this twice is the same as doing it once. The intent is gone afterwards, whatever happened. */
-static gboolean finish(UcxTree *tree, int root, const UcxLanding *landing, GError **error)
+/* Doing this twice is the same as doing it once. */
+static gboolean finish(UcxTree *tree, int root, const UcxLanding *landing, const UcxChange *written, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_atomic_int_set(&tree->landed, TRUE);
-    gboolean done = write_change(root, landing->done, landing->undo ? landing->empty : NULL, &cause);
+    gboolean done = write_change(root, landing->done, written, landing->undo ? landing->empty : NULL, &cause);
     if (done && g_file_test(landing->dir, G_FILE_TEST_IS_DIR))
         done = landing->undo ? mark_undone(tree, landing, &cause) : mark_landed(landing, &cause);
     if (!done) {
         g_autoptr(UcxChange) back = ucx_change_reverse(landing->done);
-        write_change(root, back, landing->empty, NULL);
-        UCX_EACH_STRING (dir, landing->undo ? NULL : landing->carried)
-            ucx_change_file_remove(dir, UCX_FILE_LANDED);
+        write_change(root, back, NULL, landing->empty, NULL);
         g_propagate_error(error, g_steal_pointer(&cause));
     }
-    ucx_change_file_remove(tree->state, UCX_TREE_INTENT);
     return done;
+}
+
+static void drop_intent(const char *state)
+{
+    ucx_change_file_remove(state, UCX_TREE_INTENT);
+    ucx_change_file_remove(state, UCX_FILE_ORIGIN);
 }
 
 gboolean ucx_write_carry_out(UcxTree *tree, const UcxLanding *landing, GError **error)
 {
     g_auto(UcxFd) root = open_root(tree, error);
-    return root >= 0 && ucx_landing_save(landing, tree->state, UCX_TREE_INTENT, error) &&
-           finish(tree, root, landing, error);
+    gboolean done = root >= 0 && ucx_origin_record(tree, tree->state, error) &&
+                    ucx_landing_save(landing, tree->state, UCX_TREE_INTENT, error) &&
+                    finish(tree, root, landing, NULL, error);
+    drop_intent(tree->state);
+    return done;
+}
+
+/* Removes the draft beside the file, and returns when that was last changed, in microseconds since the epoch. */
+static gint64 tidy(int root, const char *path)
+{
+    const char *name;
+    g_auto(UcxFd) dir = ucx_disk_parent(root, path, UCX_PARENTS_FIND, &name);
+    struct stat info;
+    unlinkat(dir, DRAFT, 0);
+    return fstatat(dir, name, &info, AT_SYMLINK_NOFOLLOW) == 0 ? ucx_stamp(&info).ctime / 1000 : 0;
+}
+
+/* Adds the edits that a cut landing has made to `written`. Returns whether the files are as a kill leaves them: written
+ * up to some point, with none that has been put back. */
+static gboolean survey(int root, const UcxLanding *landing, UcxChange *written)
+{
+    g_autoptr(UcxTwins) twins = ucx_twins_find(landing->done);
+    guint last_in = 0, first_out = G_MAXUINT;
+    gboolean put_back = FALSE;
+    for (guint i = 0; i < landing->done->len; i++) {
+        const UcxEdit *edit = landing->done->pdata[i];
+        guint turn = edit->after.mode ? landing->done->len + i : i;
+        gint64 changed = tidy(root, edit->path);
+        g_auto(UcxVersion) present = ucx_presence_file(root, twins, edit->path);
+        if (ucx_version_same(&edit->before, &edit->after)) /* only its permissions change */
+            continue;
+        if (ucx_presence_trace(edit, &present) == UCX_TRACE_IN) {
+            ucx_change_keep(written, edit);
+            last_in = MAX(last_in, turn);
+        } else if (ucx_version_same(&present, &edit->before)) {
+            first_out = MIN(first_out, turn);
+            put_back |= present.mode && changed > landing->time;
+        }
+    }
+    return !put_back && last_in <= first_out && (written->len || first_out == G_MAXUINT);
+}
+
+/* What is left of a landing that is dropped is recorded, so that ucx-apply can complete it or take it out. */
+static gboolean recover(UcxTree *tree, const char *state, const UcxLanding *landing, GError **error)
+{
+    g_auto(UcxFd) root = open_root(tree, error);
+    if (root < 0)
+        return FALSE;
+    g_autoptr(UcxChange) written = ucx_change_new();
+    if (survey(root, landing, written) && !ucx_origin_is_upset(tree, state))
+        finish(tree, root, landing, written, NULL);
+    else if (written->len && !landing->undo && g_file_test(landing->dir, G_FILE_TEST_IS_DIR))
+        mark_landed(landing, NULL);
+    drop_intent(state);
+    return TRUE;
 }
 
 gboolean ucx_write_recover(UcxTree *tree, GError **error)
 {
-    g_auto(UcxFd) root = open_root(tree, error);
     g_auto(UcxLanding) landing = {0};
-    if (root >= 0 && ucx_landing_load(&landing, tree->state, UCX_TREE_INTENT))
-        finish(tree, root, &landing, NULL);
-    return root >= 0;
+    return !ucx_landing_load(&landing, tree->state, UCX_TREE_INTENT) || recover(tree, tree->state, &landing, error);
+}
+
+gboolean ucx_write_recover_moved(UcxTree *tree, const char *dir, GError **error)
+{
+    g_auto(UcxChangeFile) kept = {0};
+    g_auto(UcxLanding) landing = {0};
+    if (!ucx_change_file_load(&kept, dir) || g_str_equal(kept.root, tree->root))
+        return TRUE;
+    g_autofree char *state = ucx_tree_state_of(kept.root);
+    return !ucx_landing_load(&landing, state, UCX_TREE_INTENT) || !g_str_equal(landing.dir, dir) ||
+           !ucx_origin_is_of(tree, dir, kept.root, TRUE) || recover(tree, state, &landing, error);
 }

@@ -192,21 +192,62 @@ static gboolean meet(Sides *sides, UcxJoin how)
     return how != UCX_JOIN_UNDO;
 }
 
+static gboolean merge_hunks(Sides *sides, UcxJoin how)
+{
+    while (next_hunk(&sides->ours) || next_hunk(&sides->theirs)) {
+        const Hunk *one = next_hunk(&sides->ours), *other = next_hunk(&sides->theirs);
+        if (!other || (one && end_of(one) < other->at))
+            take(sides, &sides->ours);
+        else if (!one || end_of(other) < one->at)
+            take(sides, &sides->theirs);
+        else if (!meet(sides, how))
+            return FALSE;
+    }
+    put(sides, &sides->base, sides->done, count_of(&sides->base) - sides->done);
+    return TRUE;
+}
+
+/* The one line of `side` at which the lines that `hunk` removes stand together, or -1. */
+static gssize only_place(const Side *side, const Side *base, const Hunk *hunk)
+{
+    gssize place = -1;
+    for (guint line = 0; line + hunk->removed <= count_of(side); line++) {
+        if (!same_lines(side, line, base, hunk->at, hunk->removed))
+            continue;
+        if (place >= 0)
+            return -1;
+        place = line;
+    }
+    return place;
+}
+
+/* Blocks that look alike can mislead a comparison. If theirs only removes blocks, and ours has each just once, they are
+ * cut from there. */
+static gboolean cut_blocks(Sides *sides)
+{
+    g_string_truncate(sides->out, 0);
+    guint done = 0;
+    for (guint i = 0; i < sides->theirs.hunks->len; i++) {
+        Hunk hunk = g_array_index(sides->theirs.hunks, Hunk, i);
+        gssize place = -1;
+        for (gboolean more = !hunk.added; more && place < 0; more = slide_up(&sides->base, &sides->theirs, &hunk, 0))
+            if (only_place(&sides->base, &sides->base, &hunk) >= 0)
+                place = only_place(&sides->ours, &sides->base, &hunk);
+        if (place < (gssize)done)
+            return FALSE;
+        put(sides, &sides->ours, done, place - done);
+        done = place + hunk.removed;
+    }
+    put(sides, &sides->ours, done, count_of(&sides->ours) - done);
+    return TRUE;
+}
+
 GBytes *ucx_lines_join(const UcxVersion *base, const UcxVersion *ours, const UcxVersion *theirs, UcxJoin how)
 {
     g_auto(Sides) sides;
-    if (!read_sides(&sides, base, ours, theirs))
+    if (!read_sides(&sides, base, ours, theirs) ||
+        !(merge_hunks(&sides, how) || (how == UCX_JOIN_UNDO && cut_blocks(&sides))))
         return NULL;
-    while (next_hunk(&sides.ours) || next_hunk(&sides.theirs)) {
-        const Hunk *one = next_hunk(&sides.ours), *other = next_hunk(&sides.theirs);
-        if (!other || (one && end_of(one) < other->at))
-            take(&sides, &sides.ours);
-        else if (!one || end_of(other) < one->at)
-            take(&sides, &sides.theirs);
-        else if (!meet(&sides, how))
-            return NULL;
-    }
-    put(&sides, &sides.base, sides.done, count_of(&sides.base) - sides.done);
     gboolean ended = sides.ours.ended == sides.base.ended ? sides.theirs.ended : sides.ours.ended;
     gboolean strips = !ended && g_str_has_suffix(sides.out->str, sides.ending);
     return g_bytes_new(sides.out->str, sides.out->len - (strips ? strlen(sides.ending) : 0));

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
-#include "tree/land_write.h"
+#include "tree/change_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -45,12 +45,17 @@ static UcxRepo *find_root(UcxTree *tree, const char *dir)
     return g_steal_pointer(&repo);
 }
 
+char *ucx_tree_state_of(const char *root)
+{
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, root, -1);
+    hash[HASH_DIGITS] = '\0';
+    return ucx_path_state("trees", hash, NULL);
+}
+
 /* Pruning may remove the folder while we wait for its lock. */
 static gboolean take_state(UcxTree *tree, GError **error)
 {
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, tree->root, -1);
-    hash[HASH_DIGITS] = '\0';
-    tree->state = ucx_path_state("trees", hash, NULL);
+    tree->state = ucx_tree_state_of(tree->root);
     g_autofree char *lock = g_build_filename(tree->state, "lock", NULL);
     g_autofree char *cache = g_build_filename(tree->state, "cache", NULL);
     for (struct stat info = {0}; !info.st_nlink;) {
@@ -160,14 +165,6 @@ int ucx_tree_hold(UcxTree *tree, int operation, GError **error)
 {
     g_autofree char *path = g_build_filename(tree->state, "landing", NULL);
     int fd = ucx_file_lock(path, operation);
-    if (fd >= 0 && ucx_file_size(tree->state, UCX_TREE_INTENT)) {
-        ucx_fd_clear(&fd);
-        fd = ucx_file_lock(path, LOCK_EX);
-        if (fd >= 0 && !ucx_write_recover(tree, error)) {
-            ucx_fd_close(fd);
-            return -1;
-        }
-    }
     if (fd < 0)
         ucx_fail_errno(error, "cannot lock %s", path);
     return fd;

@@ -1,10 +1,9 @@
 #include "worktree/base_tree.h"
 
-#include "base/file.h"
-#include "protocol/result.h"
+#include "tree/land.h"
 #include "tree/merge_edit.h"
-
-#include <string.h>
+#include "tree/origin.h"
+#include "tree/presence.h"
 
 void ucx_start_clear(UcxStart *start)
 {
@@ -36,10 +35,10 @@ static gboolean follow(UcxStart *start, UcxTree *tree, const UcxChangeFile *earl
 static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListing *today)
 {
     g_auto(UcxChangeFile) kept = {0};
+    g_auto(UcxPresence) presence = {0};
+    ucx_presence_read(&presence, tree, dir, NULL);
     g_autoptr(UcxChange) back =
-        ucx_change_file_load(&kept, dir) && (kept.in_place || ucx_file_size(dir, UCX_FILE_LANDED))
-            ? ucx_change_reverse(kept.own)
-            : NULL;
+        ucx_change_file_load(&kept, dir) && (kept.in_place || presence.in->len) ? ucx_change_reverse(kept.own) : NULL;
     UcxMerger merger = {.tree = tree, .flags = UCX_MERGE_LOOSE, .undo = TRUE};
     return back ? ucx_merger_into(&merger, today, back, NULL) : NULL;
 }
@@ -58,17 +57,19 @@ gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSp
         return TRUE;
     }
     gboolean follows = spec->isolated && spec->after_dir && ucx_change_file_load(&kept, spec->after_dir) &&
-                       !kept.in_place && g_str_equal(kept.root, tree->root);
+                       !kept.in_place && ucx_origin_is_of(tree, spec->after_dir, kept.root, TRUE);
     if (follows && !spec->rebase && follow(start, tree, &kept, spec->after_dir, today))
         return TRUE;
     if (!start->base)
         start->base = g_ptr_array_ref(today);
-    if (!follows || ucx_file_size(spec->after_dir, UCX_FILE_LANDED)) {
+    if (!follows || ucx_land_is_in_tree(tree, spec->after_dir)) {
         start->files = g_ptr_array_ref(start->base);
         return TRUE;
     }
     g_auto(GStrv) carried = NULL;
-    g_autoptr(UcxChange) pending = ucx_change_file_pending(&kept, NULL, &carried);
+    g_autoptr(UcxChange) pending = ucx_land_unlanded(tree, spec->after_dir, &carried, error);
+    if (!pending)
+        return FALSE;
     start->ancestors = chain(spec->after_dir, carried);
     start->files = ucx_merge_into(tree, today, pending, UCX_MERGE_PLAIN, error);
     return start->files != NULL;
