@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "protocol/result.h"
+#include "tree/land.h"
 #include "tree/patch_write.h"
 #include "worktree/base_tree.h"
 #include "worktree/ignored.h"
@@ -249,6 +250,8 @@ static gboolean prepare(UcxWorkspace *workspace, UcxPool *pool, const UcxWorkspa
     if (!below)
         return ucx_fail(error, UCX_EXIT_USAGE, "%s is outside %s", workspace->cwd, workspace->tree->root);
     workspace->folder = g_strconcat(below, *below ? "/" : "", NULL);
+    if (!spec->read_only && !ucx_land_prepare(workspace->tree, workspace->dir, error))
+        return FALSE;
     UcxScan scan = scan_of(workspace, NULL);
     scan.layout = &workspace->layout;
     scan.since = spec->isolated ? spec->since : 0;
