@@ -214,7 +214,7 @@ UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, co
     entry->after = unit->after ? g_hash_table_lookup(run->entries, unit->after) : NULL;
     choose_isolation(run, unit, entry->after);
     describe(entry, unit);
-    entry->hash = kind == UCX_ORDER_UNIT ? ucx_reuse_hash(unit, follows) : NULL;
+    entry->hash = kind == UCX_ORDER_UNIT ? ucx_reuse_hash(run->reuse, run->settings->cwd, unit, follows) : NULL;
     match(run, entry, unit->fresh);
     if (!entry->reused && kind == UCX_ORDER_UNIT) {
         entry->forecast = forecast_for(run, unit, where);

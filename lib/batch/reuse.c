@@ -1,6 +1,7 @@
 #include "batch/reuse.h"
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "store/journal.h"
 #include "store/runs.h"
@@ -23,9 +24,16 @@ struct UcxReuse {
     GHashTable *by_name; /* "HASH ID" -> the latest Execution */
     GHashTable *pins;
     gint64 last;
+    char *home; /* the run's cwd, by the name that its hashes have for it */
 };
 
-char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
+/* A folder that is gone has moved to where the run is resumed, and keeps its old name here. */
+static const char *home_of(const UcxReuse *reuse, const char *cwd)
+{
+    return reuse->home && !g_file_test(reuse->home, G_FILE_TEST_EXISTS) ? reuse->home : cwd;
+}
+
+char *ucx_reuse_hash(const UcxReuse *reuse, const char *cwd, const UcxUnit *unit, const char *follows)
 {
     g_autoptr(cJSON) content = cJSON_CreateObject();
     g_autoptr(UcxSettings) plain = ucx_settings_new();
@@ -37,6 +45,10 @@ char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
             continue;
         /* Built-in values are left out, so that a later release can add settings and still match. */
         g_autofree char *value = ucx_settings_text(unit, id), *built_in = ucx_settings_text(plain, id);
+        if (id == UCX_SET_CWD && ucx_path_below(value, cwd)) {
+            g_autofree char *moved = value;
+            value = g_canonicalize_filename(ucx_path_below(moved, cwd), home_of(reuse, cwd));
+        }
         /* Whether a unit's edits get into the tree at once or at its end, the task is the same. */
         if (id == UCX_SET_ISOLATION && g_str_equal(value, "direct"))
             cJSON_AddStringToObject(content, "isolation", "none");
@@ -78,6 +90,9 @@ static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
     reuse->last = MAX(reuse->last, event->n);
     if (event->event == UCX_EVENT_MODEL_RESOLVED && event->text && event->model) {
         g_hash_table_insert(reuse->pins, g_strdup(event->text), g_strdup(event->model));
+    } else if (event->event == UCX_EVENT_RUN_STARTED) {
+        g_autofree char *earlier = reuse->home;
+        reuse->home = g_strdup(home_of(reuse, event->cwd));
     } else if (event->event == UCX_EVENT_UNIT_QUEUED && event->hash && event->id && !execution) {
         add_execution(reuse, event);
     } else if (event->event == UCX_EVENT_UNIT_FORCED && execution) {
@@ -125,6 +140,7 @@ void ucx_reuse_free(UcxReuse *reuse)
     g_hash_table_unref(reuse->by_name);
     g_hash_table_unref(reuse->pins);
     g_free(reuse->dir);
+    g_free(reuse->home);
     g_free(reuse);
 }
 

@@ -3,11 +3,11 @@
 #include "protocol/result.h"
 #include "settings/unit.h"
 
+typedef struct UcxReuse UcxReuse;
+
 /* Names what decides a unit's answer. The run's model, checks, rights and isolation are left out, so that a resume
  * can change them for the unfinished units alone. `follows` says which executions it builds on. The caller frees it. */
-char *ucx_reuse_hash(const UcxUnit *unit, const char *follows);
-
-typedef struct UcxReuse UcxReuse;
+char *ucx_reuse_hash(const UcxReuse *reuse, const char *cwd, const UcxUnit *unit, const char *follows);
 
 /* With a NULL `dir` there is nothing to reuse. */
 UcxReuse *ucx_reuse_load(const char *dir, GError **error);
