@@ -3,6 +3,7 @@
 
 #include "tree/change_file.h"
 #include "tree/land_write.h"
+#include "tree/origin.h"
 
 #define VARIED                                                                                                         \
     "git init -q; seq 20 >text; printf 'a\\r\\nb\\r\\n' >crlf; printf 'x\\0y' >binary; echo 1 >gone; seq 9 >moved; "   \
@@ -120,34 +121,177 @@ TEST(undo_leaves_what_the_user_had_also_done)
 /* As if the process were killed after writing the first file. */
 static const char *land_half(Fixture *fixture)
 {
-    sh(fixture, "seq 5 >a; seq 5 >b");
-    const char *dir = unit(fixture, "sed -i s/1/one/ a b", "a b");
+    sh(fixture, "rm -rf .git; git init -q; seq 5 >a; seq 5 >b; " COMMIT "git branch other");
+    const char *dir = unit(fixture, "sed -i s/1/one/ a b", "a b"), *state = ucx_tree_state(fixture->tree);
     g_auto(UcxChangeFile) kept = {0};
-    g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
-    g_assert_true(ucx_change_file_load(&kept, dir) &&
-                  ucx_write_plan(&(UcxMerger){.tree = fixture->tree}, kept.whole, NULL, &landing, NULL));
-    g_assert_true(ucx_landing_save(&landing, ucx_tree_state(fixture->tree), UCX_TREE_INTENT, NULL));
+    g_auto(UcxLanding) landing = {.dir = g_strdup(dir), .time = g_get_real_time()};
+    g_assert_true(ucx_change_file_load(&kept, dir));
+    g_assert_true(ucx_write_plan(&(UcxMerger){.tree = fixture->tree}, kept.whole, NULL, &landing, NULL));
+    g_assert_true(ucx_origin_record(fixture->tree, state, NULL) &&
+                  ucx_landing_save(&landing, state, UCX_TREE_INTENT, NULL));
     sh(fixture, "sed -i s/1/one/ a; echo torn >.ucx-landing");
     close_tree(fixture);
     return dir;
 }
 
-TEST(the_next_to_take_the_lock_finishes_a_landing)
+TEST(the_next_writer_finishes_a_landing)
 {
     const char *dir = land_half(fixture);
     sh(fixture, "sed -i s/5/five/ a b");
+    unit(fixture, "grep -q one b", "");
+    SAYS("ls -A | xargs; cat a b | xargs", ".git a b\none 2 3 4 five one 2 3 4 five");
+    g_assert_true(ucx_land_is_in_tree(fixture->tree, dir));
+}
+
+TEST(no_reader_finishes_a_landing)
+{
+    const char *dir = land_half(fixture), *before = sh(fixture, FINGERPRINT);
     g_free(ucx_tree_snapshot(tree_of(fixture), NULL));
-    SAYS("ls -A | xargs; cat a b | xargs", "a b\none 2 3 4 five one 2 3 4 five");
-    g_assert_cmpint(ucx_file_size(dir, UCX_FILE_LANDED), >, 0);
+    unit_with(fixture, (UcxWorkspaceSpec){.isolated = TRUE, .read_only = TRUE}, "true", "");
+    g_auto(UcxLander) lander = {.dry_run = TRUE};
+    g_assert_true(ucx_lander_land(&lander, fixture->tree, dir, NULL));
+    g_assert_false(ucx_land_is_in_tree(fixture->tree, dir));
+    g_ptr_array_unref(ucx_land_pending(fixture->tree, dir, NULL));
+    SAYS(FINGERPRINT, before);
 }
 
 TEST(a_cut_landing_that_now_conflicts_is_taken_back)
 {
     const char *dir = land_half(fixture);
     sh(fixture, "sed -i s/1/mine/ b");
-    g_free(ucx_tree_snapshot(tree_of(fixture), NULL));
+    g_assert_true(ucx_land_recover(tree_of(fixture)));
     SAYS("cat a b | xargs", "1 2 3 4 5 mine 2 3 4 5");
     refuse(fixture, dir, UCX_TREE_CONFLICT);
+}
+
+TEST(a_cut_landing_is_not_finished_onto_a_tree_that_was_reset_or_switched)
+{
+    const char *const ways[] = {"git reset -q --hard", "git stash -q", "git checkout -q .", "git checkout -q other"};
+    for (gsize i = 0; i < G_N_ELEMENTS(ways); i++) {
+        const char *dir = land_half(fixture), *before = (sh(fixture, ways[i]), sh(fixture, "cat a b"));
+        ucx_land_recover(tree_of(fixture));
+        SAYS("cat a b; test ! -e .ucx-landing", before);
+        sh(fixture, "git checkout -q main");
+        land(fixture, dir);
+        SAYS("cat a b | xargs", "one 2 3 4 5 one 2 3 4 5");
+        undo(fixture, dir);
+        SAYS("git status --porcelain", "");
+    }
+}
+
+TEST(a_cut_landing_follows_a_tree_that_has_moved)
+{
+    const char *dir = land_half(fixture);
+    sh(fixture, "mv \"$TREE\" ../moved");
+    fixture->root = held(fixture, g_build_filename(fixture->scratch, "moved", NULL));
+    land(fixture, dir);
+    SAYS("cat a b | xargs", "one 2 3 4 5 one 2 3 4 5");
+    undo(fixture, dir);
+    SAYS("git status --porcelain", "");
+}
+
+static void put(Fixture *fixture, const char *name, const char *text)
+{
+    g_assert_true(ucx_file_put(fixture->root, name, text, -1, UCX_WRITE_ATOMIC, NULL));
+}
+
+TEST(lines_added_at_one_place_are_both_kept)
+{
+    /* The file, its base, the tree's version, the unit's, and the merge; NULL is a conflict. */
+    const char *const cases[][5] = {
+        {"CHANGELOG.md", "o\n", "o\na\n", "o\nb\n", "o\na\nb\n"},
+        {".gitignore", "o", "o\na", "o\nb", "o\na\nb"},
+        {"AUTHORS", "o", "o\r\na\r\n", "o\r\nb", "o\r\na\r\nb\r\n"},
+        {"requirements-dev.txt", "o\n", "o\na\nb\nc\n", "o\nb\n", "o\na\nb\nc\n"},
+        {"NEWS", "o\n", "# 2\na\no\n", "# 2\nb\no\n", "# 2\na\nb\no\n"},
+        {"NEWS", "o\n", "a\n", "o\nb\n", NULL},
+        {"news.c", "o\n", "o\n{\na\n}\n", "o\n{\nb\n}\n", "o\n{\na\n}\n{\nb\n}\n"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *name = cases[i][0];
+        g_setenv("TEXT", cases[i][3], TRUE);
+        put(fixture, name, cases[i][1]);
+        const char *dir = unit(fixture, held(fixture, g_strconcat("printf %s \"$TEXT\" >", name, NULL)), name);
+        put(fixture, name, cases[i][2]);
+        gboolean is_code = g_str_has_suffix(name, ".c");
+        if (is_code || !cases[i][4])
+            refuse(fixture, dir, UCX_TREE_CONFLICT);
+        gboolean merged = ucx_land(fixture->tree, dir, is_code || !cases[i][4] ? UCX_MERGE_CHECKED : 0, NULL);
+        g_assert_cmpstr(merged ? held(fixture, ucx_file_get(fixture->root, name, NULL)) : NULL, ==, cases[i][4]);
+        undo(fixture, dir);
+        g_assert_cmpstr(held(fixture, ucx_file_get(fixture->root, name, NULL)), ==, cases[i][2]);
+    }
+}
+
+TEST(a_list_that_two_units_make_goes_with_the_last_of_them)
+{
+    const char *one = unit(fixture, "echo a >NEWS", NULL), *other = unit(fixture, "echo b >NEWS", NULL);
+    land(fixture, one);
+    land(fixture, other);
+    SAYS("xargs <NEWS", "a b");
+    undo(fixture, one);
+    SAYS("xargs <NEWS", "b");
+    undo(fixture, other);
+    SAYS("ls", "");
+}
+
+TEST(a_marked_merge_shows_a_clash_of_text_and_leaves_any_other)
+{
+    sh(fixture, "echo 0 | tee f gone; printf '\\0' >b");
+    const char *dir = unit(fixture, "echo 1 | tee f new fine; rm gone; echo 1 >>b", NULL);
+    sh(fixture, "echo 2 | tee f gone; echo 2 >>b; mkdir new; echo 2 >new/f");
+    g_assert_true(ucx_land(fixture->tree, dir, UCX_MERGE_MARKED, NULL));
+    SAYS("xargs <f", "<<<<<<< tree 2 ||||||| base 0 ======= 1 >>>>>>> patch");
+    SAYS("cat fine gone new/f b | tr -d '\\0' | xargs", "1 2 2 2");
+}
+
+/* Lands `theirs` on a file of 1 to 5 that the user has run `ours` on, and returns its lines, or NULL for a conflict. */
+static const char *merge_under(Fixture *fixture, const char *settings, const char *ours, const char *theirs)
+{
+    close_tree(fixture);
+    sh(fixture, "rm -rf .git* ./*; git init -q; seq 5 >'a $(b).x'; " COMMIT);
+    sh(fixture, settings);
+    const char *dir = unit(fixture, held(fixture, g_strdup_printf("sed -i '%s' *.x", theirs)), NULL);
+    sh(fixture, held(fixture, g_strdup_printf("sed -i '%s' *.x", ours)));
+    return ucx_land(fixture->tree, dir, UCX_MERGE_PLAIN, NULL) ? sh(fixture, "cat ./*.x | xargs") : NULL;
+}
+
+#define ATTRIBUTE(words) "echo '*.x " words "' >.gitattributes; " COMMIT
+#define DRIVER(command) ATTRIBUTE("merge=mine") "git config merge.mine.driver " command
+#define CLASH_GIVES(settings, expected)                                                                                \
+    g_assert_cmpstr(merge_under(fixture, settings, "s/3/a/", "s/3/b/"), ==, expected)
+
+TEST(merge_attributes_and_drivers_are_honoured)
+{
+    CLASH_GIVES(ATTRIBUTE("merge=union"), "1 2 a b 4 5");
+    CLASH_GIVES("echo '*.x merge=union' >.git/info/attributes", "1 2 a b 4 5");
+    CLASH_GIVES(DRIVER("'(echo %P; grep -hv [1245] %O %A %B) >out; mv out %A'"), "a $(b).x 3 a b");
+    CLASH_GIVES(DRIVER("false"), NULL);
+    g_assert_cmpstr(merge_under(fixture, ATTRIBUTE("text"), "s/1/a/", "s/5/b/"), ==, "a 2 3 4 b");
+    g_assert_null(merge_under(fixture, ATTRIBUTE("-merge"), "s/1/a/", "s/5/b/"));
+    g_assert_null(merge_under(fixture, ATTRIBUTE("binary"), "s/1/a/", "s/5/b/"));
+    g_assert_cmpstr(merge_under(fixture, DRIVER("true"), "s/1/a/", "s/5/b/"), ==, "a 2 3 4 5");
+}
+
+TEST(a_driver_that_hangs_is_a_conflict)
+{
+    CLASH_GIVES(DRIVER("'tail -f /dev/null'"), NULL);
+}
+
+#define SCRIPT "; echo '#!/bin/sh' >tool; chmod +x tool"
+
+TEST(nothing_that_a_patch_can_write_chooses_or_supplies_a_driver)
+{
+    CLASH_GIVES("git config merge.mine.driver true; echo '*.x merge=mine' >.gitattributes", NULL);
+    CLASH_GIVES("git config core.attributesFile \"$TREE/rules\"; echo '*.x merge=union' >rules", NULL);
+    CLASH_GIVES(
+        ATTRIBUTE("merge=mine") "git config include.path ../shared; git config -f shared merge.mine.driver true", NULL);
+    CLASH_GIVES(DRIVER("./tool") SCRIPT, NULL);
+    CLASH_GIVES(DRIVER("\"'$TREE/tool'\"") SCRIPT, NULL);
+    const char *path = held(fixture, g_strdup(g_getenv("PATH")));
+    g_setenv("PATH", held(fixture, g_strconcat(path, ":", fixture->root, NULL)), TRUE);
+    CLASH_GIVES(DRIVER("tool") SCRIPT, NULL);
+    g_setenv("PATH", path, TRUE);
 }
 
 static const char *after(Fixture *fixture, const char *dir, const char *script, const char *files)
@@ -249,8 +393,17 @@ int main(int argc, char **argv)
     ADD(a_write_that_fails_takes_the_others_back);
     ADD(settings_of_other_programs_never_land);
     ADD(undo_leaves_what_the_user_had_also_done);
-    ADD(the_next_to_take_the_lock_finishes_a_landing);
+    ADD(the_next_writer_finishes_a_landing);
+    ADD(no_reader_finishes_a_landing);
     ADD(a_cut_landing_that_now_conflicts_is_taken_back);
+    ADD(a_cut_landing_is_not_finished_onto_a_tree_that_was_reset_or_switched);
+    ADD(a_cut_landing_follows_a_tree_that_has_moved);
+    ADD(lines_added_at_one_place_are_both_kept);
+    ADD(a_list_that_two_units_make_goes_with_the_last_of_them);
+    ADD(a_marked_merge_shows_a_clash_of_text_and_leaves_any_other);
+    ADD(merge_attributes_and_drivers_are_honoured);
+    ADD(a_driver_that_hangs_is_a_conflict);
+    ADD(nothing_that_a_patch_can_write_chooses_or_supplies_a_driver);
     ADD(a_chain_lands_as_one_change);
     ADD(a_chain_merges_from_the_ancestor_that_landed);
     ADD(a_rebase_starts_from_today_and_the_unlanded_change);

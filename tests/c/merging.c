@@ -1,7 +1,8 @@
 /* Seeded properties of lib/tree. UCX_SEED is the first seed, and UCX_ROUNDS how many to try. */
 #include "tree.h"
 
-#include "tree/disk.h"
+#include "tree/change_file.h"
+#include "tree/internal.h"
 
 #include <fcntl.h>
 
@@ -93,6 +94,23 @@ static const char *marks(Fixture *fixture, const char *dir, const char *who)
     "for p; do new=$(show \"$MODEL/$p\"); [ \"$(show \"$p\")\" = \"$new\" ] || "                                       \
     "{ rm -rf \"$p\"; [ -z \"$new\" ] || cp -a \"$MODEL/$p\" \"$p\"; }; done' sh"
 
+/* Lands the unit, which must give just the files that a merge into the tree's listing does. */
+static gboolean land_as_merged(Fixture *fixture, const char *dir, UcxMergeFlags flags, GError **error)
+{
+    UcxTree *tree = fixture->tree;
+    g_autoptr(UcxListing) today = ucx_tree_list(tree, &(UcxScan){0}, NULL);
+    g_autoptr(UcxChange) change = ucx_land_pending(tree, dir, NULL);
+    g_autoptr(UcxListing) merged = ucx_merge_into(tree, today, change, flags, NULL);
+    gboolean landed = ucx_land(tree, dir, flags, error);
+    g_assert_cmpint(landed, ==, merged != NULL);
+    g_autoptr(UcxListing) now = ucx_tree_list(tree, &(UcxScan){0}, NULL);
+    for (UcxPair pair = UCX_PAIR(landed ? merged : today, now); ucx_pair_next(&pair);)
+        if (!pair.before || !pair.after || pair.before->mode != pair.after->mode ||
+            memcmp(&pair.before->id, &pair.after->id, sizeof pair.after->id) != 0)
+            g_error("%s is not as it was merged", pair.path);
+    return landed;
+}
+
 static void play(Fixture *fixture, Author *author, guint *landings, guint *conflicts)
 {
     const char *dirs[UNITS], *written[UNITS], *states[UNITS];
@@ -121,7 +139,7 @@ static void play(Fixture *fixture, Author *author, guint *landings, guint *confl
     for (int i = 0; i < UNITS; i++) {
         g_autoptr(GError) error = NULL;
         states[i] = sh(fixture, FINGERPRINT);
-        landed[i] = ucx_land(fixture->tree, dirs[i], UCX_MERGE_PLAIN, &error);
+        landed[i] = land_as_merged(fixture, dirs[i], one_in(author, 2) ? UCX_MERGE_CHECKED : UCX_MERGE_PLAIN, &error);
         ++*(landed[i] ? landings : conflicts);
         if (!landed[i]) {
             g_assert_error(error, UCX_TREE_ERROR, UCX_TREE_CONFLICT);
@@ -136,6 +154,8 @@ static void play(Fixture *fixture, Author *author, guint *landings, guint *confl
         undo(fixture, dirs[i]);
         SAYS(FINGERPRINT, states[i]);
     }
+    for (int i = 0; i < UNITS; i++)
+        g_assert_true(land_as_merged(fixture, dirs[i], one_in(author, 2) ? UCX_MERGE_LOOSE : UCX_MERGE_MARKED, NULL));
 }
 
 static guint from_environment(const char *name, guint otherwise)
@@ -158,6 +178,95 @@ TEST(no_user_byte_is_lost_and_undo_is_the_identity)
     }
     g_test_message("%u landings, %u conflicts", landings, conflicts);
     g_assert_cmpuint(landings, >, 0);
+}
+
+enum { ADDERS = 5, PLACES = 3, ADDING_ROUNDS = 10 };
+
+/* Blocks have their first and last lines in common, as functions do. */
+typedef struct {
+    const char *name, *head, *tail, *ending;
+    gboolean ended;
+    guint places[ADDERS]; /* of each unit, a bit for each place at which it adds a block */
+} Document;
+
+static void add_block(GString *text, const Document *document, const char *who, int number)
+{
+    g_string_append_printf(text, "%s%s%d\n%s", document->head, who, number, document->tail);
+}
+
+/* The base with the blocks of those units, in that order. A unit of -1 is none. */
+static UcxVersion render(const Document *document, const int *units, int count)
+{
+    GString *text = g_string_new(NULL);
+    for (int place = 0; place < PLACES; place++) {
+        if (place)
+            add_block(text, document, "base", place);
+        for (int i = 0; i < count; i++)
+            if (units[i] >= 0 && document->places[units[i]] & 1U << place)
+                add_block(text, document, "unit", units[i] * PLACES + place);
+    }
+    g_string_truncate(text, text->len - !document->ended);
+    g_string_replace(text, "\n", document->ending, 0);
+    return (UcxVersion){.mode = UCX_MODE_FILE, .bytes = g_string_free_to_bytes(text)};
+}
+
+static void expect(Fixture *fixture, const Document *document, const int *units, int count)
+{
+    g_auto(UcxVersion) wanted = render(document, units, count);
+    g_autofree char *text = ucx_version_text(&wanted), *found = ucx_file_get(fixture->root, document->name, NULL);
+    g_assert_cmpstr(found, ==, text);
+}
+
+static const char *keep_addition(Fixture *fixture, const Document *document, const UcxVersion *base, int unit)
+{
+    const char *dir = held(fixture, g_mkdtemp(g_build_filename(fixture->scratch, "units", "XXXXXX", NULL)));
+    g_auto(UcxVersion) after = render(document, &unit, 1);
+    g_autoptr(UcxChange) change = ucx_change_new();
+    ucx_change_add(change, document->name, base, &after);
+    g_assert_true(
+        ucx_change_file_save(&(UcxChangeFile){fixture->root, .base = "", .left = "", .whole = change}, dir, NULL));
+    return dir;
+}
+
+static void add_and_undo(Fixture *fixture, GRand *rand)
+{
+    const char *const heads[] = {"", "\n", "/*\n", "\n@Test\n"}, *const tails[] = {"", "}\n", "return;\n}\n"};
+    gboolean list = g_rand_int_range(rand, 0, 4) == 0;
+    Document document = {list ? "NEWS" : "code", list ? "" : PICK(rand, heads),
+                         PICK(rand, tails),      g_rand_boolean(rand) ? "\n" : "\r\n",
+                         g_rand_boolean(rand),   {0}};
+    g_auto(UcxVersion) base = render(&document, NULL, 0);
+    g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, fixture->root);
+    g_assert_true(ucx_disk_force(root, document.name, &base, NULL));
+    const char *dirs[ADDERS];
+    int units[ADDERS];
+    for (int i = 0; i < ADDERS; i++) {
+        document.places[i] = g_rand_int_range(rand, 1, 1 << PLACES);
+        dirs[i] = keep_addition(fixture, &document, &base, units[i] = i);
+        g_assert_true(land_as_merged(fixture, dirs[i], list ? UCX_MERGE_PLAIN : UCX_MERGE_CHECKED, NULL));
+        expect(fixture, &document, units, i + 1);
+    }
+    for (int left = ADDERS; left > 0;) {
+        int i = g_rand_int_range(rand, 0, ADDERS);
+        g_assert_cmpint(ucx_land_is_in_tree(fixture->tree, dirs[i]), ==, units[i] >= 0);
+        undo(fixture, dirs[i]);
+        left -= units[i] >= 0;
+        units[i] = -1;
+        expect(fixture, &document, units, ADDERS);
+    }
+}
+
+TEST(added_blocks_land_whole_and_in_order_and_are_undone_in_any)
+{
+    tree_of(fixture);
+    EACH_SEED(seed)
+    {
+        g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+        g_test_message("seed %u", seed);
+        sh(fixture, "rm -rf ../units; mkdir ../units");
+        for (int round = 0; round < ADDING_ROUNDS; round++)
+            add_and_undo(fixture, rand);
+    }
 }
 
 static void write_rules(GRand *rand, const char *dir)
@@ -230,6 +339,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD(no_user_byte_is_lost_and_undo_is_the_identity);
+    ADD(added_blocks_land_whole_and_in_order_and_are_undone_in_any);
     ADD(a_change_is_of_the_files_that_git_does_not_ignore);
     ADD(threads_share_a_tree);
     return g_test_run();
