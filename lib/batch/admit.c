@@ -221,7 +221,7 @@ UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, co
     entry->after = unit->after ? g_hash_table_lookup(run->entries, unit->after) : NULL;
     choose_isolation(run, unit, entry->after);
     describe(entry, unit);
-    entry->hash = kind == UCX_ORDER_UNIT ? ucx_reuse_hash(unit, follows) : NULL;
+    entry->hash = kind == UCX_ORDER_UNIT ? ucx_reuse_hash(run->reuse, run->settings->cwd, unit, follows) : NULL;
     match(run, entry, unit->fresh);
     if (run->releases && ucx_reuse_was_held(run->reuse, entry->prior))
         ucx_json_set(own, "edits_tests", cJSON_CreateTrue());

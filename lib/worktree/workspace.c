@@ -5,7 +5,7 @@
 #include "base/guarded.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "tree/merge.h"
+#include "tree/land.h"
 #include "worktree/ignored.h"
 #include "worktree/manifests.h"
 #include "worktree/veils.h"
@@ -151,6 +151,8 @@ static gboolean prepare(UcxWorkspace *workspace, UcxPool *pool, const UcxWorkspa
     if (!below)
         return ucx_fail(error, UCX_EXIT_USAGE, "%s is outside %s", workspace->cwd, workspace->tree->root);
     workspace->folder = g_strconcat(below, *below ? "/" : "", NULL);
+    if (!spec->read_only && !ucx_land_prepare(workspace->tree, workspace->dir, error))
+        return FALSE;
     UcxScan scan = ucx_capture_scan(workspace, NULL);
     scan.layout = &workspace->layout;
     scan.since = spec->isolated ? spec->since : 0;
