@@ -49,3 +49,18 @@ free_port() {
 can_clone() {
     cp --reflink=always README.md "$SCRATCH/clone" 2>/dev/null
 }
+
+# events FILTER: applies a jq filter to each event of $RUN.
+events() {
+    jq -rc "$1" "$STATE/runs/$RUN/journal.jsonl"
+}
+
+# trials: on which trees checks ran, sorted, and how often on each.
+trials() {
+    events 'select(.event == "check.ran") | .source' | sort | uniq -c | xargs
+}
+
+# has_events NAME COUNT: for await, of the one run that there is.
+has_events() {
+    (($(grep -c "\"event\":\"$1\"" "$STATE"/runs/*/journal.jsonl) >= $2))
+}

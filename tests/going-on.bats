@@ -1,0 +1,141 @@
+#!/usr/bin/env bats
+# A unit goes on from where it stopped, and nothing is paid for twice.
+# shellcheck disable=SC2016 # scripts for workers
+load helpers
+load units
+
+setup() {
+    setup_codex
+}
+
+# steps NAME COUNT: a script of so many commands, each of which adds a line to NAME.
+steps() {
+    seq -f "@@run echo %g >>$1" "$2"
+}
+
+@test "units that have answered resume at their checks" {
+    for i in 1 2 3 4 5 6; do unit "u$i" "echo $i >>f$i" "{\"verify\": \"test ! -e f$i || test -e ~/fast || sleep 300\"}"; done
+    in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null 2>&1
+    await has_events unit.answered 6
+    kill "$PID"
+    ends "$PID" 143
+    touch ~/fast
+    run -0 ucx-job resume
+    is "$(requests) $(cat f? | xargs)" '12 1 2 3 4 5 6'
+}
+
+@test "a longer verify_timeout costs only the check" {
+    unit slow 'touch made'
+    batch 1 --verify 'sleep 1.5' --verify-timeout 1
+    run -0 ucx-job resume --verify-timeout 30
+    is "$(requests) $(ls made)" '2 made'
+}
+
+@test "a turn that the quota cut off goes on with its edits and what it had done" {
+    for isolation in worktree direct none; do
+        : >"$REQUESTS"
+        rules TASK "$(steps "$isolation" 5)"$'\n'"@@run until test -e ~/$isolation; do sleep 0.02; done"
+        in_background ucx-worker --isolation "$isolation" TASK >/dev/null 2>&1
+        await has_requests 6
+        rules TASK @@quota
+        touch ~/"$isolation"
+        ends "$PID" 3
+        rules TASK "$(steps "$isolation" 6)"
+        run -0 ucx-job resume
+        is "$(requests) $(xargs <"$isolation")" '8 1 2 3 4 5'
+        is "$(field .files)" "[\"$isolation\"]"
+    done
+}
+
+@test "a turn that met its timeout goes on, resume after resume" {
+    printf '%s\n' "$(steps list 3)" '@@run sleep 300' '@@run echo 4 >>list' '@@run sleep 301' '@@run echo 5 >>list' >../task
+    run -1 ucx-worker --isolation worktree --timeout 4 --prompt-file ../task
+    run -1 ucx-job resume
+    run -0 ucx-job resume
+    is "$(requests) $(xargs <list)" '8 1 2 3 4 5'
+}
+
+@test "a unit whose check failed resumes with its patch and the note, and --force starts it afresh" {
+    unit one 'echo first >>one' '{"verify": "grep -q second one"}'
+    unit two 'echo first >>two; test ! -e ~/again || echo second >>two' '{"verify": "grep -q second two"}'
+    batch 1
+    local failed
+    failed=$(of one .dir)
+    rules 'Task one.*MY-HINT' '@@fix echo second >>one'
+    touch ~/again
+    run -0 ucx-job resume --note MY-HINT --force two
+    is "$(cat one two | xargs) $(requests)" 'first second first second 8'
+    has "$(requests .prompt)" $'good answer.\n\nMY-HINT'
+    lacks "$(cat "$failed/patch")" second
+}
+
+@test "a worker that was blocked is asked afresh, with its edits in place" {
+    rules TASK $'@@run echo half >>made\n@@say BLOCKED: no key'
+    run -1 ucx-worker --isolation worktree TASK
+    rules TASK '@@run echo rest >>made'
+    run -0 ucx-job resume
+    is "$(xargs <made)" 'half rest'
+}
+
+@test "an answer does not stand for edits that the user has since taken out" {
+    run -1 ucx-worker --shared --repair 0 --verify 'test -e ~/green' '@@run touch made'
+    rm made
+    touch ~/green
+    run -0 ucx-job resume
+    [[ -e made ]]
+}
+
+@test "a resume does not call applied what was stashed away" {
+    unit one 'echo more >>README.md'
+    batch 0
+    git stash -q
+    run -0 ucx-job resume
+    is "$(field '[.applied, .kept, .reused]') $(cat README.md)" '[null,true,true] hello'
+    git stash pop -q
+    run -0 ucx-job resume
+    is "$(field '[.applied, .kept]') $(requests)" '[true,null] 2'
+}
+
+@test "with no timeout a turn ends on silence, and not while it is at work" {
+    run -0 ucx-worker --silence 3 "$(seq -f '@@run sleep 1 #%g' 5)"
+    run -1 ucx-worker --silence 1 @@hang
+    is "$(field .reason)" timeout
+    has "$(field .error)" 'no activity for 1'
+}
+
+@test "time spent suspended does not count" {
+    in_background ucx-worker --timeout 3 "@@gate $SCRATCH/gate" >/dev/null
+    await has_requests 1
+    local worker
+    worker=$(child_of "$PID" 'ucx-worker --serve')
+    kill -STOP "$worker"
+    sleep 4
+    kill -CONT "$worker"
+    sleep 0.5
+    touch "$SCRATCH/gate"
+    ends "$PID" 0
+}
+
+@test "a budget is spent on units that finish" {
+    for i in $(seq 8); do jq -nc --arg prompt "$(steps "f$i" 6)" '{$prompt}'; done >../units
+    run -1 --separate-stderr ucx-batch --budget-tokens 30k ../units
+    is "$(field .status | sort | uniq -c | xargs) $(requests)" '4 ok 4 skipped 28'
+    run -0 ucx-job resume
+    is "$(requests) $(cat f? | wc -l)" '56 48'
+}
+
+@test "steer reaches a worker in its turn, before it starts, and during its check" {
+    unit turn "until test -e ~/go; do sleep 0.02; done"
+    unit checked 'touch slow' '{"verify": "until test ! -e slow -o -e ~/go; do sleep 0.02; done"}'
+    unit waiting true
+    in_background ucx-batch -j 2 "$SCRATCH/units.jsonl" >/dev/null
+    await has_events unit.answered 1
+    await has_requests 3
+    for id in turn checked waiting; do ucx-job steer "$id" "@@run touch steered-$id"; done
+    touch ~/go
+    ends "$PID" 0
+    is "$(echo steered-*)" 'steered-checked steered-turn steered-waiting'
+    run -1 ucx-job steer turn late
+    has "$output" 'no longer at work'
+    run -2 ucx-job steer nobody text
+}
