@@ -52,7 +52,7 @@ setup() {
 
 @test "the token budget interrupts running units and skips the rest; --max-units and --deadline bound a run too" {
     start_model
-    run -1 ucx-batch -j2 --budget-tokens 200k - <<<$'@@hang\n"@@run true\\n@@tokens 200000"\nnever'
+    run -1 ucx-batch -j2 --budget-tokens 1m - <<<$'@@hang\n"@@run true\\n@@tokens 1000000"\nnever'
     is "$(field '"\(.id) \(.reason)"' | grep -v u2 | sort)" $'u1 budget\nu3 budget'
     is "$(of u3 .status)" skipped
     run -1 bash -c "printf 'a\nb\n' | ucx-batch --max-units 1"
