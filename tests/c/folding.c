@@ -123,6 +123,25 @@ TEST(a_rename_that_was_reset_lands_again)
     SAYS("ls; cat *", "Button.js\n1");
 }
 
+/* A view's layers always tell the spellings apart. */
+TEST(a_copy_follows_a_rename)
+{
+    g_setenv("ULTRACODEX_WORKSPACE", "copy", TRUE);
+    sh(fixture, "mkdir src; echo 1 | tee button.js src/a");
+    folding = TRUE;
+    UcxWorkspaceSpec spec = {.isolated = TRUE};
+    UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
+    work(fixture, workspace, "mv button.js Button.js; mv src Src");
+    g_assert_cmpstr(capture(fixture, workspace), ==, "Button.js Src/a button.js src/a");
+    g_assert_true(ucx_workspace_ready_check(workspace, NULL));
+    g_assert_cmpstr(work(fixture, workspace, "echo *.js */a"), ==, "Button.js Src/a");
+    ucx_workspace_free(workspace);
+    unit(fixture, "cat button.js src/a", "");
+    land(fixture, spec.dir);
+    unit(fixture, "cat Button.js Src/a", "");
+    folding = FALSE;
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -130,5 +149,6 @@ int main(int argc, char **argv)
     ADD(a_folder_changes_its_spelling);
     ADD(a_file_and_a_folder_trade_spellings);
     ADD(a_rename_that_was_reset_lands_again);
+    ADD(a_copy_follows_a_rename);
     return g_test_run();
 }

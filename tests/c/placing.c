@@ -84,8 +84,9 @@ TEST(the_usual_landing_runs_no_git)
 
 TEST(what_was_taken_away_lands_again_and_is_undone_whole)
 {
-    const char *const ways[] = {"git stash -q",   "git stash -qu",        "git reset -q --hard",
-                                "git clean -fdq", "git checkout -q NEWS", COMMIT "git reset -q --hard HEAD~"};
+    const char *const ways[] = {"git stash -q",         "git stash -qu",
+                                "git reset -q --hard",  "git clean -fdq",
+                                "git checkout -q NEWS", "git add -A; git commit -qm work; git reset -q --hard HEAD~"};
     for (gsize i = 0; i < G_N_ELEMENTS(ways); i++) {
         g_test_message("%s", ways[i]);
         const char *dir = start(fixture, "");
