@@ -6,6 +6,8 @@ load units
 
 setup() {
     setup_codex
+    mkdir ~/flags
+    export ULTRACODEX_WRITABLE=~/flags # else a view may not see a new file there
 }
 
 # steps NAME COUNT: a script of so many commands, each of which adds a line to NAME.
@@ -34,11 +36,11 @@ steps() {
 @test "a turn that the quota cut off goes on with its edits and what it had done" {
     for isolation in worktree direct none; do
         : >"$REQUESTS"
-        rules TASK "$(steps "$isolation" 5)"$'\n'"@@run until test -e ~/$isolation; do sleep 0.02; done"
+        rules TASK "$(steps "$isolation" 5)"$'\n'"@@run until test -e ~/flags/$isolation; do sleep 0.02; done"
         in_background ucx-worker --isolation "$isolation" TASK >/dev/null 2>&1
         await has_requests 6
         rules TASK @@quota
-        touch ~/"$isolation"
+        touch ~/flags/"$isolation"
         ends "$PID" 3
         rules TASK "$(steps "$isolation" 6)"
         run -0 ucx-job resume
@@ -89,10 +91,10 @@ steps() {
     unit one 'echo more >>README.md'
     batch 0
     git stash -q
-    run -0 ucx-job resume
+    run -0 --separate-stderr ucx-job resume
     is "$(field '[.applied, .kept, .reused]') $(cat README.md)" '[null,true,true] hello'
     git stash pop -q
-    run -0 ucx-job resume
+    run -0 --separate-stderr ucx-job resume
     is "$(field '[.applied, .kept]') $(requests)" '[true,null] 2'
 }
 
@@ -125,14 +127,14 @@ steps() {
 }
 
 @test "steer reaches a worker in its turn, before it starts, and during its check" {
-    unit turn "until test -e ~/go; do sleep 0.02; done"
-    unit checked 'touch slow' '{"verify": "until test ! -e slow -o -e ~/go; do sleep 0.02; done"}'
+    unit turn "until test -e ~/flags/go; do sleep 0.02; done"
+    unit checked 'touch slow' '{"verify": "until test ! -e slow -o -e ~/flags/go; do sleep 0.02; done"}'
     unit waiting true
     in_background ucx-batch -j 2 "$SCRATCH/units.jsonl" >/dev/null
     await has_events unit.answered 1
     await has_requests 3
     for id in turn checked waiting; do ucx-job steer "$id" "@@run touch steered-$id"; done
-    touch ~/go
+    touch ~/flags/go
     ends "$PID" 0
     is "$(echo steered-*)" 'steered-checked steered-turn steered-waiting'
     run -1 ucx-job steer turn late

@@ -83,7 +83,8 @@ static gboolean holds_patch(const char *run)
         g_autoptr(cJSON) json = ucx_json_load(dir, UCX_FILE_RESULT);
         g_auto(UcxResult) result = {0};
         ucx_result_read(&result, json);
-        if (result.reason == UCX_REASON_CONFLICT || (result.status == UCX_STATUS_OK && result.kept && !result.interim))
+        if (result.reason == UCX_REASON_CONFLICT || result.held ||
+            (result.status == UCX_STATUS_OK && result.kept && !result.interim))
             return TRUE;
     }
     return FALSE;

@@ -329,6 +329,7 @@ static void merge(gpointer data)
 {
     UcxQueue *queue = data;
     ucx_listing_clear(&queue->today);
+    ucx_land_recover(queue->spec.shared->tree);
     if (!(queue->today = ucx_tree_list(queue->spec.shared->tree, &(UcxScan){0}, &queue->error)))
         return;
     ucx_listing_set(&queue->merged, queue->today);

@@ -332,6 +332,7 @@ static void on_finished(gpointer data)
     g_free(task->model);
     g_string_free(task->unheard, TRUE);
     cJSON_Delete(task->history);
+    cJSON_Delete(task->unfinished);
     ucx_checkpoint_clear(&task->point);
     ucx_case_forget(&task->proof, UCX_ON_BASE);
 }
@@ -411,6 +412,7 @@ UcxTask *ucx_task_start(UcxShared *shared, UcxOrder *order, UcxUnit *unit, UcxPl
     task->schema = unit->schema ? ucx_schema_new(unit->schema, NULL) : NULL;
     task->unheard = g_string_new(task->order.text);
     task->proof.unit = unit;
+    task->unfinished = cJSON_CreateObject();
     task->result.id = g_strdup(task->order.id);
     task->result.dir = g_strdup(task->order.dir);
     ucx_task_enter(task, UCX_TASK_LOCK);

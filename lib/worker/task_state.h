@@ -62,6 +62,7 @@ struct UcxTask {
     gboolean answered; /* in the present thread */
     gboolean adrift;   /* its view ended during the turn */
     gboolean parked;   /* the next turn goes on with one that was */
+    cJSON *unfinished; /* the commands of this turn that have started and not ended, by id */
     UcxTurnSigns signs;
     UcxChangedFiles changes;
     gboolean forbidden; /* some of them are not to land, however it ends */

@@ -61,9 +61,11 @@ static void add_paragraph(GString *whole, const char *text)
         g_string_append_printf(whole, "%s%s", whole->len ? "\n\n" : "", text);
 }
 
-static void on_activity(const cJSON *item G_GNUC_UNUSED, gpointer data)
+static void on_activity(const cJSON *item, gpointer data)
 {
     UcxTask *task = data;
+    if (g_strcmp0(ucx_json_string(item, "type"), "commandExecution") == 0 && ucx_json_string(item, "id"))
+        ucx_json_set(task->unfinished, ucx_json_string(item, "id"), cJSON_Duplicate(item, TRUE));
     if (task->silence)
         ucx_timer_renew(task->silence);
 }
@@ -80,6 +82,8 @@ static void on_item(const cJSON *item, gpointer data)
 {
     UcxTask *task = data;
     ucx_unit_files_item(task->order.dir, item);
+    if (ucx_json_string(item, "id"))
+        ucx_json_set(task->unfinished, ucx_json_string(item, "id"), NULL);
     ucx_checks_note(&task->signs, task->shared->session->limits, item);
     g_autofree char *why =
         task->signs.barred
@@ -119,6 +123,12 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
     g_clear_pointer(&task->limit, ucx_timer_free);
     g_clear_pointer(&task->silence, ucx_timer_free);
     add_paragraph(task->unheard, end->unheard);
+    /* Codex reports no end of a command that the turn was cut off in, and that is the one to know of. */
+    while (task->unfinished->child) {
+        if (!end->answer)
+            ucx_unit_files_item(task->order.dir, task->unfinished->child);
+        cJSON_DeleteItemFromArray(task->unfinished, 0);
+    }
     if (!task->point.thread && (task->unit->keep_thread || task->unit->thread))
         task->point.thread = g_strdup(ucx_thread_id(task->thread));
     if (task->sentry)
