@@ -133,7 +133,7 @@ TEST(a_copy_follows_a_rename)
     UcxWorkspace *workspace = open_with(fixture, &spec, NULL);
     work(fixture, workspace, "mv button.js Button.js; mv src Src");
     g_assert_cmpstr(capture(fixture, workspace), ==, "Button.js Src/a button.js src/a");
-    g_assert_true(ucx_workspace_ready_check(workspace, NULL));
+    g_assert_true(ucx_workspace_ready_check(workspace, NULL, NULL));
     g_assert_cmpstr(work(fixture, workspace, "echo *.js */a"), ==, "Button.js Src/a");
     ucx_workspace_free(workspace);
     unit(fixture, "cat button.js src/a", "");
