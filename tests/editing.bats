@@ -229,9 +229,9 @@ repository() {
     git apply --check --reverse "$(of all .dir)/patch"
 }
 
-@test "a conflict is run again on the new tree, and the user's edit is kept" {
+@test "a conflict is mended on the new tree, and the user's edit is kept" {
     seq 9 >f
-    unit a 'echo a >>f' && unit b 'echo b >>f' && unit c 'echo c >>f'
+    for id in a b c; do unit $id "echo $id >>f"$'\n@@fix sed -i "/^[<=>]/d" f'; done
     together 3 sed -i s/1/mine/ f
     batch 0
     is "$(head -9 f | xargs) $(tail -n +10 f | sort | xargs)" 'mine 2 3 4 5 6 7 8 9 a b c'
@@ -262,10 +262,9 @@ repository() {
     is "$(find "$SCRATCH" -name stray)" ''
 }
 
-@test "units that pass alone and fail together fail the final check, which --fix-check mends" {
+@test "a --check that fails whatever lands is a result of its own, which --fix-check mends" {
     unit a 'touch a' && unit b 'touch b'
-    together 2 true
-    batch 1 --verify 'test ! -e a -o ! -e b || { echo error: both; exit 1; }'
+    batch 1 --check 'echo error: both; false'
     is "$(outcomes)" 'a:ok b:ok check:verify'
     has "$(cat "$(of check .dir)/verify.log")" 'error: both'
 

@@ -16,7 +16,7 @@ setup() {
 }
 
 @test "a resumed lone worker goes on from its failed edits, which count as its own" {
-    rules 'second' '@@run echo 2 >>f' 'first' '@@run echo 1 >f; touch g'
+    rules 'second' '@@fix echo 2 >>f' 'first' '@@run echo 1 >f; touch g'
     run -1 ucx-worker --repair 0 --expect-files g --verify 'grep 2 f' first
     run -0 ucx-job resume --note second
     is "$(field '[.files, .reused]') $(xargs <f)" '[["f","g"],null] 1 2'

@@ -89,7 +89,7 @@ END
     echo mine >other
     run -1 --separate-stderr ucx-job resume --verify 'test ! -e other || test -e made'
     is "$(field '"\(.id) \(.reason) \(.files)"')" $'hack protected ["README.md"]\nearly null ["made"]'
-    has "$(requests .prompt | tail)" 'earlier attempt at this task are still in the files'
+    has "$(requests .prompt | tail)" 'Your work failed a check: changed what must stay as it was: README.md'
 }
 
 @test "a resume repeats nothing that is in the tree, and puts back nothing that was taken out" {

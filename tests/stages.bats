@@ -84,7 +84,7 @@ finished() {
     touch "$SCRATCH/mended"
     run -0 ucx-pipeline --resume "$(field .run | head -1)"
     is "$(field '[.item, .stage, .reused]' | sort | xargs)" '[a,2,true] [b,2,null]'
-    is "$(requests .prompt | grep @@run | sort -u)" '@@run echo done >> b'
+    is "$(requests)" 0
     is "$(cat a b | xargs)" 'one done one done'
 }
 

@@ -122,8 +122,12 @@ void ucx_dispatch_default(cJSON *unit, const char *name, const char *value)
 
 void ucx_dispatch_spare_reader(cJSON *unit, const UcxSettings *run)
 {
-    if (run->verify && ucx_unit_writes(run) && g_strcmp0(ucx_json_string(unit, "sandbox"), "read-only") == 0)
+    if (!ucx_unit_writes(run) || g_strcmp0(ucx_json_string(unit, "sandbox"), "read-only") != 0)
+        return;
+    if (run->verify)
         ucx_dispatch_default(unit, "verify", "");
+    if (run->hidden_verify)
+        ucx_dispatch_default(unit, "hidden_verify", "");
 }
 
 gboolean ucx_dispatch_check_room(const UcxSettings *run, gint64 units, const char *what, GError **error)

@@ -9,8 +9,8 @@
 #include <string.h>
 
 /* The settings, besides the prompt, in which the item may be named. */
-static const UcxSettingId per_item[] = {UCX_SET_LABEL, UCX_SET_VERIFY, UCX_SET_EXPECT_FILES, UCX_SET_ONLY,
-                                        UCX_SET_PROTECT};
+static const UcxSettingId per_item[] = {UCX_SET_LABEL,        UCX_SET_VERIFY, UCX_SET_HIDDEN_VERIFY,
+                                        UCX_SET_EXPECT_FILES, UCX_SET_ONLY,   UCX_SET_PROTECT};
 
 typedef struct {
     cJSON *fields; /* with lists as arrays, and the item not yet filled in */
@@ -100,9 +100,10 @@ static void fill_field(cJSON *field, UcxSettingId id, const char *item, const ch
 {
     if (cJSON_IsString(field)) {
         const char *pattern = field->valuestring;
-        g_autofree char *text = id == UCX_SET_LABEL    ? ucx_item_fill(pattern, item, NULL, NULL)
-                                : id == UCX_SET_VERIFY ? ucx_item_fill_command(pattern, item)
-                                                       : ucx_item_fill_glob(pattern, item, cwd);
+        g_autofree char *text = id == UCX_SET_LABEL ? ucx_item_fill(pattern, item, NULL, NULL)
+                                : id == UCX_SET_VERIFY || id == UCX_SET_HIDDEN_VERIFY
+                                    ? ucx_item_fill_command(pattern, item)
+                                    : ucx_item_fill_glob(pattern, item, cwd);
         cJSON_SetValuestring(field, text);
     }
     for (cJSON *glob = field ? field->child : NULL; glob; glob = glob->next)
@@ -142,11 +143,11 @@ static cJSON *unit_for(const Item *item, const char *prev, const char *prev_answ
 static void adapt_read_only(cJSON *fields, const UcxUnit *unit, const cJSON *own, const cJSON *next,
                             const UcxSettings *run)
 {
-    /* The run's checks are for the stages that edit. */
-    if (ucx_unit_writes(run) && !ucx_json_get(own, "verify"))
-        ucx_json_set(fields, "verify", cJSON_CreateString(""));
-    if (ucx_unit_writes(run) && !ucx_json_get(own, "expect_files"))
-        ucx_json_set(fields, "expect_files", cJSON_CreateString(""));
+    /* These are for the stages that edit. */
+    static const char *const run_checks[] = {"verify", "hidden_verify", "expect_files", NULL};
+    UCX_EACH_STRING (name, run_checks)
+        if (ucx_unit_writes(run) && !ucx_json_get(own, name))
+            ucx_json_set(fields, name, cJSON_CreateString(""));
     const char *following = ucx_json_string(next, "prompt");
     if (!unit->reply && following && strstr(following, "{prev}") && !strstr(following, "{prev_answer}"))
         ucx_json_set(fields, "reply", cJSON_CreateString("summary"));

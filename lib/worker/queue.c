@@ -51,6 +51,7 @@ struct UcxQueue {
 
     /* The group in hand. */
     GPtrArray *group;
+    UcxListing *edited; /* the files that it changes, which count even if they are ignored */
     UcxListing *today, *merged;
     gboolean checked, stale;
     guint rechecks, ran;
@@ -127,6 +128,7 @@ static void next_group(UcxQueue *queue)
     }
     ucx_listing_clear(&queue->today);
     ucx_listing_clear(&queue->merged);
+    ucx_listing_clear(&queue->edited);
     g_ptr_array_set_size(queue->gates, 0);
     g_clear_pointer(&queue->tree_lock, ucx_tree_lock_free);
     ucx_fd_clear(&queue->lock);
@@ -137,7 +139,8 @@ static void land(gpointer data)
 {
     UcxQueue *queue = data;
     UcxShared *shared = queue->spec.shared;
-    g_autoptr(UcxListing) now = queue->stale ? ucx_tree_list(shared->tree, &(UcxScan){0}, NULL) : NULL;
+    g_autoptr(UcxListing) now =
+        queue->stale ? ucx_tree_list(shared->tree, &(UcxScan){.known = queue->edited}, NULL) : NULL;
     UcxPair pair = UCX_PAIR(queue->today, now);
     if ((queue->stale = now && ucx_pair_next_change(&pair)))
         return;
@@ -310,31 +313,52 @@ static void go_on(UcxQueue *queue)
 
 /* ---- Merging ---- */
 
-static void merge_one(UcxQueue *queue, Candidate *candidate)
+static void merge_one(UcxQueue *queue, Candidate *candidate, const UcxChange *change)
 {
     UcxTree *tree = queue->spec.shared->tree;
     g_auto(UcxChangeFile) kept = {0};
     candidate->fixes = candidate->result.evidence == UCX_EVIDENCE_FIXED ||
                        (ucx_change_file_load(&kept, candidate->order.dir) && kept.ancestors[0]);
-    g_autoptr(UcxChange) change = ucx_land_pending(tree, candidate->order.dir, &candidate->error);
-    g_autoptr(UcxListing) both = change ? ucx_merge_into(tree, queue->merged, change, UCX_MERGE_CHECKED, NULL) : NULL;
+    g_autoptr(UcxListing) both = ucx_merge_into(tree, queue->merged, change, UCX_MERGE_CHECKED, NULL);
     g_autoptr(UcxListing) alone =
-        change && !both ? ucx_merge_into(tree, queue->today, change, UCX_MERGE_CHECKED, &candidate->error) : NULL;
+        !both ? ucx_merge_into(tree, queue->today, change, UCX_MERGE_CHECKED, &candidate->error) : NULL;
     candidate->later = alone != NULL;
     if (both)
         ucx_listing_set(&queue->merged, both);
 }
 
+static void note_edited(UcxQueue *queue, const UcxChange *change)
+{
+    g_autoptr(UcxListing) files = ucx_listing_new(), earlier = queue->edited;
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        UcxFileEntry *entry =
+            edit->before.mode ? ucx_version_store(&edit->before, queue->spec.shared->tree->objects, edit->path, NULL)
+                              : NULL;
+        if (entry)
+            g_ptr_array_add(files, entry);
+    }
+    queue->edited = ucx_listing_overlay(earlier, files);
+}
+
 static void merge(gpointer data)
 {
     UcxQueue *queue = data;
+    UcxTree *tree = queue->spec.shared->tree;
+    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    ucx_land_recover(tree);
     ucx_listing_clear(&queue->today);
-    ucx_land_recover(queue->spec.shared->tree);
-    if (!(queue->today = ucx_tree_list(queue->spec.shared->tree, &(UcxScan){0}, &queue->error)))
+    ucx_listing_clear(&queue->edited);
+    for (guint i = 0; member(queue, i); i++) {
+        UcxChange *change = ucx_land_pending(tree, member(queue, i)->order.dir, &member(queue, i)->error);
+        g_ptr_array_add(changes, change ? change : ucx_change_new());
+        note_edited(queue, changes->pdata[i]);
+    }
+    if (!(queue->today = ucx_tree_list(tree, &(UcxScan){.known = queue->edited}, &queue->error)))
         return;
     ucx_listing_set(&queue->merged, queue->today);
     for (guint i = 0; member(queue, i); i++)
-        merge_one(queue, member(queue, i));
+        merge_one(queue, member(queue, i), changes->pdata[i]);
 }
 
 static void on_merged(gpointer data)

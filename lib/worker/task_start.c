@@ -62,6 +62,7 @@ static void send_back(UcxTask *task, UcxReason reason, const char *asking, const
     task->failure.output = output;
     task->asking = asking;
     g_clear_pointer(&task->point.answer, g_free);
+    g_clear_pointer(&task->answer, g_free);
 }
 
 void ucx_task_recall(gpointer data)

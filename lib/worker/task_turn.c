@@ -232,7 +232,10 @@ static void open_thread(UcxTask *task, GString *text)
     const UcxUnit *unit = task->unit;
     UcxCheckpoint *point = &task->point;
     gboolean forks = !task->order.lone && !unit->keep_thread && !unit->thread && !unit->review;
-    g_autofree char *earlier = point->to > point->from ? ucx_task_prompt(task, TRUE) : NULL;
+    /* Another model is better off without the reasoning that failed. */
+    gboolean outdone =
+        task->answered && g_strcmp0(point->model, g_array_index(task->plan.choices, UcxChoice, 0).model) != 0;
+    g_autofree char *earlier = point->to > point->from && !outdone ? ucx_task_prompt(task, TRUE) : NULL;
     g_autofree char *opening = earlier ? ucx_workdir_inward(task->workdir, earlier) : NULL;
     g_autoptr(cJSON) history = opening ? ucx_history_read(task->order.dir, point, opening) : NULL;
     if (!history) {
