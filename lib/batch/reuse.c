@@ -1,6 +1,7 @@
 #include "batch/reuse.h"
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "store/journal.h"
 #include "store/runs.h"
@@ -12,7 +13,7 @@ struct Execution {
     gint64 n;
     Execution *before; /* of the same hash and id */
     char *result;      /* the journal's passing one, as text; NULL if it has none */
-    gboolean spent, passed;
+    gboolean spent, passed, held;
     gboolean edited; /* it failed, with changes in place */
 };
 
@@ -23,9 +24,25 @@ struct UcxReuse {
     GHashTable *by_name; /* "HASH ID" -> the latest Execution */
     GHashTable *pins;
     gint64 last;
+    char *home; /* the run's cwd, by the name that its hashes have for it */
 };
 
-char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
+/* The copies in a run are named by their content. */
+static cJSON *names_of(char *const *copies)
+{
+    cJSON *names = cJSON_CreateArray();
+    UCX_EACH_STRING (copy, copies)
+        cJSON_AddItemToArray(names, cJSON_CreateString(ucx_runs_id(copy)));
+    return names;
+}
+
+/* A folder that is gone has moved to where the run is resumed, and keeps its old name here. */
+static const char *home_of(const UcxReuse *reuse, const char *cwd)
+{
+    return reuse->home && !g_file_test(reuse->home, G_FILE_TEST_EXISTS) ? reuse->home : cwd;
+}
+
+char *ucx_reuse_hash(const UcxReuse *reuse, const char *cwd, const UcxUnit *unit, const char *follows)
 {
     g_autoptr(cJSON) content = cJSON_CreateObject();
     g_autoptr(UcxSettings) plain = ucx_settings_new();
@@ -37,9 +54,15 @@ char *ucx_reuse_hash(const UcxUnit *unit, const char *follows)
             continue;
         /* Built-in values are left out, so that a later release can add settings and still match. */
         g_autofree char *value = ucx_settings_text(unit, id), *built_in = ucx_settings_text(plain, id);
+        if (id == UCX_SET_CWD && ucx_path_below(value, cwd)) {
+            g_autofree char *moved = value;
+            value = g_canonicalize_filename(ucx_path_below(moved, cwd), home_of(reuse, cwd));
+        }
         /* Whether a unit's edits get into the tree at once or at its end, the task is the same. */
         if (id == UCX_SET_ISOLATION && g_str_equal(value, "direct"))
             cJSON_AddStringToObject(content, "isolation", "none");
+        else if (id == UCX_SET_IMAGE && unit->image)
+            ucx_json_set(content, "image", names_of(unit->image));
         else if (!g_str_equal(value, built_in))
             cJSON_AddStringToObject(content, ucx_settings_table[id].name,
                                     id == UCX_SET_CONTEXT ? ucx_runs_id(value) : value);
@@ -78,6 +101,9 @@ static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
     reuse->last = MAX(reuse->last, event->n);
     if (event->event == UCX_EVENT_MODEL_RESOLVED && event->text && event->model) {
         g_hash_table_insert(reuse->pins, g_strdup(event->text), g_strdup(event->model));
+    } else if (event->event == UCX_EVENT_RUN_STARTED) {
+        g_autofree char *earlier = reuse->home;
+        reuse->home = g_strdup(home_of(reuse, event->cwd));
     } else if (event->event == UCX_EVENT_UNIT_QUEUED && event->hash && event->id && !execution) {
         add_execution(reuse, event);
     } else if (event->event == UCX_EVENT_UNIT_FORCED && execution) {
@@ -88,6 +114,10 @@ static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
         execution->result = ucx_json_print(json);
     } else if (event->event == UCX_EVENT_UNIT_ENDED && execution) {
         execution->edited = event->result.changed && !event->result.kept;
+        execution->held = event->result.held != NULL;
+        /* It had passed, and the landing queue has since failed it. */
+        if (event->result.status == UCX_STATUS_FAILED && event->result.reason != UCX_REASON_SYSTEM)
+            g_clear_pointer(&execution->result, g_free);
     }
     return TRUE;
 }
@@ -125,6 +155,7 @@ void ucx_reuse_free(UcxReuse *reuse)
     g_hash_table_unref(reuse->by_name);
     g_hash_table_unref(reuse->pins);
     g_free(reuse->dir);
+    g_free(reuse->home);
     g_free(reuse);
 }
 
@@ -147,9 +178,7 @@ gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result)
         ucx_result_clear(result);
         return FALSE;
     }
-    result->status = UCX_STATUS_OK;
-    result->reason = UCX_REASON_NONE;
-    g_clear_pointer(&result->error, g_free);
+    ucx_result_forgive(result);
     return TRUE;
 }
 
@@ -189,4 +218,21 @@ gint64 ucx_reuse_edited(const UcxReuse *reuse, const char *hash, const char *id)
     while (execution && !execution->edited && !execution->result)
         execution = execution->before;
     return execution && execution->edited ? execution->n : 0;
+}
+
+gint64 ucx_reuse_prior(const UcxReuse *reuse, const char *hash, const char *id)
+{
+    for (const Execution *execution = latest(reuse, hash, id); execution && !execution->result;
+         execution = execution->before) {
+        g_autofree char *dir = ucx_runs_unit_dir(reuse->dir, execution->n);
+        if (ucx_file_size(dir, UCX_FILE_CHECKPOINT) || ucx_file_size(dir, UCX_FILE_CHANGE))
+            return execution->n;
+    }
+    return 0;
+}
+
+gboolean ucx_reuse_was_held(const UcxReuse *reuse, gint64 n)
+{
+    const Execution *execution = g_hash_table_lookup(reuse->by_n, &n);
+    return execution && execution->held;
 }

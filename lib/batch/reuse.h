@@ -3,11 +3,11 @@
 #include "protocol/result.h"
 #include "settings/unit.h"
 
+typedef struct UcxReuse UcxReuse;
+
 /* Names what decides a unit's answer. The run's model, checks, rights and isolation are left out, so that a resume
  * can change them for the unfinished units alone. `follows` says which executions it builds on. The caller frees it. */
-char *ucx_reuse_hash(const UcxUnit *unit, const char *follows);
-
-typedef struct UcxReuse UcxReuse;
+char *ucx_reuse_hash(const UcxReuse *reuse, const char *cwd, const UcxUnit *unit, const char *follows);
 
 /* With a NULL `dir` there is nothing to reuse. */
 UcxReuse *ucx_reuse_load(const char *dir, GError **error);
@@ -26,6 +26,11 @@ gint64 ucx_reuse_take(UcxReuse *reuse, const char *hash, const char *id, UcxResu
 
 /* The N of the latest execution of that unit that failed and left its edits in the user's tree, or 0. */
 gint64 ucx_reuse_edited(const UcxReuse *reuse, const char *hash, const char *id);
+
+/* The N of the latest execution of that unit that has left something to go on from, and did not pass; or 0. */
+gint64 ucx_reuse_prior(const UcxReuse *reuse, const char *hash, const char *id);
+
+gboolean ucx_reuse_was_held(const UcxReuse *reuse, gint64 n);
 
 /* Fills a zeroed `result` if the unit directory holds a passing one. */
 gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result);

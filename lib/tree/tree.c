@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
-#include "tree/land_write.h"
+#include "tree/change_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -45,12 +45,17 @@ static UcxRepo *find_root(UcxTree *tree, const char *dir)
     return g_steal_pointer(&repo);
 }
 
+char *ucx_tree_state_of(const char *root)
+{
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, root, -1);
+    hash[HASH_DIGITS] = '\0';
+    return ucx_path_state("trees", hash, NULL);
+}
+
 /* Pruning may remove the folder while we wait for its lock. */
 static gboolean take_state(UcxTree *tree, GError **error)
 {
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, tree->root, -1);
-    hash[HASH_DIGITS] = '\0';
-    tree->state = ucx_path_state("trees", hash, NULL);
+    tree->state = ucx_tree_state_of(tree->root);
     g_autofree char *lock = g_build_filename(tree->state, "lock", NULL);
     g_autofree char *cache = g_build_filename(tree->state, "cache", NULL);
     for (struct stat info = {0}; !info.st_nlink;) {
@@ -73,7 +78,8 @@ UcxTree *ucx_tree_find(const char *dir, GError **error)
     g_mutex_init(&tree->scanning);
     UcxRepo *repo = find_root(tree, dir);
     if (repo)
-        g_hash_table_insert(tree->repos, g_strdup(""), repo);
+        g_hash_table_insert(tree->repos, g_strdup(""), g_atomic_rc_box_acquire(repo));
+    tree->repo = repo;
     tree->sha256 = repo && repo->sha256;
     if (!g_file_test(tree->root, G_FILE_TEST_IS_DIR)) {
         ucx_fail(error, UCX_EXIT_USAGE, "%s is not a directory", tree->root);
@@ -136,6 +142,7 @@ void ucx_tree_free(UcxTree *tree)
     ucx_listing_clear(&tree->cache);
     ucx_layout_clear(&tree->layout);
     g_hash_table_unref(tree->repos);
+    g_clear_pointer(&tree->repo, ucx_repo_unref);
     g_clear_pointer(&tree->objects, ucx_objects_free);
     g_mutex_clear(&tree->scanning);
     ucx_fd_clear(&tree->lock);
@@ -158,14 +165,6 @@ int ucx_tree_hold(UcxTree *tree, int operation, GError **error)
 {
     g_autofree char *path = g_build_filename(tree->state, "landing", NULL);
     int fd = ucx_file_lock(path, operation);
-    if (fd >= 0 && ucx_file_size(tree->state, UCX_TREE_INTENT)) {
-        ucx_fd_clear(&fd);
-        fd = ucx_file_lock(path, LOCK_EX);
-        if (fd >= 0 && !ucx_write_recover(tree, error)) {
-            ucx_fd_close(fd);
-            return -1;
-        }
-    }
     if (fd < 0)
         ucx_fail_errno(error, "cannot lock %s", path);
     return fd;

@@ -1,10 +1,9 @@
 #include "worktree/base_tree.h"
 
-#include "base/file.h"
-#include "protocol/result.h"
-#include "tree/land_write.h"
-
-#include <string.h>
+#include "tree/land.h"
+#include "tree/merge_edit.h"
+#include "tree/origin.h"
+#include "tree/presence.h"
 
 void ucx_start_clear(UcxStart *start)
 {
@@ -19,43 +18,6 @@ static GStrv chain(const char *dir, GStrv ancestors)
     g_strv_builder_add(builder, dir);
     g_strv_builder_addv(builder, (const char **)ancestors);
     return g_strv_builder_end(builder);
-}
-
-/* Adds to `conflicts` each file of `listing` that is also a folder of another. */
-static void find_clashes(const UcxListing *listing, GPtrArray *conflicts)
-{
-    for (guint i = 0; i < listing->len; i++) {
-        UcxFileEntry *entry = listing->pdata[i];
-        g_autofree char *folder = g_strconcat(entry->path, "/", NULL);
-        if (ucx_cursor_seek(&(UcxCursor){listing, i}, folder))
-            g_ptr_array_add(conflicts, entry->path);
-    }
-}
-
-/* Unless `strict`, an edit that conflicts is left out. */
-static UcxListing *merge_into(UcxObjects *objects, const UcxListing *today, const UcxChange *change, gboolean strict,
-                              GError **error)
-{
-    g_autoptr(UcxListing) changes = ucx_listing_new();
-    g_autoptr(GPtrArray) conflicts = g_ptr_array_new();
-    for (guint i = 0; i < change->len; i++) {
-        const UcxEdit *edit = change->pdata[i];
-        g_auto(UcxVersion) present = {0}, merged = {0};
-        if (!ucx_version_load(&present, objects, ucx_listing_find(today, edit->path), error))
-            return NULL;
-        if (!ucx_edit_merge(edit, &present, &merged)) {
-            if (strict)
-                g_ptr_array_add(conflicts, edit->path);
-            continue;
-        }
-        UcxFileEntry *entry = ucx_version_store(&merged, objects, edit->path, error);
-        if (!entry)
-            return NULL;
-        g_ptr_array_add(changes, entry);
-    }
-    g_autoptr(UcxListing) result = ucx_listing_overlay(today, changes);
-    find_clashes(result, conflicts);
-    return !conflicts->len || ucx_fail_conflict(error, conflicts) ? g_steal_pointer(&result) : NULL;
 }
 
 static gboolean follow(UcxStart *start, UcxTree *tree, const UcxChangeFile *earlier, const char *dir,
@@ -73,11 +35,12 @@ static gboolean follow(UcxStart *start, UcxTree *tree, const UcxChangeFile *earl
 static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListing *today)
 {
     g_auto(UcxChangeFile) kept = {0};
+    g_auto(UcxPresence) presence = {0};
+    ucx_presence_read(&presence, tree, dir, NULL);
     g_autoptr(UcxChange) back =
-        ucx_change_file_load(&kept, dir) && (kept.in_place || ucx_file_size(dir, UCX_FILE_LANDED))
-            ? ucx_change_reverse(kept.own)
-            : NULL;
-    return back ? merge_into(tree->objects, today, back, FALSE, NULL) : NULL;
+        ucx_change_file_load(&kept, dir) && (kept.in_place || presence.in->len) ? ucx_change_reverse(kept.own) : NULL;
+    UcxMerger merger = {.tree = tree, .flags = UCX_MERGE_LOOSE, .undo = TRUE};
+    return back ? ucx_merger_into(&merger, today, back, NULL) : NULL;
 }
 
 gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,
@@ -94,18 +57,20 @@ gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSp
         return TRUE;
     }
     gboolean follows = spec->isolated && spec->after_dir && ucx_change_file_load(&kept, spec->after_dir) &&
-                       !kept.in_place && g_str_equal(kept.root, tree->root);
+                       !kept.in_place && ucx_origin_is_of(tree, spec->after_dir, kept.root, TRUE);
     if (follows && !spec->rebase && follow(start, tree, &kept, spec->after_dir, today))
         return TRUE;
     if (!start->base)
         start->base = g_ptr_array_ref(today);
-    if (!follows || ucx_file_size(spec->after_dir, UCX_FILE_LANDED)) {
+    if (!follows || ucx_land_is_in_tree(tree, spec->after_dir)) {
         start->files = g_ptr_array_ref(start->base);
         return TRUE;
     }
     g_auto(GStrv) carried = NULL;
-    g_autoptr(UcxChange) pending = ucx_change_file_pending(&kept, NULL, &carried);
+    g_autoptr(UcxChange) pending = ucx_land_unlanded(tree, spec->after_dir, &carried, error);
+    if (!pending)
+        return FALSE;
     start->ancestors = chain(spec->after_dir, carried);
-    start->files = merge_into(tree->objects, today, pending, TRUE, error);
+    start->files = ucx_merge_into(tree, today, pending, UCX_MERGE_PLAIN, error);
     return start->files != NULL;
 }
