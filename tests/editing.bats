@@ -231,7 +231,7 @@ repository() {
 
 @test "a conflict is mended on the new tree, and the user's edit is kept" {
     seq 9 >f
-    for id in a b c; do unit $id "echo $id >>f"$'\n@@fix sed -i "/^[<=>]/d" f'; done
+    for id in a b c; do unit $id "echo $id >>f"$'\n@@fix sed -i "/^[<|=>]/d" f'; done
     together 3 sed -i s/1/mine/ f
     batch 0
     is "$(head -9 f | xargs) $(tail -n +10 f | sort | xargs)" 'mine 2 3 4 5 6 7 8 9 a b c'

@@ -150,7 +150,8 @@ static guint count_markers(const UcxVersion *version)
     guint count = 0;
     for (const char *line = text; line && end - line > 8;
          line = (line = memchr(line, '\n', end - line)) ? line + 1 : NULL)
-        count += memcmp(line, "<<<<<<< ", 8) == 0 || memcmp(line, ">>>>>>> ", 8) == 0;
+        count +=
+            memcmp(line, "<<<<<<< ", 8) == 0 || memcmp(line, "||||||| ", 8) == 0 || memcmp(line, ">>>>>>> ", 8) == 0;
     return count;
 }
 
