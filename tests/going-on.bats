@@ -57,6 +57,17 @@ steps() {
     is "$(requests) $(xargs <list)" '8 1 2 3 4 5'
 }
 
+@test "a long turn that is killed goes on from its last steps" {
+    in_background ucx-worker "$(printf '%s\n' "$(steps list 2)" '@@run sleep 5' '@@run until test -e ~/flags/go; do sleep 0.02; done' '@@run echo 3 >>list')" >/dev/null
+    await has_requests 4
+    await ls "$STATE"/runs/*/units/1/checkpoint
+    kill -KILL "$PID"
+    await nothing_left
+    touch ~/flags/go
+    run -0 ucx-job resume
+    is "$(requests) $(xargs <list)" '7 1 2 3'
+}
+
 @test "a unit whose check failed resumes with its patch and the note, and --force starts it afresh" {
     unit one 'echo first >>one' '{"verify": "grep -q second one"}'
     unit two 'echo first >>two; test ! -e ~/again || echo second >>two' '{"verify": "grep -q second two"}'

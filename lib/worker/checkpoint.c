@@ -28,6 +28,12 @@ void ucx_checkpoint_clear(UcxCheckpoint *point)
     ucx_record_clear(members, point);
 }
 
+void ucx_checkpoint_copy(UcxCheckpoint *to, const UcxCheckpoint *from)
+{
+    g_autoptr(cJSON) json = ucx_record_write(members, from, cJSON_CreateObject());
+    ucx_record_read(members, to, json);
+}
+
 void ucx_checkpoint_load(UcxCheckpoint *point, const char *dir)
 {
     g_autoptr(cJSON) json = ucx_json_load(dir, UCX_FILE_CHECKPOINT);

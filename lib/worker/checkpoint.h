@@ -23,6 +23,8 @@ typedef struct {
 void ucx_checkpoint_clear(UcxCheckpoint *point);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxCheckpoint, ucx_checkpoint_clear)
 
+void ucx_checkpoint_copy(UcxCheckpoint *to, const UcxCheckpoint *from);
+
 /* Fills a zeroed one, if there is one. */
 void ucx_checkpoint_load(UcxCheckpoint *point, const char *dir);
 gboolean ucx_checkpoint_save(const UcxCheckpoint *point, const char *dir, GError **error);

@@ -9,9 +9,10 @@
  *
  * Each state starts one thing, and that thing's callback picks the next. RECALL takes up an earlier attempt. BASE and
  * CHECK are trials, as proof.h asks for them. ATTACH starts the worker's view, and DETACH ends it before an escalation,
- * and all that still runs before FINISH. TRY runs a command of ours after a turn in which none was seen to start.
- * PREPARE, SEAL, RECALL, CAPTURE, JUDGE, RESET and FINISH block, so they run on another thread, while the main loop
- * touches nothing of the task but `cancel`, `unheard`, `executor` and `ahead`. A bare check goes from SEAL to CHECK. */
+ * and all that still runs before FINISH. SAVING waits for a checkpoint that was begun during the turn. TRY runs a
+ * command of ours after a turn in which none was seen to start. PREPARE, SEAL, RECALL, CAPTURE, JUDGE, RESET and FINISH
+ * block, so they run on another thread, while the main loop touches nothing of the task but `cancel`, `unheard`,
+ * `executor` and `ahead`. A bare check goes from SEAL to CHECK. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
@@ -339,8 +340,11 @@ static void on_finished(gpointer data)
 
 void ucx_task_enter(UcxTask *task, UcxTaskState state)
 {
-    if (state == UCX_TASK_FINISH ? task->executor || task->ahead
-                                 : state == UCX_TASK_RESET && task->rewinds && task->executor) {
+    if (task->saving && (state == UCX_TASK_CAPTURE || state == UCX_TASK_FINISH)) {
+        task->next = state;
+        state = UCX_TASK_SAVING;
+    } else if (state == UCX_TASK_FINISH ? task->executor || task->ahead
+                                        : state == UCX_TASK_RESET && task->rewinds && task->executor) {
         task->next = state;
         state = UCX_TASK_DETACH;
     }
@@ -368,6 +372,7 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
         ucx_task_start_turn(task);
         break;
     case UCX_TASK_PARKED:
+    case UCX_TASK_SAVING:
         break;
     case UCX_TASK_CAPTURE:
         ucx_shared_offload(task->shared, ucx_task_capture, on_captured, task);

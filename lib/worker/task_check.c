@@ -1,33 +1,5 @@
-/* What a task makes of a turn: its capture, the checks that need no command, and the trials of those that do. */
-#include "base/file.h"
+/* What a task makes of an answer: the checks that need no command, and the trials of those that do. */
 #include "worker/task_state.h"
-
-static void note_progress(UcxTask *task)
-{
-    UcxCheckpoint *point = &task->point;
-    point->to = ucx_file_size(task->order.dir, UCX_FILE_EVENTS);
-    point->choice = task->choice;
-    g_free(point->model);
-    point->model = g_strdup(g_array_index(task->plan.choices, UcxChoice, 0).model);
-    if (point->answer && !point->judged) {
-        point->first = g_strdupv(task->changes.own);
-        point->judged = TRUE;
-    }
-    ucx_checkpoint_save(point, task->order.dir, &task->error);
-}
-
-void ucx_task_capture(gpointer data)
-{
-    UcxTask *task = data;
-    UcxWorkspace *workspace = task->workdir->workspace;
-    /* A worktree that was begun afresh and got no answer does not replace the whole attempt before it. */
-    if (!task->tree_lock && !task->answered && task->afresh)
-        return;
-    if (!workspace || ucx_workspace_capture(workspace, &task->changes, &task->error))
-        note_progress(task);
-    task->forbidden =
-        task->signs.barred || ucx_checks_forbids(task->unit, task->shared->session->limits, task->changes.own);
-}
 
 static gboolean judge_turn(UcxTask *task)
 {

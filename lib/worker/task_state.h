@@ -1,4 +1,4 @@
-/* A task as task.c, which has its states, shares it with task_start.c, task_turn.c, task_check.c and task_end.c. */
+/* A task as task.c, which has its states, shares it with the other task_*.c. */
 #pragma once
 #include "base/timer.h"
 #include "codex/executor.h"
@@ -19,6 +19,7 @@ typedef enum {
     UCX_TASK_ATTACH,
     UCX_TASK_TURN,
     UCX_TASK_PARKED,
+    UCX_TASK_SAVING,
     UCX_TASK_CAPTURE,
     UCX_TASK_TRY,
     UCX_TASK_JUDGE,
@@ -37,7 +38,7 @@ struct UcxTask {
     UcxTaskFunc on_end;
     gpointer data;
 
-    UcxTaskState state, next; /* `next` follows DETACH */
+    UcxTaskState state, next; /* `next` follows SAVING and DETACH */
     UcxTreeLock *tree_lock;
     UcxSentry *sentry;
     UcxWorkdir *workdir;
@@ -51,6 +52,8 @@ struct UcxTask {
     gint64 began;
 
     UcxCheckpoint point;      /* its `answer` is that of the latest turn */
+    gboolean saving;          /* a checkpoint is being taken in the middle of a turn */
+    gint64 save_at;           /* the monotonic time before which none is */
     gboolean recalls;         /* there is an earlier attempt, which it has yet to take up */
     gboolean had_edits;       /* and that had changed files */
     cJSON *history;           /* of that attempt, for the thread to open with */
@@ -96,8 +99,11 @@ char *ucx_task_prompt(const UcxTask *task, gboolean goes_on);
 void ucx_task_save_prompt(const UcxTask *task);
 gboolean ucx_task_has_new_note(const UcxTask *task);
 
-/* task_check.c. The first two block. */
+/* task_save.c. The first blocks. */
 void ucx_task_capture(gpointer task);
+void ucx_task_save_meanwhile(UcxTask *task); /* if that is due; the turn goes on */
+
+/* task_check.c. The first blocks. */
 void ucx_task_judge(gpointer task);
 
 /* Starts the trial of `step` in `workdir`, or with NULL in one of its own. */

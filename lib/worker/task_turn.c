@@ -92,6 +92,8 @@ static void on_item(const cJSON *item, gpointer data)
             : NULL;
     if (why)
         ucx_task_halt(task, why);
+    else if (!task->unfinished->child && (ucx_json_string(item, "command") || ucx_json_get(item, "changes")))
+        ucx_task_save_meanwhile(task);
 }
 
 static void on_fault(UcxTask *task, const UcxFault *fault)

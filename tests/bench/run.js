@@ -13,7 +13,7 @@
 //   commands   { ours, BASELINE... }: each a line for bash, an argv, or { run: either, stdin: FILE }; null leaves it out.
 //              It must exit 0.
 //   check      ({ size, name, stdout }) => whether the work was really done
-//   read       ({ stdout }) => figures that the command measured itself: `wall`, or `disk`
+//   read       ({ stdout }) => figures that the command measured itself: `wall`, `disk` or `checks`
 //   targets    [{ what, size, value: (at, all) => number, atMost or atLeast }], where `at.NAME` and `all[SIZE].NAME`
 //              have wall and cpu (s), pss and ownPss (MB), and ownFds; `own` is of the ucx- programs alone
 // `rounds`, `repeat` and `commands` may be functions of the size. The exit code is 1 if a command failed.
@@ -25,7 +25,7 @@ const path = require('path');
 
 const quick = process.argv.includes('--quick');
 const METER = `${process.env.UCX_BUILD}/tests/bench/meter`;
-const METRICS = ['wall', 'cpu', 'pss', 'ownPss', 'ownFds', 'disk'];
+const METRICS = ['wall', 'cpu', 'pss', 'ownPss', 'ownFds', 'disk', 'checks'];
 // Memory is sampled seldom, so as not to slow a command. A short one would slip through, and gets a run of its own.
 const SAMPLING = { seldom: 25, often: 1, shortSeconds: 1.5 };
 

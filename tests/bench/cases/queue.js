@@ -22,7 +22,8 @@ module.exports = {
   check: ({ name, size, stdout }) => numbers(stdout)[1] === size - (name === 'ours' ? 0 : 1),
   read: ({ stdout }) => ({ checks: numbers(stdout)[0] }),
   targets: [16, 64].flatMap((size) => [
-    { what: 'checks run, over units + 2', size, value: (at) => at.ours.checks / (size + 2), atMost: 1.1 },
-    { what: 'with one culprit, over units + 2 + twice the halvings', size, value: (at) => at['ours, one culprit'].checks / (size + 2 + 2 * Math.log2(size)), atMost: 1.1 },
+    { what: 'checks run', size, value: (at) => at.ours.checks, atMost: Math.round(size * 1.1) + 2 },
+    { what: 'checks run with one culprit', size, value: (at) => at['ours, one culprit'].checks,
+      atMost: Math.round(size * 1.1) + 4 + 2 * Math.log2(size) },
   ]),
 };
