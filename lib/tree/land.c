@@ -107,6 +107,17 @@ static UcxChange *ignored_files(const UcxTree *tree, const char *dir)
     return fitting;
 }
 
+/* Ancestors that worked side by side may have edited one file, and only the whole has it with the edits of both. */
+static UcxChange *ending_as(const UcxChange *change, const UcxChange *whole)
+{
+    UcxChange *ended = ucx_change_new();
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i], *last = ucx_change_find(whole, edit->path);
+        ucx_change_add(ended, edit->path, &edit->before, last ? &last->after : &edit->after);
+    }
+    return ended;
+}
+
 /* The unit's change from its nearest ancestor that is in the tree, without the edits in `in` and those that are left
  * of the ancestors in between. `carried` gets those ancestors. */
 static UcxChange *rest_of_chain(const UcxLander *lander, const UcxTree *tree, const UcxChangeFile *kept,
@@ -115,13 +126,20 @@ static UcxChange *rest_of_chain(const UcxLander *lander, const UcxTree *tree, co
     g_autoptr(GStrvBuilder) between = g_strv_builder_new();
     g_autoptr(UcxChange) rest = ucx_change_without(kept->own, in);
     gboolean partly_in = FALSE, readable = TRUE;
+    g_autoptr(GHashTable) behind = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     UCX_EACH_STRING (dir, kept->ancestors) {
+        if (g_hash_table_contains(behind, dir))
+            continue;
         g_auto(UcxPresence) presence = {0};
         g_auto(UcxChangeFile) earlier = {0};
         read_presence(&presence, lander, tree, dir);
         partly_in |= presence.whole || presence.in->len;
-        if (presence.whole)
+        if (presence.whole && !ucx_change_file_load(&earlier, dir))
             break;
+        UCX_EACH_STRING (older, earlier.ancestors)
+            g_hash_table_add(behind, g_strdup(older));
+        if (presence.whole)
+            continue;
         g_strv_builder_add(between, dir);
         readable = readable && ucx_change_file_load(&earlier, dir);
         if (readable) {
@@ -130,7 +148,7 @@ static UcxChange *rest_of_chain(const UcxLander *lander, const UcxTree *tree, co
         }
     }
     *carried = g_strv_builder_end(between);
-    return partly_in && readable ? g_steal_pointer(&rest) : ucx_change_without(kept->whole, in);
+    return partly_in && readable ? ending_as(rest, kept->whole) : ucx_change_without(kept->whole, in);
 }
 
 /* Sets `*change` to what landing the unit would merge, or leaves it NULL if there is nothing to do. */
