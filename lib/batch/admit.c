@@ -47,6 +47,7 @@ void ucx_entry_free(UcxEntry *entry)
     g_clear_handle_id(&entry->timer, g_source_remove);
     ucx_fd_clear(&entry->slot);
     g_clear_pointer(&entry->checks, g_ref_string_release);
+    g_slist_free(entry->after);
     g_free(entry->id);
     g_free(entry);
 }
@@ -60,18 +61,35 @@ void ucx_forecast_free(UcxForecast *forecast)
     g_free(forecast);
 }
 
-/* Settles what depends on the run and on the unit that it follows, whose change it must find and may carry. */
-static void choose_isolation(const UcxRun *run, UcxUnit *unit, const UcxEntry *after)
+gboolean ucx_entry_stands_apart(const UcxEntry *entry)
 {
-    gboolean is_auto = g_str_equal(unit->isolation, "auto"), follows = after && after->isolated && !after->direct;
+    return entry->isolated && !entry->direct;
+}
+
+gboolean ucx_entry_must_wait(const UcxEntry *entry)
+{
+    for (const GSList *link = entry->after; link; link = link->next)
+        if (((UcxEntry *)link->data)->state != UCX_ENTRY_DONE)
+            return TRUE;
+    return FALSE;
+}
+
+/* Settles what depends on the run and on the units that it follows, whose changes it must find and may carry. */
+static void choose_isolation(const UcxRun *run, UcxUnit *unit, const GSList *after)
+{
+    gboolean is_auto = g_str_equal(unit->isolation, "auto"), follows = FALSE, held_back = FALSE;
+    for (; after; after = after->next) {
+        const UcxEntry *earlier = after->data;
+        follows |= ucx_entry_stands_apart(earlier);
+        held_back |= ucx_entry_stands_apart(earlier) && !earlier->lands && !earlier->interim;
+    }
     if (is_auto || (follows && unit->origin[UCX_SET_ISOLATION] != UCX_FROM_UNIT))
         ucx_settings_set(unit, UCX_SET_ISOLATION,
                          follows || (ucx_unit_writes(unit) && !run->in_place) ? "worktree"
                                                                               : ucx_unit_lone_isolation(unit),
                          UCX_FROM_RUN, NULL);
     /* A reader has nothing of its own to land, so it does not land what was held back. */
-    if (follows && !after->lands && !after->interim && !ucx_unit_writes(unit) &&
-        unit->origin[UCX_SET_APPLY] != UCX_FROM_UNIT)
+    if (held_back && !ucx_unit_writes(unit) && unit->origin[UCX_SET_APPLY] != UCX_FROM_UNIT)
         ucx_settings_set(unit, UCX_SET_APPLY, "0", UCX_FROM_RUN, NULL);
 }
 
@@ -97,8 +115,9 @@ static gboolean add_predecessor(const UcxRun *run, GString *follows, const char 
 static char *predecessors(const UcxRun *run, const UcxUnit *unit, GError **error)
 {
     g_autoptr(GString) follows = g_string_new(NULL);
-    if (unit->after && !add_predecessor(run, follows, "after", unit->after, error))
-        return NULL;
+    UCX_EACH_STRING (id, unit->after)
+        if (!add_predecessor(run, follows, "after", id, error))
+            return NULL;
     UCX_EACH_STRING (id, unit->needs)
         if (!add_predecessor(run, follows, "needs", id, error))
             return NULL;
@@ -218,7 +237,9 @@ UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, co
         ucx_json_set(own, "schema", ucx_settings_value(unit, UCX_SET_SCHEMA));
     UcxEntry *entry = ucx_entry_new(run, kind, unit->id);
     ucx_json_set(own, "id", cJSON_CreateString(entry->id));
-    entry->after = unit->after ? g_hash_table_lookup(run->entries, unit->after) : NULL;
+    UCX_EACH_STRING (id, unit->after)
+        if (!g_slist_find(entry->after, g_hash_table_lookup(run->entries, id)))
+            entry->after = g_slist_append(entry->after, g_hash_table_lookup(run->entries, id));
     choose_isolation(run, unit, entry->after);
     describe(entry, unit);
     entry->hash = kind == UCX_ORDER_UNIT ? ucx_reuse_hash(run->reuse, run->settings->cwd, unit, follows) : NULL;
@@ -238,10 +259,15 @@ void ucx_entry_announce(UcxEntry *entry)
     if (entry->forced)
         ucx_run_record_unit(entry, (UcxEvent){.event = UCX_EVENT_UNIT_FORCED, .n = entry->forced});
     ucx_run_count_in_phase(entry->run, entry->phase, 1);
+    g_autofree char **after = g_new0(char *, g_slist_length(entry->after) + 2);
+    char **next = after;
+    for (const GSList *link = entry->after; link; link = link->next)
+        *next++ = ((UcxEntry *)link->data)->id;
     ucx_run_record_unit(entry, (UcxEvent){.event = UCX_EVENT_UNIT_QUEUED,
                                           .label = entry->label,
                                           .phase = entry->phase,
-                                          .after = entry->after ? entry->after->id : NULL,
+                                          .after = after[0],
+                                          .also_after = after[1] ? after + 1 : NULL,
                                           .needs = entry->needs,
                                           .hash = entry->hash});
 }
@@ -258,9 +284,12 @@ void ucx_entry_let_in(UcxEntry *entry)
         ucx_entry_give_up(entry, UCX_STATUS_SKIPPED, UCX_REASON_BUDGET, message);
     } else if (entry->reused && entry->kind == UCX_ORDER_UNIT && !run->settings->dry_run) {
         ucx_entry_settle(entry, entry->earlier);
-    } else if (entry->after && entry->after->state != UCX_ENTRY_DONE) {
-        run->landing.due |= entry->after->state == UCX_ENTRY_PASSED;
-        entry->after->followers = g_slist_prepend(entry->after->followers, entry);
+    } else if (ucx_entry_must_wait(entry)) {
+        for (const GSList *link = entry->after; link; link = link->next) {
+            UcxEntry *earlier = link->data;
+            run->landing.due |= earlier->state == UCX_ENTRY_PASSED;
+            earlier->followers = g_slist_prepend(earlier->followers, entry);
+        }
         ucx_entry_move(entry, UCX_ENTRY_FOLLOWING);
     } else {
         ucx_entry_move(entry, UCX_ENTRY_READY);

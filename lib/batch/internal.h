@@ -30,7 +30,7 @@ typedef struct {
 /* queue.c has the diagram. */
 typedef enum {
     UCX_ENTRY_NEW,
-    UCX_ENTRY_FOLLOWING, /* until the unit that it is `after` ends */
+    UCX_ENTRY_FOLLOWING, /* until the units that it is `after` end */
     UCX_ENTRY_READY,
     UCX_ENTRY_DELAYED,    /* until its retry is due */
     UCX_ENTRY_CONFLICTED, /* until all others have ended */
@@ -58,8 +58,7 @@ struct UcxEntry {
     char *label, *phase, *item, *hash;
     GStrv needs;
     gint64 stage;
-    UcxEntry *after;
-    GSList *followers;
+    GSList *after, *followers; /* of UcxEntry */
     UcxForecast *forecast;
     UcxResult *earlier; /* to reuse; or of its last attempt, should it not get another */
     gint64 edited;      /* the N of a failed execution whose edits are still in the tree */
@@ -172,6 +171,8 @@ UcxEntry *ucx_entry_new(UcxRun *run, UcxOrderKind kind, const char *id);
 UcxEntry *ucx_entry_from(UcxRun *run, UcxOrderKind kind, const cJSON *fields, const char *where, GError **error);
 UcxUnit *ucx_entry_unit(const UcxEntry *entry, GError **error);
 gboolean ucx_entry_is_called(const UcxEntry *entry, const char *name); /* by its id, label or item */
+gboolean ucx_entry_stands_apart(const UcxEntry *entry);                /* a follower finds its change in its patch */
+gboolean ucx_entry_must_wait(const UcxEntry *entry);                   /* for one that it follows */
 void ucx_entry_let_in(UcxEntry *entry);
 void ucx_entry_announce(UcxEntry *entry);
 void ucx_entry_shrink(UcxEntry *entry);

@@ -43,13 +43,20 @@ void ucx_landing_queue_uphold(UcxEntry *entry)
 /* A unit may well outdate the check of one that it follows. */
 static void outdate(GQueue *all, const UcxEntry *entry)
 {
-    for (const UcxEntry *earlier = entry->after; earlier; earlier = earlier->after)
-        for (GList *link = all->head; link; link = link->next)
-            if (((Standing *)link->data)->owner == earlier) {
-                standing_free(link->data);
-                g_queue_delete_link(all, link);
-                break;
-            }
+    if (!entry->after || !all->head)
+        return;
+    g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
+    for (GQueue left = {.head = NULL}; entry; entry = g_queue_pop_head(&left))
+        for (const GSList *link = entry->after; link; link = link->next)
+            if (g_hash_table_add(earlier, link->data))
+                g_queue_push_tail(&left, link->data);
+    for (GList *link = all->head, *next; link; link = next) {
+        next = link->next;
+        if (g_hash_table_contains(earlier, ((Standing *)link->data)->owner)) {
+            standing_free(link->data);
+            g_queue_delete_link(all, link);
+        }
+    }
 }
 
 static void add_checks(cJSON *all, const char *checks)

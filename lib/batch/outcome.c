@@ -66,7 +66,7 @@ void ucx_entry_settle(UcxEntry *entry, UcxResult *outcome)
         count(entry, &result);
     }
     for (GSList *link = entry->followers; link; link = link->next)
-        if (((UcxEntry *)link->data)->state == UCX_ENTRY_FOLLOWING)
+        if (((UcxEntry *)link->data)->state == UCX_ENTRY_FOLLOWING && !ucx_entry_must_wait(link->data))
             ucx_entry_move(link->data, UCX_ENTRY_READY);
     ucx_entry_shrink(entry);
 }

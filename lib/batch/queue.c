@@ -108,13 +108,23 @@ static void show_plan(UcxEntry *entry)
         ucx_json_add_string(plan, "source", answer->text ? answer->text : ucx_origin_name(unit->origin[UCX_SET_MODEL]));
         ucx_json_add_string(plan, "sandbox", unit->sandbox);
         ucx_json_add_string(plan, "isolation", unit->isolation);
+        ucx_json_set(plan, "after", unit->after ? ucx_json_from_list(unit->after) : NULL);
     }
     ucx_json_add_string(plan, "label", entry->label);
+    ucx_json_add_string(plan, "verify", unit && !entry->reused ? unit->verify : NULL);
     if (run->up)
         ucx_writer_json(run->up, plan);
     else
         ucx_results_plan(run->output, plan);
     ucx_entry_settle(entry, &(UcxResult){.status = UCX_STATUS_OK});
+}
+
+static const UcxEntry *failed_before(const UcxEntry *entry)
+{
+    for (const GSList *link = entry->after; link; link = link->next)
+        if (((UcxEntry *)link->data)->status != UCX_STATUS_OK)
+            return link->data;
+    return NULL;
 }
 
 /* Ends a ready entry that is not to run. */
@@ -124,8 +134,8 @@ static gboolean turn_away(UcxRun *run, UcxEntry *entry)
     gboolean foreseen = !forecast || (forecast->known && !(run->whole && run->unknown));
     if (run->stop.reason && (entry->kind == UCX_ORDER_UNIT || (run->stop.status && entry->kind == UCX_ORDER_CHECK))) {
         ucx_entry_give_up(entry, UCX_STATUS_SKIPPED, run->stop.reason, run->stop.message);
-    } else if (entry->after && entry->after->status != UCX_STATUS_OK && !entry->looks) {
-        g_autofree char *message = g_strdup_printf("it follows %s, which is not ok", entry->after->id);
+    } else if (failed_before(entry) && !entry->looks) {
+        g_autofree char *message = g_strdup_printf("it follows %s, which is not ok", failed_before(entry)->id);
         ucx_entry_give_up(entry, UCX_STATUS_SKIPPED, UCX_REASON_DEPENDENCY, message);
     } else if (forecast && forecast->answer.error) {
         ucx_entry_give_up(entry, UCX_STATUS_FAILED, UCX_REASON_INVALID, forecast->answer.error);

@@ -240,7 +240,7 @@ static void take_landing(UcxRun *run, const cJSON *json)
     const char *name = ucx_json_string(json, "id");
     UcxEntry *entry = ucx_entry_new(run, UCX_ORDER_LAND, name && *name && ucx_unit_id_is_valid(name) ? name : "land");
     entry->n = unit ? unit->n : ++run->last_n;
-    entry->after = unit;
+    entry->after = unit ? g_slist_append(NULL, unit) : NULL;
     entry->writes = TRUE;
     entry->checks = unit && unit->checks ? g_ref_string_acquire(unit->checks) : NULL;
     run->landing.due = TRUE;

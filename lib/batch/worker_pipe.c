@@ -45,12 +45,25 @@ static void give_landing(UcxEntry *entry)
         &(UcxOrder){.kind = UCX_ORDER_LAND, .id = entry->id, .fields = fields, .dir = dir, .look = entry->looks});
 }
 
+static GStrv dirs_to_build_on(const UcxEntry *entry)
+{
+    g_autoptr(GStrvBuilder) dirs = g_strv_builder_new();
+    for (const GSList *link = entry->isolated ? entry->after : NULL; link; link = link->next) {
+        const UcxEntry *earlier = link->data;
+        g_autofree char *dir = dir_of(entry->run, ucx_entry_stands_apart(earlier) ? earlier->n : 0);
+        if (dir)
+            g_strv_builder_add(dirs, dir);
+    }
+    return g_strv_builder_end(dirs);
+}
+
 static void give_work(UcxEntry *entry, const UcxUnit *unit)
 {
     UcxRun *run = entry->run;
     g_autoptr(cJSON) fields = ucx_settings_to_json(unit, UCX_USE_FIELD, UCX_FROM_SAVED);
-    gboolean continues = entry->after && entry->after->isolated && !entry->after->direct && entry->isolated;
-    g_autofree char *dir = dir_of(run, entry->n), *after_dir = dir_of(run, continues ? entry->after->n : 0);
+    g_auto(GStrv) after_dirs = dirs_to_build_on(entry);
+    gboolean joins = entry->after && entry->after->next;
+    g_autofree char *dir = dir_of(run, entry->n);
     g_autofree char *earlier_dir = dir_of(run, entry->rework ? 0 : entry->edited);
     gboolean has_own = entry->rework || ucx_file_size(dir, UCX_FILE_CHECKPOINT);
     g_autofree char *prior_dir = dir_of(run, has_own ? entry->n : entry->prior);
@@ -60,7 +73,8 @@ static void give_work(UcxEntry *entry, const UcxUnit *unit)
                                           .fields = fields,
                                           .text = entry->told,
                                           .dir = dir,
-                                          .after_dir = after_dir,
+                                          .after_dir = joins ? NULL : after_dirs[0],
+                                          .joined_dirs = joins && after_dirs[0] ? after_dirs : NULL,
                                           .earlier_dir = earlier_dir,
                                           .prior_dir = prior_dir,
                                           .lone = run->input_ended && run->admitted == 1,

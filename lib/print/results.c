@@ -83,13 +83,18 @@ void ucx_results_plan(UcxResults *output, const cJSON *plan)
         return;
     }
     g_autoptr(GString) words = g_string_new(NULL);
+    g_auto(GStrv) after = ucx_json_to_list(ucx_json_get(plan, "after"));
+    g_autofree char *earlier = after ? g_strjoinv(",", after) : NULL;
     UCX_EACH_JSON (member, plan)
         if (cJSON_IsString(member) && !g_str_equal(member->string, "kind"))
             g_string_append_printf(words,
-                                   g_str_equal(member->string, "source")  ? "(%s) "
-                                   : g_str_equal(member->string, "label") ? "\"%s\" "
-                                                                          : "%s ",
+                                   g_str_equal(member->string, "source")   ? "(%s) "
+                                   : g_str_equal(member->string, "verify") ? "`%s` "
+                                   : g_str_equal(member->string, "label")  ? "\"%s\" "
+                                                                           : "%s ",
                                    member->valuestring);
+    if (earlier)
+        g_string_append_printf(words, "after %s", earlier);
     g_autofree char *line = ucx_text_line(words->str, UCX_MAX_RESULT_BYTES), *whole = g_strconcat(line, "\n", NULL);
     ucx_writer_text(output->out, whole);
 }

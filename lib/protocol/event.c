@@ -43,6 +43,7 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxEvent, label, TEXT),
     UCX_MEMBER(UcxEvent, phase, TEXT),
     UCX_MEMBER(UcxEvent, after, TEXT),
+    UCX_MEMBER(UcxEvent, also_after, LIST),
     UCX_MEMBER(UcxEvent, needs, LIST),
     UCX_MEMBER(UcxEvent, hash, TEXT),
     UCX_MEMBER(UcxEvent, model, TEXT),

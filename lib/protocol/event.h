@@ -12,7 +12,7 @@ typedef enum {
     UCX_EVENT_PHASE_PLANNED,    /* phase, text, units */
     UCX_EVENT_PHASE_STARTED,    /* phase */
     UCX_EVENT_PHASE_ENDED,      /* phase */
-    UCX_EVENT_UNIT_QUEUED,      /* label, phase, after, needs, hash */
+    UCX_EVENT_UNIT_QUEUED,      /* label, phase, after, also_after, needs, hash */
     UCX_EVENT_UNIT_STARTED,     /* model, effort, source; again after each retrying */
     UCX_EVENT_UNIT_USAGE,       /* model, effort, usage: the tokens of one reply; these alone add up to the total */
     UCX_EVENT_UNIT_REPAIRING,   /* reason, text */
@@ -45,6 +45,7 @@ typedef struct {
     char *run, *id;
     gint64 n; /* the unit's directory is units/N; a reused unit has the N of its first execution */
     char *label, *phase, *after, *hash;
+    GStrv also_after; /* `after` is the first unit that it follows, and these are the rest */
     GStrv needs;
     char *model, *effort, *source;
     UcxStatus status;

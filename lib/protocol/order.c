@@ -9,6 +9,7 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxOrder, fields, JSON),
     UCX_MEMBER(UcxOrder, dir, TEXT),
     UCX_MEMBER(UcxOrder, after_dir, TEXT),
+    UCX_MEMBER(UcxOrder, joined_dirs, LIST),
     UCX_MEMBER(UcxOrder, earlier_dir, TEXT),
     UCX_MEMBER(UcxOrder, prior_dir, TEXT),
     UCX_MEMBER(UcxOrder, model, TEXT),

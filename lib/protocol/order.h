@@ -34,6 +34,7 @@ typedef struct {
 
     /* unit */
     char *dir, *after_dir;
+    GStrv joined_dirs; /* in place of `after_dir`, for a unit that follows several */
     char *earlier_dir; /* of a failed attempt whose edits are still in the user's tree */
     char *prior_dir;   /* of the attempt to go on from, which may be its own */
     gboolean lone;     /* the run's only unit: a parent to fork from would cost more than it saves */

@@ -30,6 +30,7 @@ static UcxWorkspace *open_workspace(UcxShared *shared, const UcxUnit *unit, cons
         .since = order->since,
         .setup = unit->setup,
         .after_dir = order->after_dir,
+        .joined_dirs = order->joined_dirs,
         .earlier_dir = order->earlier_dir,
         .rebase = order->rework,
         .again = more->again,

@@ -70,7 +70,7 @@ static gboolean check_room(const UcxCaps *gate, GError **error)
 static void number_repeat(UcxCaps *gate, cJSON *fields, const UcxUnit *unit)
 {
     g_autoptr(cJSON) content = ucx_settings_to_json(unit, UCX_USE_ANSWER, UCX_FROM_UNIT);
-    ucx_json_add_string(content, "after", unit->after);
+    ucx_json_set(content, "after", ucx_json_from_list(unit->after));
     ucx_json_set(content, "needs", ucx_json_from_list(unit->needs));
     g_autofree char *text = ucx_json_print(content);
     char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);

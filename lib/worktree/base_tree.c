@@ -1,5 +1,7 @@
 #include "worktree/base_tree.h"
 
+#include "base/error.h"
+#include "base/text.h"
 #include "tree/land.h"
 #include "tree/merge_edit.h"
 #include "tree/origin.h"
@@ -16,7 +18,8 @@ static GStrv chain(const char *dir, GStrv ancestors)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, dir);
-    g_strv_builder_addv(builder, (const char **)ancestors);
+    UCX_EACH_STRING (ancestor, ancestors)
+        g_strv_builder_add(builder, ancestor);
     return g_strv_builder_end(builder);
 }
 
@@ -43,9 +46,57 @@ static UcxListing *before_attempt(UcxTree *tree, const char *dir, const UcxListi
     return back ? ucx_merger_into(&merger, today, back, NULL) : NULL;
 }
 
+static gboolean can_follow(UcxTree *tree, const char *dir, UcxChangeFile *kept)
+{
+    return ucx_change_file_load(kept, dir) && !kept->in_place && ucx_origin_is_of(tree, dir, kept->root, TRUE);
+}
+
+/* Merges each unit of a chain by its own edits, the earliest first, so that one which two chains share goes in once. */
+static gboolean join_chain(UcxStart *start, UcxTree *tree, GStrv dirs, GError **error)
+{
+    for (guint i = g_strv_length(dirs); i--;) {
+        g_auto(UcxChangeFile) kept = {0};
+        g_auto(UcxPresence) presence = {0};
+        if (ucx_list_has(start->ancestors, dirs[i]))
+            continue;
+        if (!ucx_change_file_load(&kept, dirs[i]))
+            return ucx_fail(error, UCX_EXIT_FAILED, "%s/%s is missing or damaged", dirs[i], UCX_FILE_CHANGE);
+        ucx_presence_read(&presence, tree, dirs[i], NULL);
+        g_autoptr(UcxChange) rest = ucx_change_without(kept.own, presence.in);
+        g_autoptr(UcxListing) merged = ucx_merge_into(tree, start->files, rest, UCX_MERGE_PLAIN, error);
+        if (!merged) {
+            g_prefix_error(error, "the units that it follows do not merge: ");
+            return FALSE;
+        }
+        ucx_listing_set(&start->files, merged);
+        g_auto(GStrv) earlier = start->ancestors;
+        start->ancestors = chain(dirs[i], earlier);
+    }
+    return TRUE;
+}
+
+static gboolean join(UcxStart *start, UcxTree *tree, GStrv dirs, UcxListing *today, GError **error)
+{
+    start->base = g_ptr_array_ref(today);
+    start->files = g_ptr_array_ref(today);
+    UCX_EACH_STRING (dir, dirs) {
+        g_auto(UcxChangeFile) kept = {0};
+        if (!can_follow(tree, dir, &kept) || ucx_land_is_in_tree(tree, dir))
+            continue;
+        g_auto(GStrv) carried = NULL;
+        g_autoptr(UcxChange) pending = ucx_land_unlanded(tree, dir, &carried, error);
+        g_auto(GStrv) unlanded = chain(dir, carried);
+        if (!pending || !join_chain(start, tree, unlanded, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,
                             GError **error)
 {
+    if (spec->isolated && spec->joined_dirs)
+        return join(start, tree, spec->joined_dirs, today, error);
     g_auto(UcxChangeFile) kept = {0};
     if (!spec->isolated && spec->again && spec->dir && ucx_change_file_load(&kept, spec->dir))
         start->base = ucx_objects_get_listing(tree->objects, kept.base, today);
@@ -56,8 +107,7 @@ gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSp
         start->files = g_ptr_array_ref(today);
         return TRUE;
     }
-    gboolean follows = spec->isolated && spec->after_dir && ucx_change_file_load(&kept, spec->after_dir) &&
-                       !kept.in_place && ucx_origin_is_of(tree, spec->after_dir, kept.root, TRUE);
+    gboolean follows = spec->isolated && spec->after_dir && can_follow(tree, spec->after_dir, &kept);
     if (follows && !spec->rebase && follow(start, tree, &kept, spec->after_dir, today))
         return TRUE;
     if (!start->base)

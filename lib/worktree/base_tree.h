@@ -1,4 +1,4 @@
-/* Where a unit starts: today's tree, the tree that an earlier unit left, or the one merged into the other. */
+/* Where a unit starts: today's tree, the tree that an earlier unit left, or earlier units merged into today's. */
 #pragma once
 #include "tree/change_file.h"
 #include "tree/internal.h"
@@ -15,7 +15,7 @@ typedef struct {
 void ucx_start_clear(UcxStart *start);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxStart, ucx_start_clear)
 
-/* Fills a zeroed start as the spec's `after_dir`, `rebase`, `again` and `earlier_dir` say. Where the listings that
- * those name are no longer stored, it builds on `today`. */
+/* Fills a zeroed start as the spec's `after_dir`, `joined_dirs`, `rebase`, `again` and `earlier_dir` say. Where the
+ * listings that those name are no longer stored, it builds on `today`. */
 gboolean ucx_base_tree_find(UcxStart *start, UcxTree *tree, const UcxWorkspaceSpec *spec, UcxListing *today,
                             GError **error);

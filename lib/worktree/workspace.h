@@ -17,6 +17,7 @@ typedef struct {
     gboolean direct;         /* if isolated, its new ignored files land too */
     gboolean warms;          /* it is the baseline check, whose output later units may start from */
     const char *after_dir;   /* if isolated, start from what the unit of that directory left */
+    GStrv joined_dirs;       /* or from today's tree with what those units have yet to land */
     gboolean rebase;         /* put what `after_dir`'s chain has yet to land on today's tree */
     gboolean again;          /* in place, after a crash: keep the base recorded in `dir` */
     const char *earlier_dir; /* what the attempt of that directory left in the user's tree counts as this one's too */

@@ -68,7 +68,7 @@ export class Run {
     if (/repairing|escalated|retrying/.test(event.event)) unit.notes.push(event);
     switch (event.event) {
       case 'unit.queued':
-        unit.parents = [...new Set([event.after, ...(event.needs ?? [])])].filter(Boolean);
+        unit.parents = [...new Set([event.after, ...(event.also_after ?? []), ...(event.needs ?? [])])].filter(Boolean);
         return Object.assign(unit, { label: event.label, phase: event.phase });
       case 'unit.started':
         return this.#enter(unit);
