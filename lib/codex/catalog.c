@@ -80,6 +80,14 @@ GStrv ucx_catalog_lanes(void)
     return g_key_file_get_groups(lanes, NULL);
 }
 
+GStrv ucx_catalog_models(const UcxCatalog *catalog)
+{
+    GStrv names = g_new0(char *, catalog->models->len + 1);
+    for (guint i = 0; i < catalog->models->len; i++)
+        names[i] = g_strdup(((Model *)catalog->models->pdata[i])->name);
+    return names;
+}
+
 const char *ucx_catalog_lane(const UcxCatalog *catalog, const char *lane)
 {
     if (g_hash_table_contains(catalog->pins, lane))

@@ -13,6 +13,9 @@ void ucx_catalog_add(UcxCatalog *catalog, const cJSON *models);
 /* The names of the lanes. The caller frees them. */
 GStrv ucx_catalog_lanes(void);
 
+/* The names of the listed models. The caller frees them. */
+GStrv ucx_catalog_models(const UcxCatalog *catalog);
+
 /* The model of a lane, which belongs to the catalog; NULL if `lane` is none or no model fits it. */
 const char *ucx_catalog_lane(const UcxCatalog *catalog, const char *lane);
 
