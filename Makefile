@@ -10,7 +10,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 have = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo $1)
 JSC := $(firstword $(foreach p,javascriptcoregtk-4.1 javascriptcoregtk-4.0,$(call have,$p)))
 MHD := $(call have,libmicrohttpd)
-PACKAGES := glib-2.0 libcjson libgit2 $(JSC) $(MHD)
+PACKAGES := glib-2.0 libcjson libgit2 libcmark $(JSC) $(MHD)
 
 # A program whose library is missing is left out, with its part of lib/.
 LEFT_OUT := $(if $(JSC),,src/ucx-workflow.c lib/workflow/%) $(if $(MHD),,src/ucx-dash.c lib/dash/%)
