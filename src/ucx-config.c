@@ -1,11 +1,14 @@
 /* ucx-config: shows and changes the saved defaults. */
 #include "base/embedded.h"
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "config/vet.h"
 #include "settings/cli.h"
 #include "settings/defaults.h"
 #include "settings/defaults_edit.h"
+#include "settings/project.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -30,14 +33,22 @@ static void show_one(const UcxSettings *settings, UcxSettingId id, gboolean json
     ucx_json_print_line(record);
 }
 
+static char *project_here(gboolean to_be)
+{
+    g_autofree char *here = ucx_path_real(".", NULL);
+    return ucx_project_path(here, to_be);
+}
+
 static gboolean show(const UcxCli *cli, GError **error)
 {
-    g_autoptr(UcxSettings) settings = ucx_defaults_load(error);
+    g_autoptr(UcxSettings) settings = ucx_project_defaults(error);
     if (!settings)
         return FALSE;
-    g_autofree char *path = ucx_defaults_path();
+    g_autofree char *path = ucx_defaults_path(), *project = project_here(FALSE);
     if (!ucx_cli_switch(cli, "json"))
         printf("# %s\n", path);
+    if (!ucx_cli_switch(cli, "json") && project)
+        printf("# %s\n", project);
     for (UcxSettingId id = 0; id < UCX_SETTING_COUNT; id++)
         if (ucx_settings_table[id].uses & UCX_USE_SAVED)
             show_one(settings, id, ucx_cli_switch(cli, "json"));
@@ -47,7 +58,7 @@ static gboolean show(const UcxCli *cli, GError **error)
 static gboolean get(const UcxCli *cli, GError **error)
 {
     int id = ucx_defaults_find(cli->args[1], error);
-    g_autoptr(UcxSettings) settings = id >= 0 ? ucx_defaults_load(error) : NULL;
+    g_autoptr(UcxSettings) settings = id >= 0 ? ucx_project_defaults(error) : NULL;
     if (!settings)
         return FALSE;
     g_autofree char *text = ucx_settings_text(settings, id);
@@ -63,9 +74,16 @@ static gboolean set(const UcxCli *cli, GError **error)
     g_auto(GStrv) pair = cli->count == 3 ? g_strdupv(cli->args + 1) : g_strsplit(cli->args[1], "=", 2);
     if (g_strv_length(pair) != 2)
         return ucx_fail(error, UCX_EXIT_USAGE, "set needs a key and a value, as in: ucx-config set model cheap");
-    if (!ucx_saving_set(pair[0], pair[1], error))
+    int id = ucx_defaults_find(pair[0], error);
+    g_autofree char *project = ucx_cli_switch(cli, "project") ? project_here(TRUE) : NULL;
+    if (id < 0 || (!ucx_cli_switch(cli, "force") && !ucx_config_vet(id, pair[1], error)) ||
+        !ucx_saving_set(project, pair[0], pair[1], error))
         return FALSE;
-    g_autofree char *variable = ucx_setting_variable(ucx_defaults_find(pair[0], NULL));
+    g_autofree char *variable = ucx_setting_variable(id);
+    g_autoptr(UcxSettings) settings =
+        project || !(ucx_settings_table[id].uses & UCX_USE_PROJECT) ? NULL : ucx_project_defaults(NULL);
+    if (settings && settings->origin[id] == UCX_FROM_PROJECT && id != UCX_SET_PROTECT)
+        ucx_warn("saved, but this project's %s sets it too, which wins here", UCX_PROJECT_FILE);
     if (g_getenv(variable))
         ucx_warn("saved, but %s is set in the environment, which wins", variable);
     return TRUE;
@@ -73,7 +91,8 @@ static gboolean set(const UcxCli *cli, GError **error)
 
 static gboolean unset(const UcxCli *cli, GError **error)
 {
-    return ucx_saving_unset(cli->args[1], error);
+    g_autofree char *project = ucx_cli_switch(cli, "project") ? project_here(TRUE) : NULL;
+    return ucx_saving_unset(project, cli->args[1], error);
 }
 
 static gboolean import(const UcxCli *cli, GError **error)
@@ -107,6 +126,8 @@ static int run(const UcxCli *cli, GError **error)
 
 static const UcxOption options[] = {
     {"json", 0, NULL, "print a JSON line for each setting, with its variable and help"},
+    {"project", 0, NULL, "set, unset: change this project's " UCX_PROJECT_FILE},
+    {"force", 0, NULL, "set: save a model or an effort that Codex does not list"},
     {NULL, 0, NULL, NULL},
 };
 
@@ -115,7 +136,8 @@ static const UcxProgram program = {
     .summary = "show and change the saved defaults",
     .usage = "[show]\nget KEY\nset KEY VALUE\nunset KEY\nimport FILE\nprofile",
     .description = "A key is a setting's name (verify_timeout), its flag (verify-timeout) or its variable\n"
-                   "(ULTRACODEX_VERIFY_TIMEOUT). A flag beats the environment, which beats a saved default.\n"
+                   "(ULTRACODEX_VERIFY_TIMEOUT). A flag beats the environment, which beats a project's\n"
+                   "settings, which beat a saved default.\n"
                    "\n"
                    "import adds the valid lines of another file of defaults, except for keys that are saved already.\n"
                    "profile prints an optional Codex profile for workers.",

@@ -72,7 +72,7 @@ setup() {
 }
 
 @test "an import takes what is valid and not yet saved, and runs nothing" {
-    ucx-config set model mine
+    ucx-config set --force model mine
     printf 'ULTRACODEX_MODEL=theirs\nULTRACODEX_MAX=2\nWHAT=1\nULTRACODEX_MAX=3\nULTRACODEX_VERIFY=$(touch x)\n' >old.env
     run -0 ucx-config import old.env
     has "$output" 'old.env:3: left out'
@@ -85,4 +85,33 @@ setup() {
     ucx-config profile >"$HOME/.codex/ultracodex.config.toml"
     run -0 ucx-worker --sandbox read-only hello
     is "$(requests '[.body.text.verbosity, .body.reasoning.summary]')" '["low",null]'
+}
+
+@test "a model or an effort that Codex would not take is refused, with what it has" {
+    start_model
+    run -2 ucx-config set model chep
+    has "$output" 'did you mean "cheap"'
+    run -2 ucx-config set model gpt-6-lunna
+    has "$output" 'did you mean "gpt-6-luna"'
+    run -2 ucx-config set effort hihg
+    has "$output" 'has no effort "hihg"; it has low'
+    run -2 ucx-config set effort ultra
+    run -2 ucx-config set --project model chep
+    [[ ! -e $FILE && ! -e .agents ]]
+    ucx-config set effort low
+    ucx-config set model gpt-6-luna
+    ucx-config set model qwen3:8b
+    run -2 ucx-config set effort hihg
+    ucx-config set --force effort turbo
+    is "$(ucx-config get model) $(ucx-config get effort) $(requests)" 'qwen3:8b turbo 0'
+}
+
+@test "OpenAI's own provider has only the listed models, and with no Codex a plain slip is still caught" {
+    run -2 ucx-config set model sonnet
+    has "$output" 'Codex lists no model "sonnet"'
+    export CODEX_BIN=$HOME/none
+    run -2 ucx-config set model strnog
+    run -2 ucx-config set effort hihg
+    run -0 ucx-config set model sonnet
+    has "$output" 'Codex could not be asked'
 }

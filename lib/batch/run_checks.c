@@ -92,6 +92,8 @@ gboolean ucx_run_check_first(UcxRun *run, const UcxEntry *first)
 static const char *last_command(const UcxRun *run)
 {
     const UcxSettings *settings = run->settings;
+    if (settings->origin[UCX_SET_CHECK] == UCX_FROM_PROJECT)
+        return run->edited ? settings->check : NULL;
     if (settings->origin[UCX_SET_CHECK] != UCX_FROM_BUILT_IN)
         return settings->apply || run->edited ? settings->check : NULL;
     return run->landed > 1 && !settings->known_failures ? settings->verify : NULL;
@@ -114,8 +116,10 @@ static void on_last_outcome(UcxEntry *entry, const UcxResult *result)
     UcxRun *run = entry->run;
     run->last_check = UCX_CHECK_OVER;
     if (result->status == UCX_STATUS_OK) {
-        ucx_run_record(
-            run, (UcxEvent){.event = UCX_EVENT_CHECK_PASSED, .text = (char *)last_command(run), .ms = result->ms});
+        ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_CHECK_PASSED,
+                                       .text = (char *)last_command(run),
+                                       .ms = result->ms,
+                                       .reason = result->failing ? UCX_REASON_VERIFY : 0});
     } else if (result->reason == UCX_REASON_VERIFY && run->settings->fix_check && !run->mended && !run->stop.reason &&
                start_mending(run, result)) {
         run->mended = TRUE;

@@ -1,9 +1,11 @@
 #include "doctor/checkup.h"
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "settings/defaults.h"
+#include "settings/project.h"
 
 #include <stdio.h>
 
@@ -52,6 +54,27 @@ static UcxSettings *check_defaults(UcxCheckup *checkup)
     return settings;
 }
 
+static void check_project(UcxCheckup *checkup)
+{
+    g_autofree char *here = ucx_path_real(".", NULL), *path = ucx_project_path(here, FALSE);
+    g_autoptr(UcxSettings) settings = ucx_settings_copy(checkup->settings);
+    g_autoptr(GError) error = NULL;
+    if (!path)
+        return;
+    if (!ucx_project_apply(settings, checkup->settings, here, &error)) {
+        ucx_checkup_note(checkup, "project", UCX_HEALTH_FAILED, "mend that file", "%s", error->message);
+        return;
+    }
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (UcxSettingId id = 0; id < UCX_SETTING_COUNT; id++) {
+        g_autofree char *text = ucx_settings_text(settings, id), *word = ucx_text_quote(text);
+        if (ucx_settings_table[id].uses & UCX_USE_PROJECT && settings->origin[id] != UCX_FROM_BUILT_IN)
+            g_string_append_printf(values, "; %s=%s (%s)", ucx_settings_table[id].name, word,
+                                   ucx_origin_name(settings->origin[id]));
+    }
+    ucx_checkup_note(checkup, "project", UCX_HEALTH_OK, NULL, "%s%s", path, values->str);
+}
+
 int ucx_checkup_run(gboolean quick, gboolean brief, GError **error)
 {
     g_autofree char *scratch = g_dir_make_tmp("ucx-doctor-XXXXXX", error);
@@ -60,6 +83,7 @@ int ucx_checkup_run(gboolean quick, gboolean brief, GError **error)
     UcxCheckup checkup = {.brief = brief, .scratch = scratch};
     g_autoptr(UcxSettings) settings = check_defaults(&checkup);
     checkup.settings = settings;
+    check_project(&checkup);
     ucx_checkup_programs(&checkup);
     ucx_checkup_state(&checkup);
     gboolean available = ucx_checkup_codex(&checkup);

@@ -6,6 +6,7 @@
 #include "rights/claude_session.h"
 #include "rights/claude_writing.h"
 #include "settings/defaults.h"
+#include "settings/project.h"
 #include "settings/unit.h"
 #include "store/journal.h"
 #include "store/runs.h"
@@ -86,7 +87,7 @@ UcxSettings *ucx_launch_settings(const cJSON *flags, UcxSettings **granted, GErr
     if (!ucx_settings_apply(settings, flags, UCX_LAUNCH_FLAGS, UCX_FROM_FLAG, error) ||
         (dir && !ucx_settings_set(settings, UCX_SET_RESUME, ucx_runs_id(dir), UCX_FROM_FLAG, error)) ||
         !ucx_defaults_check_rights(settings, defaults, error) || !check(settings, error) ||
-        !keep_to_claude(settings, error))
+        !ucx_project_apply(settings, defaults, settings->cwd, error) || !keep_to_claude(settings, error))
         return NULL;
     if (granted)
         *granted = g_steal_pointer(&defaults);

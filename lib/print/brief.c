@@ -179,6 +179,9 @@ static char *totals(const UcxRunStatus *tally, const char *look)
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *tokens = ucx_text_count(tally->usage.input + tally->usage.output);
     g_autofree char *cached = ucx_text_count(tally->usage.cached), *time = ucx_text_duration(tally->ms);
+    g_autofree char *checked = tally->checked && !tally->kept ? ucx_text_line(tally->checked, 120) : NULL;
+    if (checked)
+        g_string_append_printf(text, "the whole was checked: `%s` passes on the tree as the run left it\n", checked);
     g_string_append_printf(text, "run %s %s: %d ok", tally->run, ucx_status_names[tally->status],
                            (int)(tally->ok - tally->interim));
     add_count(text, tally->interim, "earlier stages ok");

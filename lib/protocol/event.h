@@ -24,7 +24,7 @@ typedef enum {
     UCX_EVENT_RATE_LIMIT,       /* text, units (the new concurrency), ms (the wait) */
     UCX_EVENT_QUOTA,            /* reason (quota or auth), text, resets_at */
     UCX_EVENT_TREE_CHANGED,     /* text: the tree is not as the resumed run left it */
-    UCX_EVENT_CHECK_PASSED,     /* text (the command), ms */
+    UCX_EVENT_CHECK_PASSED,     /* text (the command), ms; reason, if only by excusing some failures */
     UCX_EVENT_LOG,              /* text */
     UCX_EVENT_HEARTBEAT,        /* ms, phase, units, running, ok, failed, usage */
     UCX_EVENT_UI_READY,         /* url */

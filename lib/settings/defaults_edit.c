@@ -5,12 +5,13 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "settings/defaults.h"
+#include "settings/project.h"
 
 #include <string.h>
 #include <sys/file.h>
 
 typedef struct {
-    const char *key;
+    const char *project, *key;
     int id;           /* -1 if `key` names no setting */
     const char *line; /* what to put for its lines; NULL for nothing */
     gboolean yields;  /* to a line that is there */
@@ -45,7 +46,10 @@ static char *edited(char *text, Edit *edit)
 /* The file may be a link into the user's dotfiles, which must stay one. */
 static gboolean apply(Edit *edit, GError **error)
 {
-    g_autofree char *named = ucx_defaults_path(), *path = ucx_path_real(named, NULL), *state = ucx_path_state(NULL);
+    if (edit->project && !ucx_project_check_place(edit->project, error))
+        return FALSE;
+    g_autofree char *named = edit->project ? g_strdup(edit->project) : ucx_defaults_path();
+    g_autofree char *path = ucx_path_real(named, NULL), *state = ucx_path_state(NULL);
     g_autofree char *dir = g_path_get_dirname(path), *name = g_path_get_basename(path);
     g_autofree char *lock_path = g_build_filename(state, "defaults.lock", NULL);
     if (!ucx_dir_make(state, error))
@@ -80,16 +84,17 @@ static char *checked_line(int id, const char *value, GError **error)
     return g_strconcat(variable, "=", word, NULL);
 }
 
-gboolean ucx_saving_set(const char *key, const char *value, GError **error)
+gboolean ucx_saving_set(const char *project, const char *key, const char *value, GError **error)
 {
     int id = ucx_defaults_find(key, error);
-    g_autofree char *line = id >= 0 ? checked_line(id, value, error) : NULL;
-    return line && apply(&(Edit){.key = key, .id = id, .line = line}, error);
+    g_autofree char *line =
+        id >= 0 && (!project || ucx_project_allows(id, value, error)) ? checked_line(id, value, error) : NULL;
+    return line && apply(&(Edit){.project = project, .key = key, .id = id, .line = line}, error);
 }
 
-gboolean ucx_saving_unset(const char *key, GError **error)
+gboolean ucx_saving_unset(const char *project, const char *key, GError **error)
 {
-    Edit edit = {.key = key, .id = ucx_defaults_find(key, NULL)};
+    Edit edit = {.project = project, .key = key, .id = ucx_defaults_find(key, NULL)};
     return apply(&edit, error) && (edit.found || ucx_defaults_find(key, error) >= 0);
 }
 

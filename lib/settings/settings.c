@@ -286,6 +286,7 @@ char *ucx_setting_variable(UcxSettingId id)
 
 const char *ucx_origin_name(UcxOrigin origin)
 {
-    static const char *const names[] = {"built-in", "saved default", "environment", "resumed run", "flag", "unit"};
+    static const char *const names[] = {"built-in",    "saved default", "project", "environment",
+                                        "resumed run", "flag",          "unit"};
     return names[origin];
 }

@@ -3,15 +3,16 @@
 #include "base/json.h"
 
 typedef enum {
-    UCX_USE_FIELD = 1 << 0,  /* a field of a unit */
-    UCX_USE_FLAG = 1 << 1,   /* a flag of the programs that start a run */
-    UCX_USE_OUTPUT = 1 << 2, /* a flag of the programs that print results */
-    UCX_USE_SAVED = 1 << 3,  /* a variable, and a saved default */
-    UCX_USE_KEPT = 1 << 4,   /* stays with a run when it is resumed */
-    UCX_USE_ANSWER = 1 << 5, /* affects the answer, so units that differ in it do not match on resume */
-    UCX_USE_LATE = 1 << 6,   /* but as a run's setting, changes only the unfinished units */
-    UCX_USE_RIGHT = 1 << 7,  /* only the environment or a saved default can grant it */
-    UCX_USE_SHORT = 1 << 8,  /* its variable starts with UCX_ */
+    UCX_USE_FIELD = 1 << 0,   /* a field of a unit */
+    UCX_USE_FLAG = 1 << 1,    /* a flag of the programs that start a run */
+    UCX_USE_OUTPUT = 1 << 2,  /* a flag of the programs that print results */
+    UCX_USE_SAVED = 1 << 3,   /* a variable, and a saved default */
+    UCX_USE_KEPT = 1 << 4,    /* stays with a run when it is resumed */
+    UCX_USE_ANSWER = 1 << 5,  /* affects the answer, so units that differ in it do not match on resume */
+    UCX_USE_LATE = 1 << 6,    /* but as a run's setting, changes only the unfinished units */
+    UCX_USE_RIGHT = 1 << 7,   /* only the environment or a saved default can grant it */
+    UCX_USE_SHORT = 1 << 8,   /* its variable starts with UCX_ */
+    UCX_USE_PROJECT = 1 << 9, /* a project's own file may set it */
 
     UCX_USE_RUN_FLAG = UCX_USE_FLAG | UCX_USE_KEPT,
     UCX_USE_RUN = UCX_USE_RUN_FLAG | UCX_USE_SAVED,
@@ -51,6 +52,7 @@ typedef enum {
 typedef enum {
     UCX_FROM_BUILT_IN,
     UCX_FROM_SAVED,
+    UCX_FROM_PROJECT,
     UCX_FROM_ENVIRONMENT,
     UCX_FROM_RUN, /* the run that is being resumed */
     UCX_FROM_FLAG,

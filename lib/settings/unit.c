@@ -10,6 +10,7 @@
 #include "rights/inputs.h"
 #include "schema/schema.h"
 #include "settings/defaults.h"
+#include "settings/project.h"
 
 #include <string.h>
 
@@ -159,6 +160,10 @@ UcxUnit *ucx_unit_new(const UcxSettings *run, const UcxSettings *granted, const 
         return NULL;
     if (!unit->cwd)
         unit->cwd = g_strdup(run->cwd);
+    if (!ucx_unit_writes(unit))
+        ucx_project_spare_reader(unit);
+    if (ucx_path_below(unit->cwd, run->cwd))
+        ucx_project_descend(unit, ucx_path_below(unit->cwd, run->cwd));
     if (!check_id(unit->id, error) || !check_prompt(unit, granted, error) || !check_images(unit, granted, error) ||
         !check_schema(unit->schema, error) || !check_writing(unit, error) || !check_commands(unit, error) ||
         !check_expectation(unit, error) || !check_proof(unit, error) ||

@@ -29,6 +29,7 @@ const UcxMember ucx_status_members[] = {
     UCX_MEMBER(UcxRunStatus, kept, INT),
     UCX_MEMBER(UcxRunStatus, held, INT),
     UCX_MEMBER(UcxRunStatus, tree_changed, BOOL),
+    UCX_MEMBER(UcxRunStatus, checked, TEXT),
     UCX_MEMBER_OF(UcxRunStatus, usage, STRUCT, ucx_usage_members),
     UCX_MEMBER(UcxRunStatus, model, TEXT),
     UCX_MEMBER(UcxRunStatus, source, TEXT),
@@ -95,6 +96,9 @@ void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset)
         break;
     case UCX_EVENT_PHASE_STARTED:
         replace(&tally->phase, event->phase);
+        break;
+    case UCX_EVENT_CHECK_PASSED:
+        replace(&tally->checked, event->reason ? NULL : event->text);
         break;
     case UCX_EVENT_TREE_CHANGED:
         tally->tree_changed = TRUE;

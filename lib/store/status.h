@@ -15,6 +15,7 @@ typedef struct {
     gint64 kept;           /* passing units whose change was not landed */
     gint64 held;           /* failed units that pass by their own changes to tests */
     gboolean tree_changed; /* between the last attempt and this one */
+    char *checked;         /* the command that passed outright on the whole tree, after the last landing */
     UcxUsage usage;
     char *model, *source; /* of the first unit that started, and where that choice came from */
     gint64 latest;        /* the time of the last event */
