@@ -89,3 +89,22 @@ refused() {
     run -0 ucx-batch --resume-from-run-id "$(ls "$STATE/runs")"
     is "$(field .reused)" true
 }
+
+@test "units may be arguments, which are checked whole" {
+    run -0 ucx-batch --dry-run $'{\n  "id": "a",\n  "prompt": "First"\n}' $'# a heading\nand more' '{name} is wrong' '修复登录'
+    is "$(field .label)" $'First\n# a heading and more\n{name} is wrong\n修复登录'
+    run -2 ucx-batch fix the parser
+    has "$output" 'argument:1: "fix" is one word; put each task in quotes'
+    run -2 ucx-batch 'a good one' README.md
+    has "$output" 'argument:2: "README.md" is a file'
+    run -2 ucx-batch 'a good one' '{"prompt":"a","verfy":"x"}'
+    has "$output" 'argument:2: unknown field "verfy"'
+    run -2 ucx-batch 'a good one' '{"prompt":"a"'
+    has "$output" 'argument:2: bad JSON'
+    run -2 ucx-batch 'my tasks.txt'
+    has "$output" 'No such file'
+    is "$(requests)" 0
+    run -0 ucx-batch '{"id":"a","prompt":"Alone"}'
+    run -0 ucx-job resume
+    is "$(field '[.id, .reused]')" '["a",true]'
+}

@@ -153,6 +153,10 @@ static void record_start(UcxRun *run, const char *program, char **args, gint64 p
     for (guint i = 0; args && args[i]; i++)
         cut[i] = ucx_text_cut(args[i], MAX_ARGUMENT);
     g_autoptr(cJSON) kept = ucx_settings_to_json(run->settings, UCX_USE_KEPT, UCX_FROM_SAVED);
+    /* A resume reads these again, so that they never pass for the user's own. */
+    for (UcxSettingId id = 0; id < UCX_SETTING_COUNT; id++)
+        if (run->settings->origin[id] == UCX_FROM_PROJECT)
+            ucx_json_set(kept, ucx_settings_table[id].name, NULL);
     ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_RUN_STARTED,
                                    .program = (char *)program,
                                    .args = cut,
@@ -234,22 +238,18 @@ static int see_through(Owner *owner)
     return stop->status ? stop->exit : !ok;
 }
 
-static char *task_as_line(const char *task, GError **error)
+static gboolean is_pipe(const char *path)
 {
-    g_autoptr(cJSON) fields = cJSON_CreateObject();
-    g_autofree char *text = ucx_text_decode(task, strlen(task), "the task", error);
-    cJSON_AddStringToObject(fields, "prompt", text ? text : "");
-    return text ? ucx_json_print(fields) : NULL;
+    struct stat info;
+    int found = g_str_equal(path, "-") ? fstat(STDIN_FILENO, &info) : stat(path, &info);
+    return found == 0 &&
+           (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode) || (g_str_equal(path, "-") && isatty(STDIN_FILENO)));
 }
 
 /* A pipe is streamed, unless the run is to outlive it or may only say whether all of it is good. */
 static gboolean is_stream(const UcxRun *run, const char *path)
 {
-    struct stat info;
-    int found = g_str_equal(path, "-") ? fstat(STDIN_FILENO, &info) : stat(path, &info);
-    return found == 0 &&
-           (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode) || (g_str_equal(path, "-") && isatty(STDIN_FILENO))) &&
-           !run->settings->detach && !run->settings->dry_run;
+    return is_pipe(path) && !run->settings->detach && !run->settings->dry_run;
 }
 
 static const char *name_of(const char *path)
@@ -261,12 +261,20 @@ static GPtrArray *read_whole(UcxRun *run, const UcxBatch *batch, GError **error)
 {
     g_autofree char *saved = ucx_path_state("runs", run->settings->resume, UCX_RUN_UNITS, NULL);
     const char *path = batch->path ? batch->path : saved;
-    gsize length = 0;
-    g_autofree char *bytes = batch->task ? task_as_line(batch->task, error) : ucx_file_read_bytes(path, &length, error);
+    g_autofree char *bytes = NULL;
+    UcxWholeInput input = {.order = batch->order};
+    if (batch->task || batch->units) {
+        input.bytes = bytes =
+            batch->task ? ucx_task_list_of_task(batch->task, error) : ucx_task_list_of_arguments(batch->units, error);
+        input.length = bytes ? strlen(bytes) : 0;
+        input.name = batch->task ? NULL : "argument";
+    } else {
+        input.bytes = bytes = ucx_file_read_bytes(path, &input.length, error);
+        input.name = name_of(path);
+        input.may_be_plan = batch->path && !is_pipe(path);
+    }
     run->whole = TRUE;
-    g_autoptr(GPtrArray) entries = bytes ? ucx_sources_whole(run, bytes, batch->task ? strlen(bytes) : length,
-                                                             batch->task ? NULL : name_of(path), error)
-                                         : NULL;
+    g_autoptr(GPtrArray) entries = bytes ? ucx_sources_whole(run, &input, error) : NULL;
     return entries && ucx_sources_save(run, entries, error) ? g_steal_pointer(&entries) : NULL;
 }
 
@@ -294,7 +302,7 @@ int ucx_batch_run(const UcxBatch *batch, GError **error)
     ucx_worker_pipe_start(run);
     UcxSources *feed = entries ? NULL : ucx_sources_stream(run, stream, name_of(batch->path));
     if (entries)
-        ucx_sources_let_in(run, entries, !batch->task && !batch->path);
+        ucx_sources_let_in(run, entries, !batch->task && !batch->units && !batch->path);
     int code = see_through(&owner);
     g_clear_pointer(&feed, ucx_sources_free);
     g_clear_pointer(&owner.signals, ucx_signals_free);

@@ -1,5 +1,6 @@
 /* Owns a run from its first record to its last. Both calls return the exit code. */
 #pragma once
+#include "batch/plan.h"
 #include "settings/cli.h"
 
 typedef struct {
@@ -8,8 +9,10 @@ typedef struct {
     const cJSON *flags;
     gboolean in_place; /* writing units work in the user's tree unless they say otherwise */
 
-    /* The input is `task`, else the file `path` ("-" is stdin), else what the resumed run saved. */
+    /* The input is `task`, else `units`, else the file `path` ("-" is stdin), else what the resumed run saved. */
     const char *task, *path;
+    char **units;
+    UcxPlanOrder order;
 } UcxBatch;
 
 /* Prints results for a user. */

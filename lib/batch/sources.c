@@ -55,15 +55,18 @@ static gboolean check_forced(const UcxRun *run, GPtrArray *entries, GError **err
     return TRUE;
 }
 
-GPtrArray *ucx_sources_whole(UcxRun *run, const char *bytes, gsize length, const char *name, GError **error)
+GPtrArray *ucx_sources_whole(UcxRun *run, const UcxWholeInput *input, GError **error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    UcxSources feed = {.run = run, .name = name, .entries = entries};
-    UcxTaskList *input = ucx_task_list_new(run->settings->cwd, check_unit, &feed);
-    ucx_task_list_text(input, bytes, length);
-    ucx_task_list_end(input);
+    UcxSources feed = {.run = run, .name = input->name, .entries = entries};
+    if (!input->may_be_plan ||
+        !ucx_plan_read(input->bytes, input->length, input->name, input->order, check_unit, &feed)) {
+        UcxTaskList *list = ucx_task_list_new(run->settings->cwd, check_unit, &feed);
+        ucx_task_list_text(list, input->bytes, input->length);
+        ucx_task_list_end(list);
+    }
     if (!feed.error && !entries->len)
-        ucx_fail(&feed.error, UCX_EXIT_USAGE, "%s has no task in it", name);
+        ucx_fail(&feed.error, UCX_EXIT_USAGE, "%s has no task in it", input->name);
     if (!feed.error && check_forced(run, entries, &feed.error))
         return g_steal_pointer(&entries);
     g_propagate_error(error, feed.error);

@@ -1,9 +1,18 @@
 /* Where a run's units come from: a file, a user's pipe, or a front end; and its control FIFO. */
 #pragma once
 #include "batch/internal.h"
+#include "batch/plan.h"
 
-/* Checks a whole task list and returns its entries, yet to be let in. Errors name `name` and the line. */
-GPtrArray *ucx_sources_whole(UcxRun *run, const char *bytes, gsize length, const char *name, GError **error);
+typedef struct {
+    const char *bytes;
+    gsize length;
+    const char *name; /* for errors; may be NULL */
+    gboolean may_be_plan;
+    UcxPlanOrder order;
+} UcxWholeInput;
+
+/* Checks a whole task list or plan and returns its entries, yet to be let in. Errors give its name and the line. */
+GPtrArray *ucx_sources_whole(UcxRun *run, const UcxWholeInput *input, GError **error);
 
 /* Saves those units for a resume; and lets them in, which ends the input. If they are `saved` ones of a stream
  * that was not all kept, one more result says so. */

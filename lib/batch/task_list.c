@@ -1,5 +1,6 @@
 #include "batch/task_list.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <limits.h>
@@ -27,8 +28,9 @@ UcxTaskList *ucx_task_list_new(const char *dir, UcxInputFunc func, gpointer data
         .dir = g_strdup(dir),
         .func = func,
         .data = data,
-        /* Nothing, a comment, a code fence or a rule; "#12 fix the crash" is a prompt. */
-        .markup = g_regex_new("^($|#(?!\\d)|//(\\s|$)|```\\w*$|[-=*_~]{3,}$)", 0, 0, NULL),
+        /* Nothing, a comment, a code fence, a rule or a ticked item; "#12 fix the crash" is a prompt. */
+        .markup =
+            g_regex_new("^($|#(?!\\d)|//(\\s|$)|```\\w*$|[-=*_~]{3,}$|\\|[-:| ]+$|[-*+] \\[[xX]\\] )", 0, 0, NULL),
         /* "[auth] fix login", "[ ] a to-do" and "{name} is wrong" are prompts; {prompt: ...} is meant as JSON. */
         .opens_json = g_regex_new("^(\\{\\s*+($|[\"'“]|\\}\\s*$|\\w+\\s*:)|\\[\\s*+($|[{\"]|\\[\\s*[[{\"]|\\]\\s*$))",
                                   0, 0, NULL),
@@ -182,4 +184,48 @@ void ucx_task_list_end(UcxTaskList *input)
     g_regex_unref(input->fragment);
     g_free(input->dir);
     g_free(input);
+}
+
+char *ucx_task_list_of_task(const char *task, GError **error)
+{
+    g_autoptr(cJSON) fields = cJSON_CreateObject();
+    g_autofree char *text = ucx_text_decode(task, strlen(task), "the task", error);
+    cJSON_AddStringToObject(fields, "prompt", text ? text : "");
+    return text ? ucx_json_print(fields) : NULL;
+}
+
+gboolean ucx_task_list_is_unit(const char *argument)
+{
+    return g_regex_match_simple("^\\s*\\{\\s*([\"'}]|\\w+\\s*:)", argument, G_REGEX_RAW, 0);
+}
+
+static char *argument_as_line(const char *argument, GError **error)
+{
+    if (ucx_task_list_is_unit(argument)) {
+        g_autofree char *text = ucx_text_decode(argument, strlen(argument), "the unit", error);
+        g_autoptr(cJSON) unit = text ? ucx_json_parse(text, -1, error) : NULL;
+        return unit ? ucx_json_print(unit) : NULL;
+    }
+    g_autofree char *shown = ucx_text_line(argument, 120);
+    if (g_file_test(argument, G_FILE_TEST_EXISTS) || g_str_equal(argument, "-"))
+        ucx_fail(error, UCX_EXIT_USAGE, "\"%s\" is a file; give one file of tasks, or the tasks themselves", shown);
+    else if (g_str_is_ascii(argument) && !strpbrk(argument, " \t\n"))
+        ucx_fail(error, UCX_EXIT_USAGE, "\"%s\" is one word; put each task in quotes", shown);
+    else
+        return ucx_task_list_of_task(argument, error);
+    return NULL;
+}
+
+char *ucx_task_list_of_arguments(char *const *arguments, GError **error)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (guint i = 0; arguments[i]; i++) {
+        g_autofree char *line = argument_as_line(arguments[i], error);
+        if (!line) {
+            g_prefix_error(error, "argument:%u: ", i + 1);
+            return NULL;
+        }
+        g_string_append_printf(lines, "%s\n", line);
+    }
+    return g_strdup(lines->str);
 }
