@@ -16,6 +16,9 @@
 //   read       ({ stdout }) => figures that the command measured itself: `wall`, `disk` or `checks`
 //   targets    [{ what, size, value: (at, all) => number, atMost or atLeast }], where `at.NAME` and `all[SIZE].NAME`
 //              have wall and cpu (s), pss and ownPss (MB), and ownFds; `own` is of the ucx- programs alone
+// A case that measures something other than time exports `title`, `sizes`, `unit` and `targets`, and with them:
+//   measure    async ({ size, home, sh, write, env }) => { NAME: figures }, in a scratch repository with the model started
+//   columns    { HEADING: (figures, at) => cell }
 // `rounds`, `repeat` and `commands` may be functions of the size. The exit code is 1 if a command failed.
 const { execFileSync, spawn, spawnSync } = require('child_process');
 const { once } = require('events');
@@ -89,6 +92,7 @@ async function measureSize(spec, size) {
   try {
     // Codex builds its databases at the first start in a home; no contestant should pay for that.
     if (model) scratch.tools.sh('codex exec warm </dev/null >/dev/null 2>&1');
+    if (spec.measure) return await spec.measure({ ...scratch.tools, home: scratch.home, env: scratch.options.env });
     await spec.prepare?.(scratch.tools);
     const commands = Object.entries(bySize(spec.commands, size)).filter(([, command]) => command);
     const samples = new Map(commands.map(([name]) => [name, []]));
@@ -112,10 +116,15 @@ async function runCase(name, verdicts) {
   const spec = require(`./cases/${name}.js`);
   const all = {};
   console.log(`\n### ${name}: ${spec.title}`);
-  header(spec.unit, 'Command', 'Wall', 'CPU', 'Peak PSS', 'Ours over it: wall', 'CPU', 'PSS');
+  if (spec.columns) header(spec.unit, 'Route', ...Object.keys(spec.columns));
+  else header(spec.unit, 'Command', 'Wall', 'CPU', 'Peak PSS', 'Ours over it: wall', 'CPU', 'PSS');
   for (const size of quick ? [spec.quick ?? spec.sizes[0]] : spec.sizes) {
     const at = all[size] = await measureSize(spec, size);
     for (const [who, cost] of Object.entries(at)) {
+      if (spec.columns) {
+        row(size, who, ...Object.values(spec.columns).map((cell) => figure(cell(cost, at))));
+        continue;
+      }
       const ratios = METRICS.slice(0, 3).map((metric) => (who === 'ours' ? '' : figure(at.ours[metric] / cost[metric])));
       row(size, who, time(cost.wall), time(cost.cpu), `${figure(cost.pss)} MB`, ...ratios);
     }
