@@ -42,6 +42,6 @@ END
 
 @test "every setting is in the manual" {
     while read -r name; do
-        grep -rqE "\b${name//_/[_-]}\b" "$UCX_ROOT/docs" --include='*.md' || fail "$name is not in docs/"
+        grep -rqE "\`(--|ULTRACODEX_|UCX_)?($name|${name//_/-}|${name^^})[\` =]" "$UCX_ROOT/docs" --include='*.md' || fail "$name is not in docs/"
     done < <(sed -nE 's/^SETTING\([A-Z_]+, ([a-z_]+),.*/\1/p' "$UCX_ROOT/lib/settings/settings.def")
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -104,24 +105,37 @@ gboolean ucx_dir_make(const char *path, GError **error)
     return g_mkdir_with_parents(path, 0700) == 0 || ucx_fail_errno(error, "cannot create %s", path);
 }
 
-gboolean ucx_dir_remove(const char *path, GError **error)
+static gboolean empty(int dir, const char *name)
+{
+    int inner = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *stream = inner < 0 ? NULL : fdopendir(inner);
+    gboolean emptied = stream != NULL;
+    for (const struct dirent *item; emptied && (item = readdir(stream));)
+        emptied =
+            g_str_equal(item->d_name, ".") || g_str_equal(item->d_name, "..") || ucx_dir_remove_at(inner, item->d_name);
+    int cause = errno;
+    if (stream)
+        closedir(stream);
+    else
+        ucx_fd_clear(&inner);
+    errno = cause;
+    return emptied;
+}
+
+gboolean ucx_dir_remove_at(int dir, const char *name)
 {
     struct stat info;
-    if (lstat(path, &info) != 0)
-        return errno == ENOENT || ucx_fail_errno(error, "cannot remove %s", path);
-    if (S_ISDIR(info.st_mode)) {
-        if ((info.st_mode & S_IRWXU) != S_IRWXU)
-            chmod(path, S_IRWXU); /* as Go leaves its module cache */
-        g_autoptr(GDir) dir = g_dir_open(path, 0, error);
-        if (!dir)
-            return FALSE;
-        for (const char *name; (name = g_dir_read_name(dir));) {
-            g_autofree char *child = g_build_filename(path, name, NULL);
-            if (!ucx_dir_remove(child, error))
-                return FALSE;
-        }
-    }
-    return remove(path) == 0 || errno == ENOENT || ucx_fail_errno(error, "cannot remove %s", path);
+    if (fstatat(dir, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT;
+    gboolean folder = S_ISDIR(info.st_mode);
+    if (folder && (info.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(dir, name, S_IRWXU, AT_SYMLINK_NOFOLLOW); /* as Go leaves its module cache */
+    return ((!folder || empty(dir, name)) && unlinkat(dir, name, folder ? AT_REMOVEDIR : 0) == 0) || errno == ENOENT;
+}
+
+gboolean ucx_dir_remove(const char *path, GError **error)
+{
+    return ucx_dir_remove_at(AT_FDCWD, path) || ucx_fail_errno(error, "cannot remove %s", path);
 }
 
 int ucx_file_lock(const char *path, int operation)

@@ -38,6 +38,9 @@ gboolean ucx_dir_make(const char *path, GError **error);
 /* Removes a file, or a folder with all in it, following no link. It is fine if there is none. */
 gboolean ucx_dir_remove(const char *path, GError **error);
 
+/* The same for `name` in an open folder. FALSE leaves the cause in errno. */
+gboolean ucx_dir_remove_at(int dir, const char *name);
+
 /* Opens or creates `path` and flocks it with `operation` (LOCK_EX, LOCK_SH, | LOCK_NB). Closing the descriptor
  * unlocks. -1 leaves the cause in errno: EWOULDBLOCK if another holds it. */
 int ucx_file_lock(const char *path, int operation);

@@ -1,16 +1,39 @@
 #include "base/git.h"
 
-#include "base/child.h"
 #include "base/error.h"
 #include "base/text.h"
 
 #include <stdarg.h>
 #include <string.h>
 
+enum { TIMEOUT_MS = 120000 };
+
+GStrv ucx_git_unpoint(GStrv environment)
+{
+    const char *const pointers[] = {"GIT_DIR",        "GIT_WORK_TREE",        "GIT_INDEX_FILE", "GIT_PREFIX",
+                                    "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE",  NULL};
+    UCX_EACH_STRING (name, pointers)
+        environment = g_environ_unsetenv(environment, name);
+    return environment;
+}
+
+gboolean ucx_git_run(const char *dir, char *const *args, const GString *input, UcxGitReach reach, UcxCapture *capture,
+                     GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "git", "--no-optional-locks", "-c", "core.fsmonitor=", "-c",
+                            "core.hooksPath=/dev/null", NULL);
+    g_strv_builder_addv(words, (const char **)args);
+    g_auto(GStrv) argv = g_strv_builder_end(words), environment = ucx_git_unpoint(g_get_environ());
+    if (reach == UCX_GIT_OFFLINE)
+        environment = g_environ_setenv(environment, "GIT_ALLOW_PROTOCOL", "", TRUE);
+    UcxSpawn spawn = {.argv = (const char *const *)argv, .cwd = dir, .env = environment, .own_group = TRUE};
+    return ucx_child_run(&spawn, input, TIMEOUT_MS, capture, error);
+}
+
 GString *ucx_git(const char *dir, const GString *input, GError **error, ...)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "git", "--no-optional-locks", "-c", "core.fsmonitor=false", NULL);
     va_list args;
     va_start(args, error);
     for (const char *word; (word = va_arg(args, const char *));)
@@ -19,7 +42,7 @@ GString *ucx_git(const char *dir, const GString *input, GError **error, ...)
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_auto(UcxCapture) capture = {0};
     g_autoptr(GError) cause = NULL;
-    if (!ucx_child_run(&(UcxSpawn){.argv = (const char *const *)argv, .cwd = dir}, input, 0, &capture, &cause)) {
+    if (!ucx_git_run(dir, argv, input, UCX_GIT_FETCHING, &capture, &cause)) {
         ucx_fail(error, UCX_EXIT_USAGE, "cannot run git: %s", cause->message);
         return NULL;
     }

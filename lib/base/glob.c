@@ -8,36 +8,53 @@
 /* Bounds the work on a glob of many {a,b} groups. */
 enum { MAX_ALTERNATIVES = 1024 };
 
-static gboolean name_matches(const char *glob, const char *name)
+gboolean ucx_glob_name(const char *part, const char *name)
 {
-    return g_str_equal(glob, name) || fnmatch(glob, name, 0) == 0;
+    if (!strchr("*?[\\", *part) && *part != *name)
+        return FALSE;
+    if (*part == '*' && !strpbrk(part + 1, "*?[\\"))
+        return g_str_has_suffix(name, part + 1);
+    return fnmatch(part, name, 0) == 0;
+}
+
+/* On a mismatch, the latest ** takes one more name. */
+gboolean ucx_glob_parts(char *const *parts, char *const *names, UcxGlobExtent extent)
+{
+    char *const *after_stars = NULL, *const *taken = NULL;
+    while (*names && (*parts || extent == UCX_GLOB_WHOLE)) {
+        if (*parts && g_str_equal(*parts, "**")) {
+            after_stars = ++parts;
+            taken = names;
+            if (!*parts)
+                return TRUE;
+        } else if (*parts &&
+                   (ucx_glob_name(*parts, *names) || (extent == UCX_GLOB_LEADING && g_str_equal(*parts, *names)))) {
+            parts++;
+            names++;
+        } else if (after_stars) {
+            parts = after_stars;
+            names = ++taken;
+        } else {
+            return FALSE;
+        }
+    }
+    while (extent == UCX_GLOB_LEADING && g_strcmp0(*parts, "**") == 0)
+        parts++;
+    return !*parts;
 }
 
 static gboolean match_plain(const char *glob, const char *path)
 {
     const char *slash = strchr(glob, '/');
-    gboolean anywhere = !slash || !slash[1];
-    g_auto(GStrv) parts = g_strsplit(glob, "/", -1);
-    g_auto(GStrv) names = g_strsplit(path, "/", -1);
-    guint count = g_strv_length(names);
-    /* reached[i]: the parts so far can match the first i names. */
-    g_autofree gboolean *reached = g_new0(gboolean, count + 1);
-    for (guint i = 0; i <= count; i++)
-        reached[i] = i == 0 || (anywhere && i < count);
-    UCX_EACH_STRING (part, parts) {
-        if (g_str_equal(part, "**")) {
-            for (guint i = 1; i <= count; i++)
-                reached[i] |= reached[i - 1];
-        } else if (*part && !g_str_equal(part, ".")) {
-            for (guint i = count; i > 0; i--)
-                reached[i] = reached[i - 1] && name_matches(part, names[i - 1]);
-            reached[0] = FALSE;
-        }
-    }
-    for (guint i = 0; i <= count; i++)
-        if (reached[i])
-            return TRUE;
-    return FALSE;
+    g_auto(GStrv) split = g_strsplit(glob, "/", -1), names = g_strsplit(path, "/", -1);
+    g_autofree char **parts = g_new0(char *, g_strv_length(split) + 2);
+    guint count = 0;
+    if (!slash || !slash[1])
+        parts[count++] = "**";
+    for (GStrv part = split; *part; part++)
+        if (**part && !g_str_equal(*part, "."))
+            parts[count++] = *part;
+    return ucx_glob_parts(parts, names, UCX_GLOB_LEADING);
 }
 
 static gboolean match_alternatives(const char *glob, const char *path, int *budget)

@@ -9,3 +9,11 @@ gboolean ucx_glob_match(const char *glob, const char *path);
 
 /* Whether any of `globs`, which may be NULL, matches. */
 gboolean ucx_glob_any(char *const *globs, const char *path);
+
+/* The parts of that, for git's own rules: a glob and a path that are split at their slashes, and one name. */
+typedef enum {
+    UCX_GLOB_WHOLE,   /* all of the path must match, and a ** at the end needs a name */
+    UCX_GLOB_LEADING, /* as for ucx_glob_match: a folder above it will do, and a name matches itself */
+} UcxGlobExtent;
+gboolean ucx_glob_parts(char *const *parts, char *const *names, UcxGlobExtent extent);
+gboolean ucx_glob_name(const char *part, const char *name);

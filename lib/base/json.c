@@ -159,6 +159,44 @@ char *ucx_json_print(const cJSON *json)
     return g_utf8_validate(text, -1, NULL) ? g_steal_pointer(&text) : g_utf8_make_valid(text, -1);
 }
 
+static int by_name(gconstpointer a, gconstpointer b)
+{
+    return strcmp((*(const cJSON *const *)a)->string, (*(const cJSON *const *)b)->string);
+}
+
+static cJSON *canonical_number(const cJSON *number)
+{
+    double value = number->valuedouble + 0.0; /* -0 becomes 0 */
+    g_autofree char *text = number->valuestring && !strpbrk(number->valuestring, ".eE")
+                                ? g_strdup(number->valuestring)
+                                : g_strdup_printf(ABS(value) > 1e16 ? "%.0f" : "%.17g", value);
+    return cJSON_CreateRaw(text);
+}
+
+static cJSON *canonical_copy(const cJSON *json)
+{
+    cJSON *copy = cJSON_IsNumber(json) ? canonical_number(json) : cJSON_Duplicate(json, FALSE);
+    g_autoptr(GPtrArray) members = g_ptr_array_new();
+    UCX_EACH_JSON (member, json)
+        g_ptr_array_add(members, (gpointer)member);
+    if (cJSON_IsObject(json))
+        g_ptr_array_sort(members, by_name);
+    for (guint i = 0; i < members->len; i++) {
+        const cJSON *member = members->pdata[i];
+        if (cJSON_IsObject(json))
+            cJSON_AddItemToObject(copy, member->string, canonical_copy(member));
+        else
+            cJSON_AddItemToArray(copy, canonical_copy(member));
+    }
+    return copy;
+}
+
+char *ucx_json_canonical(const cJSON *json)
+{
+    g_autoptr(cJSON) copy = canonical_copy(json);
+    return ucx_json_print(copy);
+}
+
 void ucx_json_print_line(const cJSON *json)
 {
     g_autofree char *line = ucx_json_print(json);

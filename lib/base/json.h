@@ -21,6 +21,9 @@ cJSON *ucx_json_load(const char *dir, const char *name);
 /* One line of valid UTF-8, without the newline. The caller frees it. */
 char *ucx_json_print(const cJSON *json);
 
+/* The same in one form for all values that are equal: members in order, and 1.0 as 1. */
+char *ucx_json_canonical(const cJSON *json);
+
 /* Prints that line on stdout and flushes it. */
 void ucx_json_print_line(const cJSON *json);
 

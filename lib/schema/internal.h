@@ -8,7 +8,7 @@ struct UcxSchema {
     GHashTable *targets;  /* a subschema with a $ref -> the subschema that it names */
     GHashTable *patterns; /* the text of a pattern -> its GRegex */
     GHashTable *formats;  /* the name of a format -> its GRegex, or NULL if it only describes */
-    GHashTable *choices;  /* an enum or const keyword -> the set of its values, as ucx_schema_canonical writes them */
+    GHashTable *choices;  /* an enum or const keyword -> the set of its values, as ucx_json_canonical writes them */
     cJSON *wire;
     gboolean wrapped; /* the wire form holds the answer in a member of an object */
 };
@@ -18,9 +18,6 @@ GPtrArray *ucx_schema_in_place(const UcxSchema *schema, const cJSON *node);
 
 /* Whether a keyword limits values, rather than describing them or holding definitions. */
 gboolean ucx_schema_is_rule(const char *keyword);
-
-/* Text that is the same for equal values alone. The caller frees it. */
-char *ucx_schema_canonical(const cJSON *value);
 
 /* Whether `array`, which may be NULL, holds that string. */
 gboolean ucx_schema_lists(const cJSON *array, const char *name);

@@ -271,7 +271,7 @@ static void add_choices(UcxSchema *schema, const cJSON *member, gboolean several
 {
     GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (const cJSON *value = several ? member->child : member; value; value = several ? value->next : NULL)
-        g_hash_table_add(values, ucx_schema_canonical(value));
+        g_hash_table_add(values, ucx_json_canonical(value));
     g_hash_table_insert(schema->choices, (gpointer)member, values);
 }
 

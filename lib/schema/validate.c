@@ -30,43 +30,6 @@ struct UcxValidation {
 
 static Fault *check_node(UcxValidation *check, const cJSON *node, const Place *at);
 
-static int by_name(gconstpointer a, gconstpointer b)
-{
-    return strcmp((*(const cJSON *const *)a)->string, (*(const cJSON *const *)b)->string);
-}
-
-static void write_canonical(GString *out, const cJSON *value)
-{
-    double number = value->valuedouble + 0.0; /* -0 becomes 0 */
-    if (cJSON_IsString(value))
-        g_string_append_printf(out, "s%zu:%s", strlen(value->valuestring), value->valuestring);
-    else if (cJSON_IsNumber(value) && value->valuestring && !strpbrk(value->valuestring, ".eE"))
-        g_string_append_printf(out, "n%s", value->valuestring);
-    else if (cJSON_IsNumber(value))
-        g_string_append_printf(out, number == floor(number) ? "n%.0f" : "n%a", number);
-    else
-        g_string_append_printf(out, "t%d", value->type & 0xff);
-    g_autoptr(GPtrArray) children = g_ptr_array_new();
-    UCX_EACH_JSON (child, value)
-        g_ptr_array_add(children, (gpointer)child);
-    if (cJSON_IsObject(value))
-        g_ptr_array_sort(children, by_name);
-    for (guint i = 0; i < children->len; i++) {
-        const cJSON *child = children->pdata[i];
-        if (cJSON_IsObject(value))
-            g_string_append_printf(out, "k%zu:%s", strlen(child->string), child->string);
-        write_canonical(out, child);
-    }
-    g_string_append_c(out, ';');
-}
-
-char *ucx_schema_canonical(const cJSON *value)
-{
-    GString *out = g_string_new(NULL);
-    write_canonical(out, value);
-    return g_string_free(out, FALSE);
-}
-
 gboolean ucx_schema_lists(const cJSON *array, const char *name)
 {
     UCX_EACH_JSON (item, array)
@@ -169,7 +132,7 @@ static Fault *check_kind(UcxValidation *check, const cJSON *node, const Place *a
         return fault(at, "is not allowed"); /* the wire form infers the type */
     UCX_EACH_JSON (keyword, node) {
         GHashTable *values = g_hash_table_lookup(check->schema->choices, keyword);
-        g_autofree char *value = values ? ucx_schema_canonical(at->value) : NULL;
+        g_autofree char *value = values ? ucx_json_canonical(at->value) : NULL;
         if (values && !g_hash_table_contains(values, value))
             return breaks(at, keyword);
     }
@@ -232,7 +195,7 @@ static Fault *check_array(UcxValidation *check, const cJSON *node, const Place *
         Fault *found = check_node(check, prefix ? prefix : rest, &place);
         if (found)
             return found;
-        if (seen && !g_hash_table_add(seen, ucx_schema_canonical(item)))
+        if (seen && !g_hash_table_add(seen, ucx_json_canonical(item)))
             return fault(&place, "repeats an earlier item");
         contained += contains && fits(check, contains, &place);
         prefix = prefix ? prefix->next : NULL;

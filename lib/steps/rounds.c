@@ -42,37 +42,20 @@ const cJSON *ucx_rounds_items(const cJSON *answer)
     return NULL;
 }
 
-static int by_name(gconstpointer a, gconstpointer b)
+/* A place is all that there is to a source, but many findings or claims can share one. */
+char *ucx_rounds_key(const cJSON *item, const cJSON *items)
 {
-    return strcmp((*(const cJSON *const *)a)->string, (*(const cJSON *const *)b)->string);
-}
-
-static cJSON *sorted_copy(const cJSON *json)
-{
-    cJSON *copy = cJSON_Duplicate(json, FALSE);
-    g_autoptr(GPtrArray) members = g_ptr_array_new();
-    UCX_EACH_JSON (member, json)
-        g_ptr_array_add(members, (gpointer)member);
-    if (cJSON_IsObject(json))
-        g_ptr_array_sort(members, by_name);
-    for (guint i = 0; i < members->len; i++)
-        cJSON_AddItemToArray(copy, sorted_copy(members->pdata[i])); /* a copy keeps its name */
-    return copy;
-}
-
-char *ucx_rounds_key(const cJSON *item)
-{
-    static const char *const names[] = {"id", "key", "url", "href", "link", "source", "path", "file", NULL};
+    static const char *const ids[] = {"id", "key", NULL};
+    static const char *const places[] = {"id", "key", "url", "href", "link", "source", "path", "file", NULL};
     if (cJSON_IsString(item))
         return ucx_text_line(item->valuestring, G_MAXINT);
-    UCX_EACH_STRING (name, names) {
+    UCX_EACH_STRING (name, items && g_strcmp0(items->string, "sources") == 0 ? places : ids) {
         const cJSON *member = ucx_json_get(item, name);
-        g_autofree char *key = cJSON_IsString(member) || cJSON_IsNumber(member) ? ucx_rounds_key(member) : NULL;
+        g_autofree char *key = cJSON_IsString(member) || cJSON_IsNumber(member) ? ucx_rounds_key(member, NULL) : NULL;
         if (key && *key)
             return g_steal_pointer(&key);
     }
-    g_autoptr(cJSON) sorted = sorted_copy(item);
-    return ucx_json_print(sorted);
+    return ucx_json_canonical(item);
 }
 
 gboolean ucx_rounds_see(UcxRounds *rounds, const char *key)
@@ -98,7 +81,7 @@ gboolean ucx_rounds_is_dry(UcxRounds *rounds, const cJSON *answer)
         return TRUE;
     gboolean any_new = FALSE;
     UCX_EACH_JSON (item, items) {
-        g_autofree char *key = ucx_rounds_key(item);
+        g_autofree char *key = ucx_rounds_key(item, items);
         any_new |= ucx_rounds_see(rounds, key);
     }
     return rounds->dedupe && items && !any_new;

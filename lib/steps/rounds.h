@@ -34,8 +34,8 @@ void ucx_rounds_count(UcxRounds *rounds, gboolean dry);
 /* The first array among the answer's `findings`, `claims` and `sources`, or NULL. It belongs to `answer`. */
 const cJSON *ucx_rounds_items(const cJSON *answer);
 
-/* What makes two items the same. The caller frees it. */
-char *ucx_rounds_key(const cJSON *item);
+/* What makes two of `items`, which may be NULL, the same. The caller frees it. */
+char *ucx_rounds_key(const cJSON *item, const cJSON *items);
 
 /* Notes a key, and returns whether it is new. */
 gboolean ucx_rounds_see(UcxRounds *rounds, const char *key);

@@ -159,7 +159,7 @@ static int enter(int dir, const char *name, UcxMakeFolders parents)
     int fd = ucx_disk_folder(dir, name);
     if (fd >= 0 || parents == UCX_PARENTS_FIND)
         return fd;
-    if (errno != ENOENT && (parents != UCX_PARENTS_FORCE || !ucx_disk_remove_at(dir, name)))
+    if (errno != ENOENT && (parents != UCX_PARENTS_FORCE || !ucx_dir_remove_at(dir, name)))
         return -1;
     return mkdirat(dir, name, 0777) == 0 || errno == EEXIST ? ucx_disk_folder(dir, name) : -1;
 }
@@ -203,23 +203,6 @@ GStrv ucx_disk_names(int dir)
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
-gboolean ucx_disk_remove_at(int dir, const char *name)
-{
-    struct stat info;
-    if (fstatat(dir, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
-        return errno == ENOENT;
-    if (!S_ISDIR(info.st_mode))
-        return unlinkat(dir, name, 0) == 0;
-    if ((info.st_mode & S_IRWXU) != S_IRWXU)
-        fchmodat(dir, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
-    g_auto(UcxFd) inner = ucx_disk_folder(dir, name);
-    g_auto(GStrv) names = ucx_disk_names(inner);
-    UCX_EACH_STRING (child, names)
-        if (!ucx_disk_remove_at(inner, child))
-            return FALSE;
-    return unlinkat(dir, name, AT_REMOVEDIR) == 0;
-}
-
 gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, GError **error)
 {
     const char *name;
@@ -228,7 +211,7 @@ gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, G
         return !version->mode || ucx_fail_errno(error, "cannot write %s in a worktree", path);
     g_auto(UcxVersion) present = ucx_disk_read_at(dir, name);
     return ucx_version_same(&present, version) ||
-           (ucx_disk_remove_at(dir, name) && (!version->mode || ucx_disk_create_at(dir, name, version, FALSE))) ||
+           (ucx_dir_remove_at(dir, name) && (!version->mode || ucx_disk_create_at(dir, name, version, FALSE))) ||
            ucx_fail_errno(error, "cannot write %s in a worktree", path);
 }
 

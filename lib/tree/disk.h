@@ -59,9 +59,6 @@ int ucx_disk_folder(int dir, const char *name);
 /* The names in an open folder, in no order. The caller frees them. */
 GStrv ucx_disk_names(int dir);
 
-/* Removes `name` and all in it, whatever its permissions. It is fine if there is none. */
-gboolean ucx_disk_remove_at(int dir, const char *name);
-
 /* Removes the empty folders above `path`, but for those in `spared`, which may be NULL, and the one that we run in.
  * With `spare_private`, one that others may not read stays too: it would not come back so. */
 void ucx_disk_prune(int root, const char *path, GStrv spared, gboolean spare_private);

@@ -3,7 +3,6 @@
 #include "base/glob.h"
 #include "base/text.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 typedef struct {
@@ -73,38 +72,6 @@ void ucx_ignore_free(UcxIgnore *rules)
     g_free(rules);
 }
 
-static gboolean name_matches(const char *part, const char *name)
-{
-    if (!strchr("*?[\\", *part) && *part != *name)
-        return FALSE;
-    if (*part == '*' && !strpbrk(part + 1, "*?[\\"))
-        return g_str_has_suffix(name, part + 1);
-    return fnmatch(part, name, 0) == 0;
-}
-
-/* On a mismatch, the latest ** takes one more name. One at the end needs at least one. */
-static gboolean parts_match(char *const *parts, char *const *names)
-{
-    char *const *after_stars = NULL, *const *taken = NULL;
-    while (*names) {
-        if (*parts && g_str_equal(*parts, "**")) {
-            after_stars = ++parts;
-            taken = names;
-            if (!*parts)
-                return TRUE;
-        } else if (*parts && name_matches(*parts, *names)) {
-            parts++;
-            names++;
-        } else if (after_stars) {
-            parts = after_stars;
-            names = ++taken;
-        } else {
-            return FALSE;
-        }
-    }
-    return !*parts;
-}
-
 gboolean ucx_ignore_match(const UcxIgnore *rules, const char *path)
 {
     gboolean folder = g_str_has_suffix(path, "/");
@@ -118,7 +85,8 @@ gboolean ucx_ignore_match(const UcxIgnore *rules, const char *path)
                 continue;
             if (rule->anchored && !names)
                 names = g_strsplit(bare + rules->depth, "/", -1);
-            if (rule->anchored ? parts_match(rule->parts, names) : name_matches(rule->parts[0], name))
+            if (rule->anchored ? ucx_glob_parts(rule->parts, names, UCX_GLOB_WHOLE)
+                               : ucx_glob_name(rule->parts[0], name))
                 return !rule->negated;
         }
     }

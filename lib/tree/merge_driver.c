@@ -1,6 +1,7 @@
 #include "tree/merge_driver.h"
 
 #include "base/file.h"
+#include "base/git.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "tree/internal.h"
@@ -164,7 +165,7 @@ static char *script_of(const char *command)
 
 static GStrv safe_environment(const UcxTree *tree)
 {
-    GStrv environment = ucx_repo_unpoint(g_get_environ());
+    GStrv environment = ucx_git_unpoint(g_get_environ());
     const char *inherited = g_environ_getenv(environment, "PATH");
     g_auto(GStrv) dirs = g_strsplit(inherited ? inherited : "/usr/bin:/bin", ":", -1);
     g_autoptr(GString) path = g_string_new(NULL);

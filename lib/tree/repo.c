@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/git.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "tree/disk.h"
@@ -16,29 +17,14 @@
 /* For files that are copies of those that the index knows: they have the same sizes and times, and nothing else. */
 #define FOR_COPIES "[core]\nfsmonitor =\nuntrackedCache = false\ncheckStat = minimal\ntrustctime = false\n"
 
-enum { GIT_TIMEOUT_MS = 120000 };
-
-GStrv ucx_repo_unpoint(GStrv environment)
-{
-    const char *const pointers[] = {"GIT_DIR",        "GIT_WORK_TREE",        "GIT_INDEX_FILE", "GIT_PREFIX",
-                                    "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE",  NULL};
-    UCX_EACH_STRING (name, pointers)
-        environment = g_environ_unsetenv(environment, name);
-    return environment;
-}
-
 gboolean ucx_repo_git(const char *gitdir, const char *cwd, const char *const *args, const GString *input,
                       UcxCapture *capture, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "git", "--git-dir", gitdir, "--work-tree", cwd, "--no-optional-locks", "-c",
-                            "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", NULL);
+    g_strv_builder_add_many(builder, "--git-dir", gitdir, "--work-tree", cwd, NULL);
     g_strv_builder_addv(builder, (const char **)args);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    /* With no protocol allowed, a partial clone fetches nothing. */
-    g_auto(GStrv) environment = g_environ_setenv(ucx_repo_unpoint(g_get_environ()), "GIT_ALLOW_PROTOCOL", "", TRUE);
-    UcxSpawn spawn = {.argv = (const char *const *)argv, .cwd = cwd, .env = environment, .own_group = TRUE};
-    return ucx_child_run(&spawn, input, GIT_TIMEOUT_MS, capture, error);
+    g_auto(GStrv) all = g_strv_builder_end(builder);
+    return ucx_git_run(cwd, all, input, UCX_GIT_OFFLINE, capture, error);
 }
 
 char *ucx_repo_ask(const UcxRepo *repo, const char *const *args)

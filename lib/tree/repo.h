@@ -42,6 +42,3 @@ char *ucx_repo_ask(const UcxRepo *repo, const char *const *args);
 
 /* DIR/NAME, or NULL if it is no plain file: reading a FIFO would never end. `length` may be NULL. */
 char *ucx_repo_read(const char *dir, const char *name, gsize *length);
-
-/* `environment`, which it takes, without the variables that point git at a repository. */
-GStrv ucx_repo_unpoint(GStrv environment);

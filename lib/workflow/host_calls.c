@@ -217,7 +217,7 @@ static gboolean serve_round(const Call *call, const cJSON *data, GError **error)
     const cJSON *items = ucx_json_get(data, ucx_json_get(data, "keys") ? "keys" : "items");
     cJSON *state = cJSON_CreateObject(), *fresh = cJSON_AddArrayToObject(state, "fresh");
     UCX_EACH_JSON (item, items) {
-        g_autofree char *key = ucx_rounds_key(item);
+        g_autofree char *key = ucx_rounds_key(item, ucx_rounds_items(ucx_json_get(data, "answer")));
         if (*key && ucx_rounds_see(rounds, key))
             cJSON_AddItemToArray(fresh, cJSON_CreateString(key));
     }

@@ -115,7 +115,7 @@ static gpointer write_share(gpointer data)
         const char *name = go_to(share, entry->path, i ? share->entries[i - 1]->path : NULL);
         struct stat info;
         gboolean made = share->dir >= 0 && (write_entry(share, name, entry) ||
-                                            (!share->error && errno == EEXIST && ucx_disk_remove_at(share->dir, name) &&
+                                            (!share->error && errno == EEXIST && ucx_dir_remove_at(share->dir, name) &&
                                              write_entry(share, name, entry)));
         if (!made && !share->error)
             ucx_fail_errno(&share->error, "cannot write %s/%s", share->checkout->dir, entry->path);

@@ -2,6 +2,7 @@
  * difference, to the user's files, ignored ones included, so nothing that one command left is found by the next. */
 #include "base/error.h"
 #include "base/file.h"
+#include "base/git.h"
 #include "base/os.h"
 #include "base/paths.h"
 #include "base/relocate.h"
@@ -125,7 +126,7 @@ static void survey(const Copy *copy, UcxListing *found, int dir, const char *fol
             memset(entry->id.id, 0xff, GIT_OID_RAWSZ);
             g_ptr_array_add(found, entry);
         } else if (depth > UCX_MAX_TREE_DEPTH) {
-            ucx_disk_remove_at(dir, name);
+            ucx_dir_remove_at(dir, name);
         } else {
             if ((info.st_mode & S_IRWXU) != S_IRWXU)
                 fchmodat(dir, name, (info.st_mode & 0777) | S_IRWXU, 0);
@@ -433,7 +434,7 @@ static GStrv extend(GStrv environment, const char *name, const char *path)
 GStrv ucx_copy_environment(const UcxSite *site, GStrv environment)
 {
     const Copy *copy = (const Copy *)site;
-    environment = ucx_repo_unpoint(environment);
+    environment = ucx_git_unpoint(environment);
     for (char **variable = environment; variable && *variable; variable++) {
         const char *equals = strchr(*variable, '=');
         if (!equals || !strchr(equals, '/') || g_str_has_prefix(*variable, "HOME="))

@@ -359,7 +359,7 @@ static void strip(int dir, const char *folder, const UcxListing *files)
         if (inner >= 0)
             strip(inner, below, files);
         else if (ucx_listing_find(files, path))
-            ucx_disk_remove_at(dir, name);
+            ucx_dir_remove_at(dir, name);
     }
 }
 

@@ -55,7 +55,7 @@ gboolean ucx_slot_wipe(const UcxSlot *slot, GError **error)
     g_auto(UcxFd) dir = ucx_disk_folder(AT_FDCWD, slot->dir);
     g_auto(GStrv) names = ucx_disk_names(dir);
     UCX_EACH_STRING (name, names)
-        if (!g_str_equal(name, "lock") && !ucx_disk_remove_at(dir, name))
+        if (!g_str_equal(name, "lock") && !ucx_dir_remove_at(dir, name))
             return ucx_fail_errno(error, "cannot clear %s", slot->dir);
     return TRUE;
 }

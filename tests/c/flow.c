@@ -227,10 +227,20 @@ static void a_loop_ends_after_its_dry_rounds(void)
 
 static void items_are_keyed_by_a_name_or_by_sorted_members(void)
 {
-    g_autoptr(cJSON) named = json("{'file':'f','id':'','url':'u'}"), plain = json("{'b':[{'z':1,'y':2}],'a':null}");
-    g_autofree char *first = ucx_rounds_key(named), *second = ucx_rounds_key(plain);
+    g_autoptr(cJSON) answer = json("{'sources':[{'file':'f','id':'','url':'u'},{'b':[{'z':1.0,'y':2}],'a':null}]}");
+    const cJSON *items = ucx_rounds_items(answer);
+    g_autofree char *first = ucx_rounds_key(items->child, items), *second = ucx_rounds_key(items->child->next, items);
     g_assert_cmpstr(first, ==, "u");
     g_assert_cmpstr(second, ==, "{\"a\":null,\"b\":[{\"y\":2,\"z\":1}]}");
+}
+
+static void a_second_finding_in_one_file_is_new(void)
+{
+    g_auto(Run) run;
+    run_graph(&run, "[{'id':'l','kind':'loop','dedupe':true,'dry_rounds':1,'prompt':'p'}]",
+              "{'l.0':{'findings':[{'file':'f','title':'a'}]},'l.1':{'findings':[{'file':'f','title':'b'}]},"
+              "'l.2':{'findings':[{'title':'a','file':'f'}]}}");
+    assert_json(run.value, "{'l':[{'findings':[{'file':'f','title':'a'}]},{'findings':[{'file':'f','title':'b'}]}]}");
 }
 
 static char *random_steps(guint count)
@@ -339,6 +349,7 @@ int main(int argc, char **argv)
     ADD("graph", verify_takes_the_findings_of_every_branch);
     ADD("graph", a_loop_ends_after_its_dry_rounds);
     ADD("graph", items_are_keyed_by_a_name_or_by_sorted_members);
+    ADD("graph", a_second_finding_in_one_file_is_new);
     ADD("graph", the_order_of_answers_changes_nothing);
     ADD("graph", a_long_chain_is_skipped_without_recursion);
     ADD("graph", graphs_share_a_run_and_may_be_abandoned);
