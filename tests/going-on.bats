@@ -49,6 +49,14 @@ steps() {
     done
 }
 
+@test "an escalated turn that is cut off goes on, and meanwhile the earlier patch stands" {
+    rules TASK $'@@run:luna echo cheap >made\n@@run:astra echo strong >made\n@@run:astra sleep 300'
+    run -1 ucx-worker --isolation worktree -m cheap --escalate strong --repair 0 --timeout 4 --verify 'grep strong made' TASK
+    has "$(ucx-job show u1 patch)" +cheap
+    run -0 ucx-job resume
+    is "$(requests) $(cat made) $(field .model)" '5 strong gpt-6.3-astra'
+}
+
 @test "a turn that met its timeout goes on, resume after resume" {
     printf '%s\n' "$(steps list 3)" '@@run sleep 300' '@@run echo 4 >>list' '@@run sleep 301' '@@run echo 5 >>list' >../task
     run -1 ucx-worker --isolation worktree --timeout 4 --prompt-file ../task

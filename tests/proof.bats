@@ -49,8 +49,9 @@ setup() {
 @test "a worker learns nothing of a hidden check but that it failed" {
     kill "${STARTED[0]}"
     KEEP_BODIES=1 start_model
-    local hidden='{"hidden_verify": "echo SECRET-OUTPUT; test -e SECRET-NAME -o -e right", "repair": 1}'
-    unit wrong 'touch wrong; env; ps axww' "$hidden"
+    local hidden='{"hidden_verify": "echo SECRET-OUTPUT | tee hidden.out; test -e SECRET-NAME -o -e right", "repair": 1}'
+    echo '*.out' >.gitignore
+    unit wrong $'touch wrong; env; ps axww; cat *.out\n@@fix cat *.out' "$hidden"
     unit mended $'touch half\n@@fix touch right' "$hidden"
     batch 1 --verify true --escalate strong
     is "$(outcomes)" 'mended:ok wrong:verify'
@@ -93,6 +94,8 @@ setup() {
     run -1 ucx-worker --verify "$CHECK" $'@@run rm test/one.test.js\n@@fix echo broken >>lib.js; git checkout test'
     is "$(git status --short)" ''
     has "$(requests .prompt)" '"BLOCKED:" and why is a good answer'
+    run -1 ucx-worker --verify "$CHECK" $'@@run rm test/one.test.js\n@@say BLOCKED: no'
+    is "$(git status --short)" ''
 }
 
 @test "a red suite is refused by its failing tests, and --known-failures lets only those fail" {
@@ -126,6 +129,9 @@ setup() {
     is "$(of twice '[.flaky, .attempts]')" '[null,2]'
     is "$(wc -l <~/count/a)" 3
     has "$(ucx-job result --brief)" '(flaky: '
+    unit idle 'touch idle' '{"verify": "test -e idle || test -e ~/count/base || { touch ~/count/base; false; }"}'
+    ULTRACODEX_WRITABLE=~/count batch 1 --prove
+    has "$(of idle .error)" 'nothing is proved'
 }
 
 @test "a check that cannot start or hangs is repaired only if the change made it so" {

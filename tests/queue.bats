@@ -56,7 +56,7 @@ holds() {
     local dir
     dir=$(field 'select(.kept) | .dir')
     lacks "$(cat "$dir/patch")" broken
-    has "$(cat "$dir/reworked.patch")" broken
+    has "$(cat "$dir/draft/patch")" broken
 }
 
 @test "a unit's own check counts against one that has none, or another, even after it has landed" {
@@ -154,4 +154,70 @@ holds() {
     batch 1
     is "$(outcomes) $(cat README.md)" 'careless:conflict user'
     lacks "$(cat "$(of careless .dir)/patch")" '<<<<<<<'
+}
+
+@test "the check of one that has just landed counts for the rest of the round, and after a resume" {
+    unit guard 'touch value' '{"verify": "grep -q old lib.sh"}'
+    unit other "until test -e ~/flags/go; do sleep 0.02; done; echo >lib.sh" '{"verify": "true"}'
+    mkdir ~/flags
+    (await has_events unit.passed 1 && touch ~/flags/go) 3>&- &
+    ULTRACODEX_WRITABLE=~/flags batch 1
+    is "$(outcomes)" 'guard:ok other:verify'
+    git clean -fdq
+    unit guard 'touch value' '{"verify": "grep -q old lib.sh"}'
+    unit other 'echo >lib.sh' '{"verify": "true"}'
+    batch 0 --no-apply
+    ucx-apply "$RUN" guard
+    run -1 --separate-stderr ucx-job resume --apply
+    is "$(outcomes)" 'guard:ok other:verify'
+}
+
+@test "a follower frees only itself of its leader's check" {
+    unit red 'echo 1 >value' '{"verify": "grep -q 1 value"}'
+    unit green 'touch other' '{"verify": "true", "after": "red"}'
+    unit third 'echo 3 >value'
+    batch 1 -j 1
+    is "$(outcomes) $(cat value)" 'green:ok red:ok third:verify 1'
+}
+
+@test "under --check, parts that pass only together land, and the one that breaks it does not" {
+    unit lib 'sed -i s/old/new/ lib.sh'
+    unit bad 'echo gone >use1.sh'
+    unit use 'sed -i s/old/new/ use0.sh'
+    unit fine 'touch fine'
+    batch 1 --check "$CHECK"
+    is "$(outcomes)" 'bad:verify fine:ok lib:ok use:ok'
+    holds
+}
+
+@test "a unit that the queue sends back cannot gut the test that kept it out" {
+    printf 'import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertIn("old", open("lib.sh").read())\n' >test_lib.py
+    commit
+    unit gut $'echo >lib.sh\n@@fix sed -i "s/self.assert.*/pass/" test_lib.py' '{"repair": 1}'
+    batch 1 --check 'python3 -m unittest'
+    is "$(outcomes) $(git status --short)" 'gut:tests '
+}
+
+@test "a rework that is killed leaves the patch that passed, and is told of the clash on resume" {
+    rules 'conflict markers' @@hang
+    unit clash $'echo worker >README.md\n@@fix echo both >README.md'
+    together 1 sh -c 'echo user >README.md'
+    in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null
+    await has_requests 3
+    kill -KILL "$PID"
+    await nothing_left
+    is "$(grep '^[-+][a-z<]' "$STATE"/runs/*/units/1/patch | xargs)" '-hello +worker'
+    rules
+    run -0 ucx-job resume
+    is "$(cat README.md) $(requests)" 'both 5'
+}
+
+@test "a check's outcome is not remembered past the landing of an ignored file" {
+    echo local.conf >.gitignore
+    commit
+    echo bad >local.conf
+    unit first 'touch a' '{"verify": "grep -q good local.conf", "apply": false}'
+    unit mend 'echo good >local.conf' '{"expect_files": "local.conf"}'
+    batch 1 -j 1 --check 'grep -q good local.conf'
+    is "$(outcomes)" 'first:verify mend:ok'
 }

@@ -15,11 +15,11 @@ load helpers
     start_model 8>&-
     cd ~/app
 
-    is "$(ucx-config get repair --brief) $(ucx-config get max --brief)" '2 3'
+    is "$(ucx-config get repair) $(ucx-config get max)" '2 3'
     is "$(ucx-job list | jq -r .status | sort | xargs)" 'lost ok ok paused'
     is "$(ucx-job answers "$(<~/landed)" | grep -c '^done')" 2
     run -0 ucx-report --json
-    is "$(field '[.runs, .usage.input]')" '[4,12000]'
+    is "$(field '[.runs, .tokens.fresh]')" '[4,9600]'
 
     for name in landed paused lost; do run -0 ucx-job resume "$(<~/$name)"; done
     run -0 ucx-apply "$(<~/kept)"

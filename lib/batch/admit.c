@@ -251,6 +251,8 @@ void ucx_entry_let_in(UcxEntry *entry)
     UcxRun *run = entry->run;
     gint64 most = run->settings->max_units;
     ucx_entry_announce(entry);
+    if (entry->looks)
+        ucx_landing_queue_uphold(entry);
     if (entry->reused && (entry->looks || (entry->earlier->kept && entry->lands)))
         entry->kind = UCX_ORDER_LAND;
     if (!entry->own && ++run->admitted > most && most) {

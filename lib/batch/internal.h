@@ -194,7 +194,8 @@ UcxEntry *ucx_entry_first(GQueue *queue, UcxEntryState state); /* that is still 
 /* landing.c */
 void ucx_landing_queue_add(UcxEntry *entry);
 void ucx_landing_queue_pump(UcxRun *run);
-void ucx_landing_queue_uphold(UcxEntry *entry); /* it has landed */
+void ucx_landing_queue_uphold(UcxEntry *entry);         /* it has landed */
+cJSON *ucx_landing_queue_exempt(const UcxEntry *entry); /* the checks of those that it follows; the caller frees them */
 void ucx_landing_queue_clear(UcxLandingQueue *queue);
 
 /* budget.c. Each may stop the run. */

@@ -31,7 +31,7 @@ void ucx_landing_queue_uphold(UcxEntry *entry)
     for (GList *link = all->head; link; link = link->next) {
         Standing *standing = link->data;
         if (standing->checks == entry->checks) {
-            standing->owner = NULL;
+            standing->owner = standing->owner == entry ? entry : NULL;
             return;
         }
     }
@@ -40,30 +40,23 @@ void ucx_landing_queue_uphold(UcxEntry *entry)
         standing_free(g_queue_pop_head(all));
 }
 
-/* A unit may well outdate the check of one that it follows. */
-static void outdate(GQueue *all, const UcxEntry *entry)
+cJSON *ucx_landing_queue_exempt(const UcxEntry *entry)
 {
+    cJSON *exempt = cJSON_CreateArray();
     for (const UcxEntry *earlier = entry->after; earlier; earlier = earlier->after)
-        for (GList *link = all->head; link; link = link->next)
-            if (((Standing *)link->data)->owner == earlier) {
-                standing_free(link->data);
-                g_queue_delete_link(all, link);
-                break;
-            }
+        for (GList *link = entry->run->landing.standing.head; link; link = link->next)
+            if (((Standing *)link->data)->owner == earlier)
+                cJSON_AddItemToArray(exempt, cJSON_CreateString(earlier->checks));
+    return exempt;
 }
 
-static void add_checks(cJSON *all, const char *checks)
-{
-    cJSON_AddItemToArray(all, ucx_json_parse(checks, -1, NULL));
-}
-
-static void add_command(cJSON *all, const UcxRun *run, const char *command, const char *hidden)
+static cJSON *checks_of(const UcxRun *run, const char *command, const char *hidden)
 {
     g_autoptr(UcxUnit) unit = ucx_settings_copy(run->settings);
     ucx_settings_set(unit, UCX_SET_VERIFY, command, command ? UCX_FROM_RUN : UCX_FROM_BUILT_IN, NULL);
     ucx_settings_set(unit, UCX_SET_HIDDEN_VERIFY, hidden, hidden ? UCX_FROM_RUN : UCX_FROM_BUILT_IN, NULL);
     g_autofree char *checks = ucx_unit_checks(unit);
-    add_checks(all, checks);
+    return ucx_json_parse(checks, -1, NULL);
 }
 
 static guint count_unfinished(const UcxRun *run)
@@ -87,18 +80,16 @@ static void flush(UcxRun *run)
     queue->began = g_get_monotonic_time();
     for (UcxEntry *entry; (entry = ucx_entry_first(&queue->passed, UCX_ENTRY_PASSED));) {
         guarded |= !entry->direct && !entry->looks;
-        if (!entry->looks)
-            outdate(&queue->standing, entry);
         ucx_worker_pipe_give(entry);
     }
     g_autoptr(cJSON) all = cJSON_CreateArray();
     if (guarded)
-        add_command(all, run, run->settings->verify, run->settings->hidden_verify);
+        cJSON_AddItemToArray(all, checks_of(run, run->settings->verify, run->settings->hidden_verify));
     for (GList *link = guarded ? queue->standing.head : NULL; link; link = link->next)
-        add_checks(all, ((Standing *)link->data)->checks);
-    if (guarded && last && check_of_the_whole(run))
-        add_command(all, run, check_of_the_whole(run), NULL);
-    ucx_worker_pipe_send(run, &(UcxOrder){.kind = UCX_ORDER_FLUSH, .value = all});
+        cJSON_AddItemToArray(all, ucx_json_parse(((Standing *)link->data)->checks, -1, NULL));
+    g_autoptr(cJSON) whole =
+        guarded && last && check_of_the_whole(run) ? checks_of(run, check_of_the_whole(run), NULL) : NULL;
+    ucx_worker_pipe_send(run, &(UcxOrder){.kind = UCX_ORDER_FLUSH, .value = all, .fields = whole});
 }
 
 static gboolean on_patience_over(gpointer data)

@@ -106,6 +106,8 @@ static gboolean remember(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
         reuse->home = g_strdup(home_of(reuse, event->cwd));
     } else if (event->event == UCX_EVENT_UNIT_QUEUED && event->hash && event->id && !execution) {
         add_execution(reuse, event);
+    } else if (event->event == UCX_EVENT_UNIT_RETRYING && execution) {
+        g_clear_pointer(&execution->result, g_free);
     } else if (event->event == UCX_EVENT_UNIT_FORCED && execution) {
         execution->spent = TRUE;
     } else if (event->event == UCX_EVENT_UNIT_ENDED && execution && event->result.status == UCX_STATUS_OK) {

@@ -39,10 +39,15 @@ static void give_landing(UcxEntry *entry)
 {
     g_autoptr(cJSON) fields = entry->checks && !entry->looks ? ucx_json_parse(entry->checks, -1, NULL) : NULL;
     g_autofree char *dir = dir_of(entry->run, entry->n);
+    g_autoptr(cJSON) exempt = ucx_landing_queue_exempt(entry);
     ucx_entry_move(entry, UCX_ENTRY_LANDING);
-    ucx_worker_pipe_send(
-        entry->run,
-        &(UcxOrder){.kind = UCX_ORDER_LAND, .id = entry->id, .fields = fields, .dir = dir, .look = entry->looks});
+    ucx_worker_pipe_send(entry->run, &(UcxOrder){.kind = UCX_ORDER_LAND,
+                                                 .id = entry->id,
+                                                 .fields = fields,
+                                                 .dir = dir,
+                                                 .look = entry->looks,
+                                                 .upheld = !entry->direct,
+                                                 .value = exempt});
 }
 
 static void give_work(UcxEntry *entry, const UcxUnit *unit)

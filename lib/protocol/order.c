@@ -21,6 +21,7 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxOrder, queued, BOOL),
     UCX_MEMBER(UcxOrder, anew, BOOL),
     UCX_MEMBER(UcxOrder, look, BOOL),
+    UCX_MEMBER(UcxOrder, upheld, BOOL),
     UCX_MEMBER_OF(UcxOrder, status, ENUM, ucx_status_names),
     UCX_MEMBER_OF(UcxOrder, reason, ENUM, ucx_reason_names),
     UCX_MEMBER(UcxOrder, error, TEXT),

@@ -11,11 +11,11 @@ typedef enum {
     UCX_ORDER_NONE,
     UCX_ORDER_UNIT,     /* id, fields, text (what it was told while it waited), and those marked below */
     UCX_ORDER_CHECK,    /* id, fields, dir, baseline, anew, since */
-    UCX_ORDER_LAND,     /* id, fields (its checks, if any), dir, look: it waits in the worker for a flush */
+    UCX_ORDER_LAND,     /* id, fields (its checks, if any), dir, look, upheld, value (the checks that it may break) */
     UCX_ORDER_CANCEL,   /* status, reason, error, gentle, signal; with no id it is for every unit */
     UCX_ORDER_END,      /* status, error, value, text, abandon: how the front end's work came out */
     UCX_ORDER_STEER,    /* id, text */
-    UCX_ORDER_FLUSH,    /* value: the fields of further checks that the landings are not to break */
+    UCX_ORDER_FLUSH,    /* lands those. value: further checks that they are not to break; fields: the run's --check */
     UCX_ORDER_CONTINUE, /* id: the limit that it waits on has lifted */
     UCX_ORDER_PIN,      /* id (a lane), model */
     UCX_ORDER_PLAN,     /* id, fields: which model would that get? */
@@ -45,6 +45,7 @@ typedef struct {
     gboolean baseline; /* the check of the tree before any work */
     gboolean anew;     /* to be run even if its outcome on that tree is known */
     gboolean look;     /* it had landed: only say whether it is still there */
+    gboolean upheld;   /* once it has landed, others are not to break its checks */
     gboolean gentle;   /* stop spending tokens, but check and land a unit that has its answer */
     gboolean abandon;
     gint64 signal;

@@ -211,13 +211,21 @@ gboolean ucx_unit_has_check(const UcxUnit *unit)
     return unit->verify || unit->hidden_verify;
 }
 
+/* Those that say what a check is, and then those that decide how any command of the unit runs. */
+enum { OF_CHECKS = 3 };
+static const UcxSettingId deciding[] = {
+    UCX_SET_VERIFY,  UCX_SET_HIDDEN_VERIFY, UCX_SET_KNOWN_FAILURES, UCX_SET_VERIFY_TIMEOUT, UCX_SET_CWD,
+    UCX_SET_SETUP,   UCX_SET_LINK,          UCX_SET_COPY,           UCX_SET_PROFILE,        UCX_SET_SANDBOX,
+    UCX_SET_NETWORK, UCX_SET_PORTS,         UCX_SET_PASS_ENV,       UCX_SET_WRITABLE};
+
 char *ucx_unit_checks(const UcxUnit *unit)
 {
-    static const UcxSettingId deciding[] = {
-        UCX_SET_VERIFY,  UCX_SET_HIDDEN_VERIFY, UCX_SET_VERIFY_TIMEOUT, UCX_SET_KNOWN_FAILURES, UCX_SET_CWD,
-        UCX_SET_SETUP,   UCX_SET_LINK,          UCX_SET_COPY,           UCX_SET_PROFILE,        UCX_SET_SANDBOX,
-        UCX_SET_NETWORK, UCX_SET_PORTS,         UCX_SET_PASS_ENV,       UCX_SET_WRITABLE};
     return ucx_unit_some(unit, deciding, G_N_ELEMENTS(deciding));
+}
+
+char *ucx_unit_conditions(const UcxUnit *unit)
+{
+    return ucx_unit_some(unit, deciding + OF_CHECKS, G_N_ELEMENTS(deciding) - OF_CHECKS);
 }
 
 char *ucx_unit_some(const UcxUnit *unit, const UcxSettingId *ids, gsize count)

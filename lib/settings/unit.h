@@ -34,7 +34,8 @@ const char *ucx_unit_lone_isolation(const UcxUnit *unit);
 
 gboolean ucx_unit_has_check(const UcxUnit *unit);
 
-/* As the JSON text of a unit's fields, which the caller frees: those of `ids` that were given; and all that decide how
- * its checks run. */
+/* As the JSON text of a unit's fields, which the caller frees: those of `ids` that were given; its checks and all that
+ * decides how they run; and the latter alone. */
 char *ucx_unit_some(const UcxUnit *unit, const UcxSettingId *ids, gsize count);
 char *ucx_unit_checks(const UcxUnit *unit);
+char *ucx_unit_conditions(const UcxUnit *unit);

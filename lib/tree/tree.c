@@ -221,3 +221,9 @@ char *ucx_tree_snapshot(UcxTree *tree, GError **error)
     g_autoptr(UcxListing) listing = ucx_tree_list(tree, &(UcxScan){0}, error);
     return listing ? ucx_objects_put_listing(tree->objects, listing, error) : NULL;
 }
+
+gboolean ucx_tree_ignores(UcxTree *tree, const char *path)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tree->scanning);
+    return !tree->cache || ucx_scan_was_ignored(tree->objects, tree->repos, tree->cache, path);
+}

@@ -21,3 +21,6 @@ const char *ucx_tree_state(const UcxTree *tree);
 
 /* Names the tree's present contents; equal contents give equal names. The caller frees it. */
 char *ucx_tree_snapshot(UcxTree *tree, GError **error);
+
+/* Whether the rules of its latest listing ignore `path`, which is from the root. */
+gboolean ucx_tree_ignores(UcxTree *tree, const char *path);

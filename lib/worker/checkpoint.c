@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "tree/change_file.h"
 
-#define PASSED "passed."
-#define REWORKED "reworked.patch"
-
 static const UcxMember members[] = {
     UCX_MEMBER(UcxCheckpoint, answer, TEXT),
     UCX_MEMBER(UcxCheckpoint, note, TEXT),
@@ -20,6 +17,8 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxCheckpoint, to, INT),
     UCX_MEMBER(UcxCheckpoint, setback, TEXT),
     UCX_MEMBER(UcxCheckpoint, output, TEXT),
+    UCX_MEMBER(UcxCheckpoint, gate, TEXT),
+    UCX_MEMBER(UcxCheckpoint, settled, LIST),
     UCX_MEMBERS_END,
 };
 
@@ -72,7 +71,8 @@ static gboolean is_dead_end(const UcxCheckpoint *point, const char *dir)
 
 gboolean ucx_checkpoint_adopt(UcxCheckpoint *point, const char *prior, const char *dir, GError **error)
 {
-    ucx_checkpoint_load(point, prior);
+    g_autofree char *folder = ucx_checkpoint_folder(prior);
+    ucx_checkpoint_load(point, folder);
     gsize length = 0;
     g_autofree char *events = ucx_file_get(prior, UCX_FILE_EVENTS, &length);
     if (is_dead_end(point, prior) || point->from < 0 || point->from >= point->to || (gsize)point->to > length) {
@@ -83,48 +83,21 @@ gboolean ucx_checkpoint_adopt(UcxCheckpoint *point, const char *prior, const cha
     return ucx_file_put(dir, UCX_FILE_EVENTS, events, point->to, UCX_WRITE_ATOMIC, error);
 }
 
-/* Where there is no such file, there is no copy afterwards. */
-static gboolean copy(const char *dir, const char *from, const char *to, GError **error)
+char *ucx_checkpoint_folder(const char *dir)
 {
-    gsize length;
-    g_autofree char *bytes = ucx_file_get(dir, from, &length);
-    if (!bytes)
-        ucx_change_file_remove(dir, to);
-    return !bytes || ucx_file_put(dir, to, bytes, length, UCX_WRITE_DURABLE, error);
+    return g_build_filename(dir, ucx_file_size(dir, UCX_DRAFT "/" UCX_FILE_CHECKPOINT) ? UCX_DRAFT : NULL, NULL);
 }
 
-static const char *const put_by[] = {UCX_FILE_PATCH, UCX_FILE_CHANGE, UCX_FILE_IGNORED, UCX_FILE_CHECKPOINT, NULL};
-
-gboolean ucx_checkpoint_put_by(const char *dir, GError **error)
+gboolean ucx_checkpoint_publish(const char *from, const char *to, GError **error)
 {
-    if (ucx_file_size(dir, PASSED UCX_FILE_RESULT) && !ucx_file_size(dir, UCX_FILE_RESULT))
-        return TRUE; /* a crash has cut the rework short */
-    UCX_EACH_STRING (name, put_by) {
-        g_autofree char *aside = g_strconcat(PASSED, name, NULL);
-        if (!copy(dir, name, aside, error))
+    static const char *const names[] = {UCX_FILE_IGNORED, UCX_FILE_CHANGE, UCX_FILE_PATCH, UCX_FILE_CHECKPOINT, NULL};
+    UCX_EACH_STRING (name, names) {
+        gsize length;
+        g_autofree char *bytes = ucx_file_get(from, name, &length);
+        if (!bytes)
+            ucx_change_file_remove(to, name);
+        else if (!ucx_file_put(to, name, bytes, length, UCX_WRITE_DURABLE, error))
             return FALSE;
     }
-    if (!copy(dir, UCX_FILE_RESULT, PASSED UCX_FILE_RESULT, error))
-        return FALSE;
-    ucx_change_file_remove(dir, UCX_FILE_RESULT);
     return TRUE;
-}
-
-void ucx_checkpoint_put_back(const char *dir, UcxResult *result)
-{
-    g_autoptr(cJSON) saved = ucx_json_load(dir, PASSED UCX_FILE_RESULT);
-    g_auto(UcxResult) passed = {0};
-    if (!ucx_result_read(&passed, saved))
-        return;
-    copy(dir, UCX_FILE_PATCH, REWORKED, NULL);
-    UCX_EACH_STRING (name, put_by) {
-        g_autofree char *aside = g_strconcat(PASSED, name, NULL);
-        copy(dir, aside, name, NULL);
-    }
-    g_strfreev(result->files);
-    result->files = g_steal_pointer(&passed.files);
-    result->changed = passed.changed;
-    result->added = passed.added;
-    result->removed = passed.removed;
-    result->kept = TRUE;
 }

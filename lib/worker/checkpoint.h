@@ -19,6 +19,8 @@ typedef struct {
 
     /* Why the landing queue sent it back, as the worker is to be told. */
     char *setback, *output;
+    char *gate;    /* the check that did, which judges it from then on too */
+    GStrv settled; /* the paths that it had changed by then */
 } UcxCheckpoint;
 void ucx_checkpoint_clear(UcxCheckpoint *point);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxCheckpoint, ucx_checkpoint_clear)
@@ -36,7 +38,11 @@ void ucx_checkpoint_drop_thread(UcxCheckpoint *point, const char *dir);
  * the same, its events. */
 gboolean ucx_checkpoint_adopt(UcxCheckpoint *point, const char *prior, const char *dir, GError **error);
 
-/* The patch of a unit that has passed is put by before it is reworked, and put back, with what `result` says of its
- * files, if that comes to nothing. */
-gboolean ucx_checkpoint_put_by(const char *dir, GError **error);
-void ucx_checkpoint_put_back(const char *dir, UcxResult *result);
+/* Work that may come to less than the patch that a unit has is kept as a draft, in a folder of its directory. */
+#define UCX_DRAFT "draft"
+
+/* Where the latest checkpoint of the unit directory `dir` is: there, or in its draft. The caller frees it. */
+char *ucx_checkpoint_folder(const char *dir);
+
+/* Copies the checkpoint and the change that goes with it. */
+gboolean ucx_checkpoint_publish(const char *from, const char *to, GError **error);

@@ -37,24 +37,65 @@ static void weakened(UcxFailure *failure, const char *why)
                             .output = ucx_prompt_sentence("weakened")};
 }
 
+static void hold(UcxResult *result, UcxFailure *failure, char *why)
+{
+    *failure = (UcxFailure){.reason = UCX_REASON_TESTS, .error = g_strconcat("held: ", why, NULL)};
+    if (result->held && *result->held)
+        return;
+    g_strfreev(result->held);
+    result->held = g_strdupv((char *[]){why, NULL});
+}
+
+/* The unit gives what `spec` lacks. */
+static void read_guard(UcxGuard *guard, const UcxUnit *unit, const UcxTree *tree, UcxGuardSpec spec)
+{
+    const char *below = ucx_path_below(unit->cwd, ucx_tree_root(tree));
+    g_autofree char *folder = g_strconcat(below ? below : "", below && *below ? "/" : "", NULL);
+    char *own[] = {unit->verify ? unit->verify : unit->hidden_verify, unit->verify ? unit->hidden_verify : NULL, NULL};
+    spec.folder = folder;
+    spec.commands = spec.commands ? spec.commands : own;
+    spec.allowed = ucx_unit_expects_any(unit) ? NULL : unit->expect_files;
+    spec.allows_all = unit->edits_tests;
+    ucx_guard_read(guard, &spec);
+}
+
+gboolean ucx_case_weakens(const UcxUnit *unit, const UcxTree *tree, const UcxChange *change)
+{
+    g_auto(UcxGuard) guard = {0};
+    read_guard(&guard, unit, tree, (UcxGuardSpec){.change = change});
+    return guard.weakened != NULL;
+}
+
+gboolean ucx_case_guard_rework(const UcxUnit *unit, const UcxTree *tree, const UcxChange *change, char *const *settled,
+                               char *gate, UcxResult *result, UcxFailure *failure)
+{
+    g_autoptr(UcxChange) since = ucx_change_new();
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        if (!ucx_list_has(settled, edit->path))
+            ucx_change_add(since, edit->path, &edit->before, &edit->after);
+    }
+    g_auto(UcxGuard) guard = {0};
+    read_guard(&guard, unit, tree, (UcxGuardSpec){.change = since, .commands = (char *[]){gate, NULL}});
+    g_autofree char *why = g_strdup(guard.weakened);
+    UcxGuardRun untried = {0}, passed = {TRUE, &(UcxTestReport){0}};
+    UcxGuardRuling ruling =
+        why ? UCX_GUARD_WEAKENED : ucx_guard_rule(&guard, untried, passed, untried, &why, &result->held);
+    if (ruling == UCX_GUARD_WEAKENED)
+        weakened(failure, why);
+    else if (ruling == UCX_GUARD_HELD)
+        hold(result, failure, why);
+    return ruling == UCX_GUARD_PASSED;
+}
+
 gboolean ucx_case_open(UcxCase *proof, const UcxWorkdir *workdir, const UcxChange *change, char *const *first,
                        UcxFailure *failure, GError **error)
 {
-    const UcxUnit *unit = proof->unit;
     UcxTree *tree = workdir->shared->tree;
     proof->files[UCX_ON_PATCH] = workdir->workspace ? ucx_workspace_after(workdir->workspace) : NULL;
-    if (!change || !ucx_unit_writes(unit))
+    if (!change || !ucx_unit_writes(proof->unit))
         return TRUE;
-    const char *below = ucx_path_below(unit->cwd, ucx_tree_root(tree));
-    g_autofree char *folder = g_strconcat(below ? below : "", below && *below ? "/" : "", NULL);
-    char *commands[] = {unit->verify ? unit->verify : unit->hidden_verify, unit->verify ? unit->hidden_verify : NULL,
-                        NULL};
-    ucx_guard_read(&proof->guard, &(UcxGuardSpec){.change = change,
-                                                  .folder = folder,
-                                                  .commands = commands,
-                                                  .allowed = ucx_unit_expects_any(unit) ? NULL : unit->expect_files,
-                                                  .allows_all = unit->edits_tests,
-                                                  .first = first});
+    read_guard(&proof->guard, proof->unit, tree, (UcxGuardSpec){.change = change, .first = first});
     if (proof->guard.weakened)
         weakened(failure, proof->guard.weakened);
     return !proof->guard.weakened && add_tree(proof, UCX_ON_ORIGINALS, tree, proof->guard.originals, error) &&
@@ -109,7 +150,8 @@ static UcxGuardRun run_on(const UcxCase *proof, gboolean hidden, UcxTrialTree tr
     return (UcxGuardRun){tree == UCX_ON_BASE ? outcome->passed : is_good(proof, hidden, tree), &outcome->report};
 }
 
-static void rule(const UcxCase *proof, gboolean hidden, UcxResult *result, UcxFailure *failure)
+/* A hold goes to `held`, since a later check may yet find worse. */
+static void rule(const UcxCase *proof, gboolean hidden, UcxResult *result, UcxFailure *failure, UcxFailure *held)
 {
     g_autofree char *why = NULL;
     g_auto(GStrv) lines = NULL;
@@ -118,10 +160,9 @@ static void rule(const UcxCase *proof, gboolean hidden, UcxResult *result, UcxFa
                        run_on(proof, hidden, UCX_ON_ORIGINALS), &why, &lines);
     if (ruling == UCX_GUARD_WEAKENED) {
         weakened(failure, why);
-    } else if (ruling == UCX_GUARD_HELD && !result->held) {
-        result->held = lines && *lines ? g_steal_pointer(&lines) : g_strdupv((char *[]){why, NULL});
-        g_free(result->error);
-        result->error = g_steal_pointer(&why);
+    } else if (ruling == UCX_GUARD_HELD && !held->reason) {
+        result->held = g_steal_pointer(&lines);
+        hold(result, held, why);
     }
 }
 
@@ -163,6 +204,7 @@ static void demand_evidence(const UcxCase *proof, UcxResult *result, UcxFailure 
 
 gboolean ucx_case_needs_more(const UcxCase *proof, UcxCaseStep *step, UcxResult *result, UcxFailure *failure)
 {
+    g_auto(UcxFailure) held = {0};
     ucx_checks_forget(result);
     if (ucx_case_needs_base(proof, step))
         return TRUE;
@@ -176,7 +218,7 @@ gboolean ucx_case_needs_more(const UcxCase *proof, UcxCaseStep *step, UcxResult 
         if (good && needs(proof, hidden, UCX_ON_ORIGINALS, step))
             return TRUE;
         if (good)
-            rule(proof, hidden, result, failure);
+            rule(proof, hidden, result, failure, &held);
         else
             blame(proof, hidden, failure);
         if (failure->reason && hidden)
@@ -184,9 +226,8 @@ gboolean ucx_case_needs_more(const UcxCase *proof, UcxCaseStep *step, UcxResult 
     }
     if (failure->reason)
         g_clear_pointer(&result->held, g_strfreev);
-    else if (result->held)
-        *failure = (UcxFailure){.reason = UCX_REASON_TESTS, .error = g_strconcat("held: ", result->error, NULL)};
-    g_clear_pointer(&result->error, g_free);
+    else
+        ucx_failure_copy(failure, &held);
     if (failure->reason)
         return FALSE;
     if (needs_evidence(proof, step, result))

@@ -30,6 +30,14 @@ void ucx_case_forget(UcxCase *proof, UcxTrialTree from);
 gboolean ucx_case_open(UcxCase *proof, const UcxWorkdir *workdir, const UcxChange *change, char *const *first,
                        UcxFailure *failure, GError **error);
 
+/* Whether `change` shows by itself that it weakens the unit's checks. It blocks. */
+gboolean ucx_case_weakens(const UcxUnit *unit, const UcxTree *tree, const UcxChange *change);
+
+/* Guards the check `gate`, which is another's, from what `change` does to files that are not `settled`. It blocks.
+ * FALSE fills `failure`. */
+gboolean ucx_case_guard_rework(const UcxUnit *unit, const UcxTree *tree, const UcxChange *change, char *const *settled,
+                               char *gate, UcxResult *result, UcxFailure *failure);
+
 typedef struct {
     gboolean hidden;
     UcxTrialTree tree;

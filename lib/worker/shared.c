@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "store/runs.h"
-#include "tree/change_file.h"
 #include "tree/land.h"
 #include "worker/environment.h"
 #include "worker/screen.h"
@@ -153,9 +152,12 @@ gboolean ucx_shared_land(UcxShared *shared, const char *dir, UcxMergeFlags flags
     g_autoptr(UcxChange) change = shared->pool ? ucx_land_pending(shared->tree, dir, NULL) : NULL;
     for (guint i = 0; change && i < change->len; i++)
         ucx_pool_expect(shared->pool, (char *[]){((UcxEdit *)change->pdata[i])->path, NULL});
-    if (ucx_file_size(dir, UCX_FILE_IGNORED))
+    gboolean landed = ucx_land(shared->tree, dir, flags, error), unlisted = FALSE;
+    for (guint i = 0; change && i < change->len && !unlisted; i++)
+        unlisted = ucx_tree_ignores(shared->tree, ((UcxEdit *)change->pdata[i])->path);
+    if (unlisted)
         g_atomic_int_inc(&shared->era);
-    return ucx_land(shared->tree, dir, flags, error);
+    return landed;
 }
 
 void ucx_shared_tell(UcxShared *shared, const UcxEvent *event)

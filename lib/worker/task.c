@@ -20,6 +20,7 @@
 #include "tree/land.h"
 #include "worker/causes.h"
 #include "worker/task_state.h"
+#include "worker/unit_files.h"
 
 enum { MAX_CAUSE = 240 };
 
@@ -257,6 +258,13 @@ static void reset(gpointer data)
     UcxWorkspace *workspace = task->workdir->workspace;
     if (workspace && ucx_workspace_forget(workspace, &task->error) && task->rewinds)
         ucx_workspace_rewind(workspace, &task->error);
+    /* An attempt that is begun afresh does not replace the whole one before it until it has an answer. */
+    if (task->rewinds && !task->tree_lock && !task->draft) {
+        ucx_unit_files_changed(&task->stands, &task->changes, ucx_tree_root(task->shared->tree),
+                               task->shared->run->cwd);
+        task->tainted |= task->forbidden;
+        ucx_task_begin_draft(task);
+    }
     task->rewinds = FALSE;
     ucx_workdir_refresh(task->workdir);
 }
@@ -331,6 +339,8 @@ static void on_finished(gpointer data)
     g_free(task->signs.stillborn);
     g_free(task->answer);
     g_free(task->model);
+    g_free(task->draft);
+    ucx_result_clear(&task->stands);
     g_string_free(task->unheard, TRUE);
     cJSON_Delete(task->history);
     cJSON_Delete(task->unfinished);

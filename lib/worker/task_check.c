@@ -22,6 +22,14 @@ static gboolean judge_files(UcxTask *task)
     return ucx_checks_files(task->unit, task->shared->session->limits, task->changes.own, &task->failure);
 }
 
+static gboolean judge_rework(UcxTask *task)
+{
+    const UcxCheckpoint *point = &task->point;
+    return !point->gate || !task->changes.edits || g_strcmp0(point->gate, task->unit->verify) == 0 ||
+           ucx_case_guard_rework(task->unit, task->shared->tree, task->changes.edits, point->settled, point->gate,
+                                 &task->result, &task->failure);
+}
+
 static gboolean judge_tests(UcxTask *task)
 {
     const UcxCheckpoint *point = &task->point;
@@ -33,7 +41,8 @@ static gboolean judge_tests(UcxTask *task)
 void ucx_task_judge(gpointer data)
 {
     UcxTask *task = data;
-    static gboolean (*const judges[])(UcxTask *) = {judge_turn, judge_answer, judge_markers, judge_files, judge_tests};
+    static gboolean (*const judges[])(UcxTask *) = {judge_turn,  judge_answer, judge_markers,
+                                                    judge_files, judge_rework, judge_tests};
     if (task->order.kind == UCX_ORDER_CHECK)
         ucx_case_open(&task->proof, task->workdir, NULL, NULL, NULL, NULL);
     for (gsize i = 0; task->order.kind == UCX_ORDER_UNIT && i < G_N_ELEMENTS(judges) && judges[i](task); i++)
@@ -55,23 +64,25 @@ UcxTrial *ucx_task_try(UcxTask *task, UcxWorkdir *workdir, UcxTrialFunc on_end)
     g_autofree char *log =
         g_strconcat(task->order.dir, "/", step->tree == UCX_ON_PATCH ? "" : tree, step->tree == UCX_ON_PATCH ? "" : ".",
                     step->hidden ? UCX_FILE_HIDDEN : UCX_FILE_VERIFY, NULL);
-    return ucx_trial_start(
-        &(UcxTrialSpec){.shared = task->shared,
-                        .unit = task->unit,
-                        .profile = task->workdir->place.profile,
-                        .workdir = workdir,
-                        .files = task->proof.files[step->tree],
-                        .hidden = step->hidden,
-                        .id = task->order.id,
-                        .tree = task->order.baseline ? "base"
-                                : bare               ? "today"
-                                                     : tree,
-                        .log = log,
-                        .before = task->proof.outcomes[step->hidden][UCX_ON_BASE],
-                        .doubts = step->tree == UCX_ON_ORIGINALS || (step->tree == UCX_ON_PATCH && may_mend(task)),
-                        .anew = task->order.anew,
-                        .on_end = on_end,
-                        .data = task});
+    /* A copy would keep for the worker what a hidden check had built or logged. */
+    gboolean apart = step->hidden && !task->shared->session->bwrap && task->proof.files[step->tree];
+    gboolean doubts = step->tree == UCX_ON_PATCH ? may_mend(task) : step->tree == UCX_ON_ORIGINALS || task->unit->prove;
+    return ucx_trial_start(&(UcxTrialSpec){.shared = task->shared,
+                                           .unit = task->unit,
+                                           .profile = task->workdir->place.profile,
+                                           .workdir = apart ? NULL : workdir,
+                                           .files = task->proof.files[step->tree],
+                                           .hidden = step->hidden,
+                                           .id = task->order.id,
+                                           .tree = task->order.baseline ? "base"
+                                                   : bare               ? "today"
+                                                                        : tree,
+                                           .log = log,
+                                           .before = task->proof.outcomes[step->hidden][UCX_ON_BASE],
+                                           .doubts = doubts,
+                                           .anew = task->order.anew,
+                                           .on_end = on_end,
+                                           .data = task});
 }
 
 /* The run's first check is for knowing whether to start at all. */

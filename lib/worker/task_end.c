@@ -1,6 +1,7 @@
 /* How a task ends: its result, and the landing of its change. */
 #include "base/error.h"
 #include "base/file.h"
+#include "tree/change_file.h"
 #include "tree/land.h"
 #include "worker/task_state.h"
 #include "worker/unit_files.h"
@@ -61,15 +62,26 @@ static gboolean is_to_land(const UcxTask *task)
     const UcxResult *result = &task->result;
     const UcxUnit *unit = task->unit;
     return result->kept && unit->apply && !unit->interim &&
-           (result->status == UCX_STATUS_OK || (ucx_unit_direct(unit) && has_changes(task) && !task->forbidden &&
-                                                !task->tainted && result->reason != UCX_REASON_INVALID));
+           (result->status == UCX_STATUS_OK ||
+            (ucx_unit_direct(unit) && (task->draft || (has_changes(task) && !task->forbidden)) && !task->tainted &&
+             result->reason != UCX_REASON_INVALID));
 }
 
-/* A rework that was only cut short after its answer, or that is held, is better to go on from than what had passed. */
-static gboolean was_in_vain(const UcxTask *task)
+/* A draft that was only cut short stays for a resume to go on from. */
+static gboolean settle_draft(UcxTask *task)
 {
-    return task->order.rework && task->result.status != UCX_STATUS_OK && !task->result.held &&
-           (task->failure.reason || !task->point.answer);
+    UcxResult *result = &task->result, *stands = &task->stands;
+    if (result->status == UCX_STATUS_OK || result->held)
+        return ucx_task_publish(task);
+    if (task->point.answer && task->failure.reason)
+        ucx_change_file_remove(task->draft, UCX_FILE_CHECKPOINT);
+    g_strfreev(result->files);
+    result->files = g_steal_pointer(&stands->files);
+    result->changed = stands->changed;
+    result->added = stands->added;
+    result->removed = stands->removed;
+    result->kept = ucx_file_size(result->dir, UCX_FILE_PATCH) > 0;
+    return TRUE;
 }
 
 /* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
@@ -81,9 +93,8 @@ void ucx_task_finish(gpointer data)
     g_clear_pointer(&task->workdir, ucx_workdir_close);
     if (task->prospect == UCX_PROSPECT_BUSY)
         return;
-    if (was_in_vain(task))
-        ucx_checkpoint_put_back(result->dir, result);
-    gboolean saved = ucx_dir_make(result->dir, &task->error) && ucx_unit_files_save(result, task->answer, &task->error);
+    gboolean saved = (!task->draft || settle_draft(task)) && ucx_dir_make(result->dir, &task->error) &&
+                     ucx_unit_files_save(result, task->answer, &task->error);
     if (saved && passed && task->order.queued && is_to_land(task))
         task->prospect = UCX_PROSPECT_LAND;
     else if (saved && is_to_land(task) &&

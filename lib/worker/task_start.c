@@ -5,8 +5,9 @@
 #include "worker/prompt.h"
 #include "worker/task_state.h"
 
-/* The edits of the attempt in `dir` that are not in the user's tree. Work for another branch is an error. */
-static UcxChange *edits_to_carry(UcxTask *task, const char *dir, const UcxChangeFile *kept)
+/* The edits of the attempt in `dir`, as `folder` has them, unless they are in the user's tree. Work for another branch
+ * is an error. */
+static UcxChange *edits_to_carry(UcxTask *task, const char *dir, const char *folder, const UcxChangeFile *kept)
 {
     if (kept->in_place || !task->had_edits || !ucx_unit_isolated(task->unit) ||
         ucx_land_is_in_tree(task->shared->tree, dir))
@@ -16,8 +17,8 @@ static UcxChange *edits_to_carry(UcxTask *task, const char *dir, const UcxChange
     if (g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE))
         task->error = g_steal_pointer(&error);
     g_auto(UcxLanding) ignored = {0};
-    return ucx_landing_load(&ignored, dir, UCX_FILE_IGNORED) ? ucx_change_compose(ignored.done, kept->own)
-                                                             : g_ptr_array_ref(kept->own);
+    return ucx_landing_load(&ignored, folder, UCX_FILE_IGNORED) ? ucx_change_compose(ignored.done, kept->own)
+                                                                : g_ptr_array_ref(kept->own);
 }
 
 /* An attempt that was killed in place has left only a record of where it began. All since then counts as this one's. */
@@ -35,11 +36,11 @@ void ucx_task_prepare(gpointer data)
     g_auto(UcxChangeFile) kept = {0};
     g_autoptr(UcxChange) carry = NULL;
     gboolean again = order->again && task->tree_lock;
-    task->recalls = prior && ucx_dir_make(order->dir, &task->error) &&
-                    (!order->rework || ucx_checkpoint_put_by(order->dir, &task->error));
-    if (task->recalls && ucx_change_file_load(&kept, prior)) {
-        task->had_edits = kept.own->len || ucx_file_size(prior, UCX_FILE_IGNORED);
-        carry = edits_to_carry(task, prior, &kept);
+    g_autofree char *folder = prior ? ucx_checkpoint_folder(prior) : NULL;
+    task->recalls = prior && ucx_dir_make(order->dir, &task->error);
+    if (task->recalls && ucx_change_file_load(&kept, folder)) {
+        task->had_edits = kept.own->len || ucx_file_size(folder, UCX_FILE_IGNORED);
+        carry = edits_to_carry(task, prior, folder, &kept);
         task->tainted = carry != NULL;
         again = again || inherit_base(task, prior, &kept);
     }
@@ -63,6 +64,21 @@ static void send_back(UcxTask *task, UcxReason reason, const char *asking, const
     task->asking = asking;
     g_clear_pointer(&task->point.answer, g_free);
     g_clear_pointer(&task->answer, g_free);
+    /* The tests of others may well have to follow its work, so an edit of one is held and not refused. */
+    g_clear_pointer(&task->point.first, g_strfreev);
+    task->point.judged = FALSE;
+}
+
+/* The earlier attempt's patch stands until this one has a better. */
+static gboolean draft_over_prior(UcxTask *task)
+{
+    const char *prior = task->order.prior_dir, *dir = task->order.dir;
+    g_autoptr(cJSON) saved = ucx_json_load(prior, UCX_FILE_RESULT);
+    ucx_result_read(&task->stands, saved);
+    ucx_task_begin_draft(task);
+    task->tainted = TRUE;
+    return g_str_equal(prior, dir) || ucx_file_size(prior, UCX_FILE_LANDED) ||
+           ucx_checkpoint_publish(prior, dir, &task->error);
 }
 
 void ucx_task_recall(gpointer data)
@@ -74,7 +90,10 @@ void ucx_task_recall(gpointer data)
     task->recalls = FALSE;
     point->clashed |= clash != NULL;
     g_autofree char *setback = g_steal_pointer(&point->setback), *output = g_steal_pointer(&point->output);
-    if (workspace && !ucx_workspace_capture(workspace, &task->changes, &task->error))
+    g_autofree char *folder = ucx_checkpoint_folder(task->order.prior_dir);
+    gboolean drafts = !task->tree_lock && (task->order.rework || clash || !g_str_equal(folder, task->order.prior_dir));
+    if ((drafts && !draft_over_prior(task)) ||
+        (workspace && !ucx_workspace_capture(workspace, &task->changes, &task->error)))
         return;
     /* The user has since taken its edits out, or made them theirs. */
     if (task->had_edits && !task->changes.own && !task->changes.ignored && !clash && !task->order.rework)
@@ -86,9 +105,12 @@ void ucx_task_recall(gpointer data)
         send_back(task, UCX_REASON_CONFLICT, "clash", clash, ucx_prompt_clashes(task->changes.edits));
     else if (setback && task->order.rework)
         send_back(task, UCX_REASON_VERIFY, "setback", setback, g_steal_pointer(&output));
+    if (task->asking && !point->settled)
+        point->settled = g_strdupv(task->changes.own);
     task->answered = point->answer != NULL;
     task->repairs =
         task->answered && !task->order.rework && !task->order.again ? -1 : g_strcmp0(task->asking, "setback") == 0;
-    ucx_checkpoint_save(point, task->order.dir, &task->error);
+    if (!task->asking)
+        ucx_checkpoint_save(point, task->draft ? task->draft : task->order.dir, &task->error);
     ucx_task_save_prompt(task);
 }

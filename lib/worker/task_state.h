@@ -52,6 +52,8 @@ struct UcxTask {
     gint64 began;
 
     UcxCheckpoint point;      /* its `answer` is that of the latest turn */
+    char *draft;              /* the folder of its checkpoints, while they are not to replace the one that stands */
+    UcxResult stands;         /* what is known of that one's files */
     gboolean saving;          /* a checkpoint is being taken in the middle of a turn */
     gint64 save_at;           /* the monotonic time before which none is */
     gboolean recalls;         /* there is an earlier attempt, which it has yet to take up */
@@ -102,6 +104,9 @@ gboolean ucx_task_has_new_note(const UcxTask *task);
 /* task_save.c. The first blocks. */
 void ucx_task_capture(gpointer task);
 void ucx_task_save_meanwhile(UcxTask *task); /* if that is due; the turn goes on */
+
+void ucx_task_begin_draft(UcxTask *task);
+gboolean ucx_task_publish(UcxTask *task); /* the draft; it blocks, and FALSE sets `error` */
 
 /* task_check.c. The first blocks. */
 void ucx_task_judge(gpointer task);

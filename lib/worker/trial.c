@@ -284,17 +284,12 @@ static void add_text(GChecksum *sum, const char *text)
 
 static void name(gpointer data)
 {
-    static const UcxSettingId deciding[] = {UCX_SET_VERIFY_TIMEOUT, UCX_SET_CWD,      UCX_SET_SETUP,   UCX_SET_LINK,
-                                            UCX_SET_COPY,           UCX_SET_PROFILE,  UCX_SET_SANDBOX, UCX_SET_NETWORK,
-                                            UCX_SET_PORTS,          UCX_SET_PASS_ENV, UCX_SET_WRITABLE};
     UcxTrial *trial = data;
     const UcxListing *files = trial->spec.files;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     add_text(sum, command_of(trial));
-    for (gsize i = 0; i < G_N_ELEMENTS(deciding); i++) {
-        g_autofree char *value = ucx_settings_text(trial->spec.unit, deciding[i]);
-        add_text(sum, value);
-    }
+    g_autofree char *conditions = ucx_unit_conditions(trial->spec.unit);
+    add_text(sum, conditions);
     for (guint i = 0; i < files->len; i++) {
         const UcxFileEntry *entry = files->pdata[i];
         add_text(sum, entry->path);

@@ -193,3 +193,9 @@ gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChangedFiles *changes
     return ucx_capture_keep(workspace, files, changes, error) &&
            (!workspace->site || can_land(start->files, files, error));
 }
+
+void ucx_workspace_keep_in(UcxWorkspace *workspace, const char *dir)
+{
+    g_free(workspace->dir);
+    workspace->dir = g_strdup(dir);
+}

@@ -71,6 +71,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxChangedFiles, ucx_changed_files_clear)
 /* Compares the workspace with its base, replaces `changes`, and durably writes the patch into `dir`. */
 gboolean ucx_workspace_capture(UcxWorkspace *workspace, UcxChangedFiles *changes, GError **error);
 
+/* Has later captures written into `dir`. */
+void ucx_workspace_keep_in(UcxWorkspace *workspace, const char *dir);
+
 /* Readies it for a check. If isolated, that finds `files`, or with NULL those last captured, and nothing else. */
 gboolean ucx_workspace_ready_check(UcxWorkspace *workspace, const UcxListing *files, GError **error);
 
