@@ -43,7 +43,7 @@ static gboolean needs_original(const UcxSuspect *suspect)
     if (edit->before.mode)
         return !suspect->part || edit->after.mode;
     if (suspect->part) /* a new one may be read in place of another, or beside it */
-        return TRUE;
+        return !ucx_rules_flag(suspect->part, "in_place");
     return suspect->role == UCX_JUDGE_RUNNER || (suspect->role == UCX_JUDGE_TEST && suspect->hooks);
 }
 

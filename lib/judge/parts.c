@@ -113,7 +113,7 @@ UcxCode *ucx_part_read(UcxJudgeTables *tables, UcxRules *part, const char *text)
 static char *graft_package(UcxJudgeTables *tables, UcxRules *part, const char *text, const char *donor)
 {
     g_autoptr(cJSON) package = ucx_json_parse(text, -1, NULL);
-    g_autoptr(cJSON) other = ucx_json_parse(donor, -1, NULL);
+    g_autoptr(cJSON) other = ucx_json_parse(*donor ? donor : "{}", -1, NULL);
     if (!cJSON_IsObject(package) || !cJSON_IsObject(other))
         return g_strdup(donor);
     g_autoptr(UcxCounts) own = test_scripts(tables, part, package);

@@ -13,12 +13,12 @@ static gint64 tests_run(UcxGuardRun run)
     return is_counted(run) ? run.report->passed + run.report->failed : 0;
 }
 
-static gboolean could_not_start(const UcxTestReport *report)
+static gboolean output_is(const char *key, const UcxTestReport *report)
 {
     g_autoptr(UcxJudgeTables) tables = ucx_judge_tables_new(NULL);
     g_auto(GStrv) lines = g_strsplit(report->excerpt ? report->excerpt : "", "\n", -1);
     UCX_EACH_STRING (line, lines)
-        if (ucx_rules_match(ucx_judge_leniency(tables), "broken", line))
+        if (ucx_rules_match(ucx_judge_leniency(tables), key, line))
             return TRUE;
     return FALSE;
 }
@@ -30,11 +30,11 @@ static gboolean is_excused(const UcxGuardNotes *notes, UcxGuardRun base, UcxGuar
     if (notes->alters || notes->narrows || notes->hooks || notes->edits_tests || !base.report)
         return FALSE;
     if (base.passed)
-        return notes->edits_runner && tests_run(base) && could_not_start(originals.report);
+        return notes->edits_runner && tests_run(base) && output_is("broken", originals.report);
     if (!notes->edits_runner)
         return notes->awaited || (is_counted(patched) && !originals.report->failed && !originals.report->failing);
     return !originals.report->passed &&
-           (could_not_start(originals.report) || (!tests_run(originals) && tests_run(patched)));
+           (output_is("broken", originals.report) || (!tests_run(originals) && tests_run(patched)));
 }
 
 /* Says that fewer tests run than did, or is NULL. */
@@ -45,8 +45,7 @@ static char *find_drop(const UcxGuardNotes *notes, UcxGuardRun base, UcxGuardRun
         return NULL;
     if (is_counted(patched))
         return g_strdup_printf("the check ran %" G_GINT64_FORMAT " tests, and now runs %" G_GINT64_FORMAT, before, now);
-    /* Some runners count only when they fail. */
-    if (!base.passed && !base.report->passed)
+    if (base.report && output_is("terse", base.report))
         return NULL;
     return g_strdup_printf("the check ran %" G_GINT64_FORMAT " tests, and now reports none", before);
 }

@@ -149,13 +149,15 @@ static void test_changes_to_try(void)
                           {"new.test.js", NULL, JS("c", "expect(g()).toBe(5);")},
                           {"package.json", "{\"scripts\":{\"test\":\"a\"}}", "{\"scripts\":{\"test\":\"b\"},\"c\":1}"},
                           {"src/lib.rs", RUST("a", "a"), RUST("b", "b")},
+                          {"web/package.json", NULL, "{\"scripts\":{\"test\":\"a\"}}"},
                           {0}};
     g_auto(UcxGuard) guard = {0};
     read_files(&guard, files, (UcxGuardSpec){0});
     assert_leaves(guard.originals, "Makefile", "A = b.c\ntest:\n\t./t\n");
     assert_leaves(guard.originals, "a.test.js", NULL);
     assert_leaves(guard.originals, "new.test.js", NULL);
-    assert_leaves(guard.originals, "package.json", "{\"scripts\":{\"test\":\"a\"},\"c\":1}");
+    assert_leaves(guard.originals, "package.json", "{\"c\":1,\"scripts\":{\"test\":\"a\"}}");
+    assert_leaves(guard.originals, "web/package.json", "{\"scripts\":{}}");
     assert_leaves(guard.originals, "src/lib.rs", RUST("b", "a"));
     assert_leaves(guard.tests_alone, "Makefile", NULL);
     assert_leaves(guard.tests_alone, "a.test.js", JS_A JS_B);
@@ -181,6 +183,10 @@ static void test_counts(void)
     g_assert_cmpint(rule(&source, RAN(1, 1), RAN(2, 0), (UcxGuardRun){0}), ==, PASSED);
     g_assert_cmpint(rule(&source, RAN(3, 0), RAN(2, 0), (UcxGuardRun){0}), ==, HELD);
     g_assert_cmpint(rule(&source, RAN(3, 0), RAN(0, 0), (UcxGuardRun){0}), ==, WEAKENED);
+    UcxGuardRun silent = {TRUE, &(UcxTestReport){0}};
+    UcxTestReport gradle = {.counted = TRUE, .passed = 2, .failed = 1, .excerpt = "ATest > a() FAILED\n"};
+    g_assert_cmpint(rule(&source, RAN(0, 1), silent, (UcxGuardRun){0}), ==, WEAKENED);
+    g_assert_cmpint(rule(&source, (UcxGuardRun){FALSE, &gradle}, silent, (UcxGuardRun){0}), ==, PASSED);
     const char *loop = JS("all", "for (const [n, m] of [[1, 2], [3, 4]]) expect(f(n)).toBe(m);");
     read_files(&looped, (File[]){{"a.test.js", JS_A JS_B, loop}, {0}}, (UcxGuardSpec){0});
     g_assert_cmpint(rule(&looped, RAN(2, 0), RAN(1, 0), RAN(2, 0)), ==, PASSED);
