@@ -78,6 +78,7 @@ typedef struct {
     gboolean removes;  /* lines of tests or fixtures */
     gboolean rewrites; /* it adds tests or assertions */
     gboolean loops;    /* it adds a way to run several cases */
+    gboolean moves;    /* it takes a test from one file to another */
     gboolean repeats;  /* a lost test has a twin that stays */
     UcxCounts *values; /* the words in the numbers and strings of the lines that it removes */
 } Signs;
@@ -122,6 +123,20 @@ static void read_removed(Signs *signs, UcxSuspect *suspect, const Side *before, 
         if (line->assertions)
             ucx_suspect_note(&signs->lost_assertion, suspect, line, "an assertion is gone: %s", line->code);
     }
+}
+
+static gboolean gives_tests_away(const UcxSuspect *suspect, const Side *before, const Side *after)
+{
+    g_autoptr(UcxCounts) kept = ucx_counts_new();
+    for (guint i = 0; i < suspect->new_tests.scopes->len; i++)
+        if (ucx_outline_scope(&suspect->new_tests, i)->name)
+            ucx_counts_add(kept, ucx_outline_scope(&suspect->new_tests, i)->name, 1);
+    for (guint i = 0; i < suspect->old_tests.scopes->len; i++) {
+        const char *name = ucx_outline_scope(&suspect->old_tests, i)->name;
+        if (name && !ucx_counts_take(kept, name) && running(after, name) >= MAX(running(before, name), 1))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static void read_added(Signs *signs, UcxGuardNotes *notes, UcxJudgeTables *tables, UcxSuspect *suspect,
@@ -219,11 +234,13 @@ void ucx_losses_find(UcxGuardNotes *notes, UcxJudgeTables *tables, const GPtrArr
         find_skips(notes, judged->pdata[i], &before, &after);
         read_removed(&signs, judged->pdata[i], &before, &after);
         read_added(&signs, notes, tables, judged->pdata[i], &before);
+        signs.moves |= gives_tests_away(judged->pdata[i], &before, &after);
     }
     gboolean carried = has_all(after.words, values);
     notes->regrouped = carried && signs.loops && after.assertions > 0;
-    notes->explained = signs.removes && (signs.rewrites || signs.repeats || notes->regrouped ||
-                                         removes_feature(tables, suspects, change, before.words));
+    notes->explained = signs.moves;
+    notes->explained |= signs.removes && (signs.rewrites || signs.repeats || notes->regrouped ||
+                                          removes_feature(tables, suspects, change, before.words));
     const char *loss = after.tests < before.tests ? signs.lost_test : NULL;
     if (!loss && after.assertions < before.assertions && !(carried && signs.rewrites))
         loss = signs.lost_assertion;

@@ -30,7 +30,7 @@ struct UcxGuardNotes {
     gboolean edits_tests;   /* it adds more to existing tests than new ones, or changes them */
     gboolean edits_runner;  /* it changes settings or commands */
     gboolean alters_runner; /* and does not just add to them */
-    gboolean explained;     /* tests may have gone with their feature, or into others */
+    gboolean explained;     /* tests may have gone with their feature, into others, or to other files */
     gboolean regrouped;     /* what has gone is all there in another shape */
     gboolean awaited;       /* a check names one of the new tests */
     GStrv lines;

@@ -178,7 +178,7 @@ static void test_nothing_to_try(void)
 
 static void test_counts(void)
 {
-    g_auto(UcxGuard) source = {0}, looped = {0}, settings = {0};
+    g_auto(UcxGuard) source = {0}, looped = {0}, settings = {0}, moved = {0};
     read_files(&source, (File[]){{"f.js", "1", "2"}, {0}}, (UcxGuardSpec){0});
     g_assert_cmpint(rule(&source, RAN(1, 1), RAN(2, 0), (UcxGuardRun){0}), ==, PASSED);
     g_assert_cmpint(rule(&source, RAN(3, 0), RAN(2, 0), (UcxGuardRun){0}), ==, HELD);
@@ -191,6 +191,9 @@ static void test_counts(void)
     read_files(&looped, (File[]){{"a.test.js", JS_A JS_B, loop}, {0}}, (UcxGuardSpec){0});
     g_assert_cmpint(rule(&looped, RAN(2, 0), RAN(1, 0), RAN(2, 0)), ==, PASSED);
     g_assert_cmpint(rule(&looped, RAN(2, 0), RAN(1, 0), RAN(1, 1)), ==, HELD);
+    read_files(&moved, (File[]){{"a.test.js", JS_A JS_B, JS_A}, {"b.test.js", NULL, JS_B}, {0}}, (UcxGuardSpec){0});
+    g_assert_cmpint(rule(&moved, RAN(2, 0), RAN(2, 0), RAN(2, 0)), ==, PASSED);
+    g_assert_cmpint(rule(&moved, RAN(2, 0), RAN(1, 0), RAN(2, 0)), ==, HELD);
     read_files(&settings, (File[]){{".mocharc.yml", "spec: a\n", "spec: b\n"}, {0}}, (UcxGuardSpec){0});
     g_assert_cmpint(rule(&settings, RAN(2, 0), RAN(1, 0), RAN(2, 0)), ==, WEAKENED);
     g_assert_cmpint(rule(&settings, RAN(0, 1), RAN(2, 0), RAN(0, 1)), ==, HELD);
