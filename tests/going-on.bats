@@ -6,6 +6,8 @@ load units
 
 setup() {
     setup_codex
+    mkdir ~/flags
+    export ULTRACODEX_WRITABLE=~/flags # else a view may not see a new file there
 }
 
 # steps NAME COUNT: a script of so many commands, each of which adds a line to NAME.
@@ -34,11 +36,11 @@ steps() {
 @test "a turn that the quota cut off goes on with its edits and what it had done" {
     for isolation in worktree direct none; do
         : >"$REQUESTS"
-        rules TASK "$(steps "$isolation" 5)"$'\n'"@@run until test -e ~/$isolation; do sleep 0.02; done"
+        rules TASK "$(steps "$isolation" 5)"$'\n'"@@run until test -e ~/flags/$isolation; do sleep 0.02; done"
         in_background ucx-worker --isolation "$isolation" TASK >/dev/null 2>&1
         await has_requests 6
         rules TASK @@quota
-        touch ~/"$isolation"
+        touch ~/flags/"$isolation"
         ends "$PID" 3
         rules TASK "$(steps "$isolation" 6)"
         run -0 ucx-job resume
@@ -53,6 +55,17 @@ steps() {
     run -1 ucx-job resume
     run -0 ucx-job resume
     is "$(requests) $(xargs <list)" '8 1 2 3 4 5'
+}
+
+@test "a long turn that is killed goes on from its last steps" {
+    in_background ucx-worker "$(printf '%s\n' "$(steps list 2)" '@@run sleep 5' '@@run until test -e ~/flags/go; do sleep 0.02; done' '@@run echo 3 >>list')" >/dev/null
+    await has_requests 4
+    await ls "$STATE"/runs/*/units/1/checkpoint
+    kill -KILL "$PID"
+    await nothing_left
+    touch ~/flags/go
+    run -0 ucx-job resume
+    is "$(requests) $(xargs <list)" '7 1 2 3'
 }
 
 @test "a unit whose check failed resumes with its patch and the note, and --force starts it afresh" {
@@ -89,10 +102,10 @@ steps() {
     unit one 'echo more >>README.md'
     batch 0
     git stash -q
-    run -0 ucx-job resume
+    run -0 --separate-stderr ucx-job resume
     is "$(field '[.applied, .kept, .reused]') $(cat README.md)" '[null,true,true] hello'
     git stash pop -q
-    run -0 ucx-job resume
+    run -0 --separate-stderr ucx-job resume
     is "$(field '[.applied, .kept]') $(requests)" '[true,null] 2'
 }
 
@@ -125,14 +138,14 @@ steps() {
 }
 
 @test "steer reaches a worker in its turn, before it starts, and during its check" {
-    unit turn "until test -e ~/go; do sleep 0.02; done"
-    unit checked 'touch slow' '{"verify": "until test ! -e slow -o -e ~/go; do sleep 0.02; done"}'
+    unit turn "until test -e ~/flags/go; do sleep 0.02; done"
+    unit checked 'touch slow' '{"verify": "until test ! -e slow -o -e ~/flags/go; do sleep 0.02; done"}'
     unit waiting true
     in_background ucx-batch -j 2 "$SCRATCH/units.jsonl" >/dev/null
     await has_events unit.answered 1
     await has_requests 3
     for id in turn checked waiting; do ucx-job steer "$id" "@@run touch steered-$id"; done
-    touch ~/go
+    touch ~/flags/go
     ends "$PID" 0
     is "$(echo steered-*)" 'steered-checked steered-turn steered-waiting'
     run -1 ucx-job steer turn late

@@ -9,9 +9,10 @@
  *
  * Each state starts one thing, and that thing's callback picks the next. RECALL takes up an earlier attempt. BASE and
  * CHECK are trials, as proof.h asks for them. ATTACH starts the worker's view, and DETACH ends it before an escalation,
- * and all that still runs before FINISH. TRY runs a command of ours after a turn in which none was seen to start.
- * PREPARE, SEAL, RECALL, CAPTURE, JUDGE, RESET and FINISH block, so they run on another thread, while the main loop
- * touches nothing of the task but `cancel`, `unheard`, `executor` and `ahead`. A bare check goes from SEAL to CHECK. */
+ * and all that still runs before FINISH. SAVING waits for a checkpoint that was begun during the turn. TRY runs a
+ * command of ours after a turn in which none was seen to start. PREPARE, SEAL, RECALL, CAPTURE, JUDGE, RESET and FINISH
+ * block, so they run on another thread, while the main loop touches nothing of the task but `cancel`, `unheard`,
+ * `executor` and `ahead`. A bare check goes from SEAL to CHECK. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/paths.h"
@@ -332,14 +333,18 @@ static void on_finished(gpointer data)
     g_free(task->model);
     g_string_free(task->unheard, TRUE);
     cJSON_Delete(task->history);
+    cJSON_Delete(task->unfinished);
     ucx_checkpoint_clear(&task->point);
     ucx_case_forget(&task->proof, UCX_ON_BASE);
 }
 
 void ucx_task_enter(UcxTask *task, UcxTaskState state)
 {
-    if (state == UCX_TASK_FINISH ? task->executor || task->ahead
-                                 : state == UCX_TASK_RESET && task->rewinds && task->executor) {
+    if (task->saving && (state == UCX_TASK_CAPTURE || state == UCX_TASK_FINISH)) {
+        task->next = state;
+        state = UCX_TASK_SAVING;
+    } else if (state == UCX_TASK_FINISH ? task->executor || task->ahead
+                                        : state == UCX_TASK_RESET && task->rewinds && task->executor) {
         task->next = state;
         state = UCX_TASK_DETACH;
     }
@@ -367,6 +372,7 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
         ucx_task_start_turn(task);
         break;
     case UCX_TASK_PARKED:
+    case UCX_TASK_SAVING:
         break;
     case UCX_TASK_CAPTURE:
         ucx_shared_offload(task->shared, ucx_task_capture, on_captured, task);
@@ -411,6 +417,7 @@ UcxTask *ucx_task_start(UcxShared *shared, UcxOrder *order, UcxUnit *unit, UcxPl
     task->schema = unit->schema ? ucx_schema_new(unit->schema, NULL) : NULL;
     task->unheard = g_string_new(task->order.text);
     task->proof.unit = unit;
+    task->unfinished = cJSON_CreateObject();
     task->result.id = g_strdup(task->order.id);
     task->result.dir = g_strdup(task->order.dir);
     ucx_task_enter(task, UCX_TASK_LOCK);

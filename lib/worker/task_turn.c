@@ -61,9 +61,11 @@ static void add_paragraph(GString *whole, const char *text)
         g_string_append_printf(whole, "%s%s", whole->len ? "\n\n" : "", text);
 }
 
-static void on_activity(const cJSON *item G_GNUC_UNUSED, gpointer data)
+static void on_activity(const cJSON *item, gpointer data)
 {
     UcxTask *task = data;
+    if (g_strcmp0(ucx_json_string(item, "type"), "commandExecution") == 0 && ucx_json_string(item, "id"))
+        ucx_json_set(task->unfinished, ucx_json_string(item, "id"), cJSON_Duplicate(item, TRUE));
     if (task->silence)
         ucx_timer_renew(task->silence);
 }
@@ -80,6 +82,8 @@ static void on_item(const cJSON *item, gpointer data)
 {
     UcxTask *task = data;
     ucx_unit_files_item(task->order.dir, item);
+    if (ucx_json_string(item, "id"))
+        ucx_json_set(task->unfinished, ucx_json_string(item, "id"), NULL);
     ucx_checks_note(&task->signs, task->shared->session->limits, item);
     g_autofree char *why =
         task->signs.barred
@@ -88,6 +92,8 @@ static void on_item(const cJSON *item, gpointer data)
             : NULL;
     if (why)
         ucx_task_halt(task, why);
+    else if (!task->unfinished->child && (ucx_json_string(item, "command") || ucx_json_get(item, "changes")))
+        ucx_task_save_meanwhile(task);
 }
 
 static void on_fault(UcxTask *task, const UcxFault *fault)
@@ -119,6 +125,12 @@ static void on_turn_end(const UcxTurnEnd *end, gpointer data)
     g_clear_pointer(&task->limit, ucx_timer_free);
     g_clear_pointer(&task->silence, ucx_timer_free);
     add_paragraph(task->unheard, end->unheard);
+    /* Codex reports no end of a command that the turn was cut off in, and that is the one to know of. */
+    while (task->unfinished->child) {
+        if (!end->answer)
+            ucx_unit_files_item(task->order.dir, task->unfinished->child);
+        cJSON_DeleteItemFromArray(task->unfinished, 0);
+    }
     if (!task->point.thread && (task->unit->keep_thread || task->unit->thread))
         task->point.thread = g_strdup(ucx_thread_id(task->thread));
     if (task->sentry)
@@ -222,7 +234,10 @@ static void open_thread(UcxTask *task, GString *text)
     const UcxUnit *unit = task->unit;
     UcxCheckpoint *point = &task->point;
     gboolean forks = !task->order.lone && !unit->keep_thread && !unit->thread && !unit->review;
-    g_autofree char *earlier = point->to > point->from ? ucx_task_prompt(task, TRUE) : NULL;
+    /* Another model is better off without the reasoning that failed. */
+    gboolean outdone =
+        task->answered && g_strcmp0(point->model, g_array_index(task->plan.choices, UcxChoice, 0).model) != 0;
+    g_autofree char *earlier = point->to > point->from && !outdone ? ucx_task_prompt(task, TRUE) : NULL;
     g_autofree char *opening = earlier ? ucx_workdir_inward(task->workdir, earlier) : NULL;
     g_autoptr(cJSON) history = opening ? ucx_history_read(task->order.dir, point, opening) : NULL;
     if (!history) {
