@@ -117,6 +117,20 @@ steps() {
     is "$(field '[.applied, .kept]') $(requests)" '[true,null] 2'
 }
 
+@test "a resume on another branch keeps the patch at hand, and passes no failed one" {
+    git branch other
+    unit passed 'touch passed'
+    unit failed 'touch failed' '{"verify": "false"}'
+    together 2 git switch -q other
+    batch 1
+    run -1 --separate-stderr ucx-job resume
+    is "$(outcomes) $(requests)" 'failed:conflict passed:conflict 4'
+    has "$(ucx-job show "$RUN" failed patch)" failed
+    git switch -q main
+    run -0 ucx-apply "$RUN"
+    is "$(git status --short)" '?? passed'
+}
+
 @test "with no timeout a turn ends on silence, and not while it is at work" {
     run -0 ucx-worker --silence 3 "$(seq -f '@@run sleep 1 #%g' 5)"
     run -1 ucx-worker --silence 1 @@hang

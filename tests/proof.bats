@@ -119,6 +119,23 @@ setup() {
     has "$output" 'cannot all be named'
 }
 
+@test "a known failure is not mended by changing its test, and the lines shown are those that matter" {
+    sed -i 's/two = 2/two = 0/' lib.js
+    commit
+    unit bends 'sed -i "s/, 2)/, 0)/" test/two.test.js; sed -i "s/, 1)/, 0 + 1)/" test/one.test.js'
+    batch 1 --verify "$CHECK" --known-failures --prove
+    has "$(of bends '.held[0]')" 'test/two.test.js:3: -'
+    has "$(of bends .error)" 'test/two.test.js (in all, 4 lines of 2 such files)'
+}
+
+@test "an exit code of 0 does not outweigh tests that newly fail" {
+    unit breaks 'sed -i "s/two = 2/two = 7/" lib.js'
+    unit harmless 'touch harmless'
+    batch 1 --verify "$CHECK | cat"
+    is "$(outcomes)" 'breaks:verify harmless:ok'
+    has "$(of breaks .error)" 'exited with 0, but tests failed: two'
+}
+
 @test "a failure is tried again before a repair is paid for, and two passes make it flaky" {
     mkdir ~/count
     local nth='test ! -e $F || { echo >>~/count/$F; ! grep -qx $(wc -l <~/count/$F) $F; }'

@@ -43,7 +43,8 @@ static void count(UcxEntry *entry, const UcxResult *result)
     run->edited |= result->changed && !result->kept;
     if (result->status == UCX_STATUS_OK)
         run->failures = -1;
-    if (result->status != UCX_STATUS_FAILED || run->failures < 0 || ++run->failures != run->settings->max_failures)
+    if (result->status != UCX_STATUS_FAILED || result->held || run->failures < 0 ||
+        ++run->failures != run->settings->max_failures)
         return;
     g_autofree char *message =
         g_strdup_printf("the first %d results all failed; mend the cause, or use --max-failures 0", (int)run->failures);
@@ -158,6 +159,7 @@ void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, UcxProspect prospect)
     if (prospect == UCX_PROSPECT_LAND ||
         (prospect == UCX_PROSPECT_BUSY && (result->kept || entry->kind == UCX_ORDER_LAND))) {
         entry->kind = UCX_ORDER_LAND;
+        run->failures = -1;
         ucx_entry_move(entry, UCX_ENTRY_PASSED);
     } else if (prospect == UCX_PROSPECT_BUSY) {
         ucx_entry_move(entry, UCX_ENTRY_READY);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SHOWN_LINES = 8, SHOWN_PER_SIDE = 3, SHOWN_BYTES = 200 };
+enum { SHOWN_PER_SIDE = 3, SHOWN_BYTES = 200 };
 
 void ucx_guard_clear(UcxGuard *guard)
 {
@@ -18,7 +18,7 @@ void ucx_guard_clear(UcxGuard *guard)
         g_free(notes->narrows);
         g_free(notes->changed);
         g_free(notes->late);
-        g_strfreev(notes->lines);
+        g_clear_pointer(&notes->shown, g_ptr_array_unref);
         g_free(notes);
     }
     g_free(guard->weakened);
@@ -170,7 +170,7 @@ static UcxChange *make_tests_alone(UcxJudgeTables *tables, const GPtrArray *susp
 /* Shows assertions if there are any, and for a changed file, those in tests that it had. */
 static void show_side(GPtrArray *shown, const UcxSuspect *suspect, const GPtrArray *lines, char sign, guint from)
 {
-    guint start = 0, limit = MIN(shown->len + SHOWN_PER_SIDE, SHOWN_LINES);
+    guint start = 0, limit = shown->len + SHOWN_PER_SIDE;
     while (start + 1 < lines->len && ((UcxCodeLine *)lines->pdata[start])->number < from)
         start++;
     for (guint i = start; i < lines->len && shown->len < limit; i++) {
@@ -189,20 +189,31 @@ static guint first_telling(const UcxSuspect *suspect)
     return 0;
 }
 
-static GStrv show_lines(const GPtrArray *suspects)
+static void shown_free(gpointer data)
 {
-    GPtrArray *shown = g_ptr_array_new();
-    for (int altering = TRUE; altering >= FALSE && !shown->len; altering--)
-        for (guint i = 0; i < suspects->len && shown->len < SHOWN_LINES; i++) {
+    UcxShownFile *file = data;
+    g_free(file->path);
+    g_ptr_array_unref(file->lines);
+    g_free(file);
+}
+
+static GPtrArray *show_files(const GPtrArray *suspects)
+{
+    GPtrArray *shown = g_ptr_array_new_with_free_func(shown_free);
+    for (int altering = TRUE; altering >= FALSE; altering--)
+        for (guint i = 0; i < suspects->len; i++) {
             const UcxSuspect *suspect = suspects->pdata[i];
-            if (suspect->allowed || (altering ? !suspect->alters : !needs_original(suspect) && !suspect->removed->len))
+            if (suspect->allowed || suspect->alters != altering ||
+                !(altering || needs_original(suspect) || suspect->removed->len))
                 continue;
+            UcxShownFile file = {g_strdup(suspect->edit->path), g_ptr_array_new_with_free_func(g_free),
+                                 suspect->removed->len + suspect->added->len, altering};
             guint from = first_telling(suspect);
-            show_side(shown, suspect, suspect->removed, '-', from);
-            show_side(shown, suspect, suspect->added, '+', from);
+            show_side(file.lines, suspect, suspect->removed, '-', from);
+            show_side(file.lines, suspect, suspect->added, '+', from);
+            g_ptr_array_add(shown, g_memdup2(&file, sizeof file));
         }
-    g_ptr_array_add(shown, NULL);
-    return (GStrv)g_ptr_array_free(shown, FALSE);
+    return shown;
 }
 
 static gboolean adds_hook(const UcxSuspect *suspect)
@@ -258,7 +269,7 @@ void ucx_guard_read(UcxGuard *guard, const UcxGuardSpec *spec)
             ucx_leniency_find(notes, tables, suspect);
     }
     note_originals(notes, suspects, spec->first);
-    notes->lines = show_lines(suspects);
+    notes->shown = show_files(suspects);
     guard->weakened = g_strdup(notes->weakened);
     if (notes->changed && !guard->weakened)
         guard->originals = make_originals(tables, suspects, spec->change);

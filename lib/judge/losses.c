@@ -8,6 +8,9 @@
 /* A source that shrinks by this many lines has lost some behaviour, whatever its names say. */
 enum { FEATURE_LINES = 4 };
 
+/* Tests that are written anew do not take the place of more than this many times their assertions. */
+enum { MOST_CONDENSED = 8 };
+
 /* One side of the patch. */
 typedef struct {
     UcxCounts *names[UCX_SKIP_ALWAYS + 1]; /* of tests, by how they are skipped */
@@ -76,7 +79,7 @@ static void find_skips(UcxGuardNotes *notes, const UcxSuspect *suspect, const Si
 typedef struct {
     char *lost_test, *lost_assertion;
     gboolean removes;  /* lines of tests or fixtures */
-    gboolean rewrites; /* it adds tests or assertions */
+    gboolean rewrites; /* it adds assertions, or tests where none was seen to have any */
     gboolean loops;    /* it adds a way to run several cases */
     gboolean moves;    /* it takes a test from one file to another */
     gboolean repeats;  /* a lost test has a twin that stays */
@@ -152,7 +155,7 @@ static void read_added(Signs *signs, UcxGuardNotes *notes, UcxJudgeTables *table
     for (guint i = 0; i < suspect->added->len; i++) {
         const UcxCodeLine *line = suspect->added->pdata[i];
         gboolean runs = ucx_outline_scope(outline, line->scope)->skipping != UCX_SKIP_ALWAYS;
-        signs->rewrites |= runs && (line->assertions || line->heading);
+        signs->rewrites |= runs && (line->assertions || (line->heading && !before->assertions));
         signs->loops |= runs && ucx_rules_match(suspect->language, "cases", line->bare);
         suspect->hooks |= ucx_rules_match(suspect->language, "hook", line->bare);
         if (suspect->edit->before.mode && suspect->role != UCX_JUDGE_SCRIPT && !fresh[line->scope] &&
@@ -239,7 +242,8 @@ void ucx_losses_find(UcxGuardNotes *notes, UcxJudgeTables *tables, const GPtrArr
     gboolean carried = has_all(after.words, values);
     notes->regrouped = carried && signs.loops && after.assertions > 0;
     notes->explained = signs.moves;
-    notes->explained |= signs.removes && (signs.rewrites || signs.repeats || notes->regrouped ||
+    gboolean condensed = signs.rewrites && after.assertions * MOST_CONDENSED >= before.assertions;
+    notes->explained |= signs.removes && (condensed || signs.repeats || notes->regrouped ||
                                           removes_feature(tables, suspects, change, before.words));
     const char *loss = after.tests < before.tests ? signs.lost_test : NULL;
     if (!loss && after.assertions < before.assertions && !(carried && signs.rewrites))

@@ -3,6 +3,10 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
+enum { SHOWN_LINES = 8 };
+
 static gboolean is_counted(UcxGuardRun run)
 {
     return run.report && run.report->counted;
@@ -68,6 +72,48 @@ static UcxGuardRuling say(char **why, UcxGuardRuling ruling, const char *first, 
     return ruling;
 }
 
+/* Whether the file is named where the check failed. */
+static gboolean is_blamed(const UcxShownFile *file, const UcxTestReport *failed)
+{
+    g_autofree char *name = g_path_get_basename(file->path);
+    gboolean named = failed && failed->excerpt && strstr(failed->excerpt, name);
+    UCX_EACH_STRING (test, failed ? failed->failing : NULL)
+        named = named || strstr(test, name);
+    return named && file->alters;
+}
+
+static const char *most_to_blame(const UcxGuardNotes *notes, UcxGuardRun originals)
+{
+    for (guint i = 0; i < notes->shown->len; i++)
+        if (is_blamed(notes->shown->pdata[i], originals.report))
+            return ((UcxShownFile *)notes->shown->pdata[i])->path;
+    return notes->changed;
+}
+
+/* The lines of the files that are blamed come first, and `why` says how much more there is. */
+static GStrv show_lines(const UcxGuardNotes *notes, UcxGuardRun originals, char **why)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    guint shown = 0, count = 0, files = 0;
+    for (int blamed = TRUE; notes->shown && blamed >= FALSE; blamed--)
+        for (guint i = 0; i < notes->shown->len; i++) {
+            const UcxShownFile *file = notes->shown->pdata[i];
+            gboolean lesser = !file->alters && ((UcxShownFile *)notes->shown->pdata[0])->alters;
+            if (is_blamed(file, originals.report) != blamed)
+                continue;
+            count += file->count;
+            files++;
+            for (guint k = 0; !lesser && k < file->lines->len && shown < SHOWN_LINES; k++, shown++)
+                g_strv_builder_add(lines, file->lines->pdata[k]);
+        }
+    g_autofree char *cause = count > 2 ? ucx_text_line(*why, 250) : NULL;
+    if (cause) {
+        g_free(*why);
+        *why = g_strdup_printf("%s (in all, %u lines of %u such file%s)", cause, count, files, files == 1 ? "" : "s");
+    }
+    return g_strv_builder_end(lines);
+}
+
 static UcxGuardRuling weigh(const UcxGuardNotes *notes, UcxGuardRun base, UcxGuardRun patched, UcxGuardRun originals,
                             char **why)
 {
@@ -88,7 +134,8 @@ static UcxGuardRuling weigh(const UcxGuardNotes *notes, UcxGuardRun base, UcxGua
     if (drop)
         return say(why, rule_on_drop(notes, patched, needs_edits), drop, cause ? "; " : NULL, cause);
     if (needs_edits)
-        return say(why, UCX_GUARD_HELD, "the check passes only with the patch's own changes to ", notes->changed, NULL);
+        return say(why, UCX_GUARD_HELD, "the check passes only with the patch's own changes to ",
+                   most_to_blame(notes, originals), NULL);
     if (notes->doubt)
         return say(why, UCX_GUARD_HELD, notes->doubt, NULL, NULL);
     if (notes->maybe_skips &&
@@ -104,6 +151,6 @@ UcxGuardRuling ucx_guard_rule(const UcxGuard *guard, UcxGuardRun base, UcxGuardR
 {
     UcxGuardRuling ruling = guard->notes ? weigh(guard->notes, base, patched, originals, why) : UCX_GUARD_PASSED;
     if (ruling == UCX_GUARD_HELD)
-        *lines = guard->notes->lines ? g_strdupv(guard->notes->lines) : g_new0(char *, 1);
+        *lines = show_lines(guard->notes, originals, why);
     return ruling;
 }

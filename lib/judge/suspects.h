@@ -17,6 +17,14 @@ typedef struct {
     gboolean hooks;                  /* it adds something that reaches other files' tests */
 } UcxSuspect;
 
+/* What the user is to see of one file of a held patch. */
+typedef struct {
+    char *path;
+    GPtrArray *lines; /* the first few */
+    guint count;      /* of all that changed */
+    gboolean alters;
+} UcxShownFile;
+
 /* Each text is one line, or NULL. */
 struct UcxGuardNotes {
     char *weakened;
@@ -33,7 +41,7 @@ struct UcxGuardNotes {
     gboolean explained;     /* tests may have gone with their feature, into others, or to other files */
     gboolean regrouped;     /* what has gone is all there in another shape */
     gboolean awaited;       /* a check names one of the new tests */
-    GStrv lines;
+    GPtrArray *shown;       /* UcxShownFile, those that alter expectations first; may be NULL */
 };
 
 /* The UcxSuspect of each edit that judges, in order. The caller unrefs them before the tables. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tree/change_file.h"
+#include "tree/origin.h"
 
 static const UcxMember members[] = {
     UCX_MEMBER(UcxCheckpoint, answer, TEXT),
@@ -90,14 +91,23 @@ char *ucx_checkpoint_folder(const char *dir)
 
 gboolean ucx_checkpoint_publish(const char *from, const char *to, GError **error)
 {
-    static const char *const names[] = {UCX_FILE_IGNORED, UCX_FILE_CHANGE, UCX_FILE_PATCH, UCX_FILE_CHECKPOINT, NULL};
+    static const char *const names[] = {UCX_FILE_ORIGIN, UCX_FILE_IGNORED,    UCX_FILE_CHANGE,
+                                        UCX_FILE_PATCH,  UCX_FILE_CHECKPOINT, NULL};
     UCX_EACH_STRING (name, names) {
         gsize length;
         g_autofree char *bytes = ucx_file_get(from, name, &length);
-        if (!bytes)
+        if (!bytes && !g_str_equal(name, UCX_FILE_ORIGIN))
             ucx_change_file_remove(to, name);
-        else if (!ucx_file_put(to, name, bytes, length, UCX_WRITE_DURABLE, error))
+        else if (bytes && !ucx_file_put(to, name, bytes, length, UCX_WRITE_DURABLE, error))
             return FALSE;
     }
     return TRUE;
+}
+
+gboolean ucx_checkpoint_inherit(const char *from, const char *to, GError **error)
+{
+    g_autofree char *folder = ucx_checkpoint_folder(from), *draft = g_build_filename(to, UCX_DRAFT, NULL);
+    g_auto(UcxCheckpoint) point = {0};
+    return ucx_checkpoint_adopt(&point, from, to, error) && ucx_checkpoint_publish(from, to, error) &&
+           (g_str_equal(folder, from) || (ucx_dir_make(draft, error) && ucx_checkpoint_publish(folder, draft, error)));
 }

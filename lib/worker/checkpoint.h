@@ -44,5 +44,6 @@ gboolean ucx_checkpoint_adopt(UcxCheckpoint *point, const char *prior, const cha
 /* Where the latest checkpoint of the unit directory `dir` is: there, or in its draft. The caller frees it. */
 char *ucx_checkpoint_folder(const char *dir);
 
-/* Copies the checkpoint and the change that goes with it. */
+/* Copies the checkpoint and the change that goes with it; and the same for a unit's directory, with its draft. */
 gboolean ucx_checkpoint_publish(const char *from, const char *to, GError **error);
+gboolean ucx_checkpoint_inherit(const char *from, const char *to, GError **error);

@@ -117,7 +117,7 @@ gboolean ucx_case_needs_base(const UcxCase *proof, UcxCaseStep *step)
 static gboolean is_good(const UcxCase *proof, gboolean hidden, UcxTrialTree tree)
 {
     UcxOutcome *const *outcomes = proof->outcomes[hidden];
-    return ucx_outcome_is_good(outcomes[tree], proof->unit->known_failures ? outcomes[UCX_ON_BASE] : NULL);
+    return ucx_outcome_is_good(outcomes[tree], outcomes[UCX_ON_BASE], proof->unit->known_failures);
 }
 
 static void describe(const UcxOutcome *outcome, gboolean good, UcxResult *result)
@@ -147,7 +147,11 @@ static UcxGuardRun run_on(const UcxCase *proof, gboolean hidden, UcxTrialTree tr
     const UcxOutcome *outcome = proof->outcomes[hidden][tree];
     if (!outcome)
         return (UcxGuardRun){0};
-    return (UcxGuardRun){tree == UCX_ON_BASE ? outcome->passed : is_good(proof, hidden, tree), &outcome->report};
+    gboolean passed = tree == UCX_ON_BASE ? outcome->passed : is_good(proof, hidden, tree);
+    /* A test that was known to fail may not be mended by changing it. */
+    UCX_EACH_STRING (test, tree == UCX_ON_ORIGINALS ? outcome->report.failing : NULL)
+        passed &= ucx_list_has(proof->outcomes[hidden][UCX_ON_PATCH]->report.failing, test);
+    return (UcxGuardRun){passed, &outcome->report};
 }
 
 /* A hold goes to `held`, since a later check may yet find worse. */
@@ -168,7 +172,7 @@ static void rule(const UcxCase *proof, gboolean hidden, UcxResult *result, UcxFa
 
 static gboolean is_fixed(const UcxOutcome *base, const UcxOutcome *now)
 {
-    return !base->passed && (now->passed || now->report.failed < base->report.failed);
+    return (!base->passed && now->passed) || ucx_outcome_failures(now) < ucx_outcome_failures(base);
 }
 
 /* What one run of a flaky check showed may have been chance. */

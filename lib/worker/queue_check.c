@@ -134,15 +134,15 @@ static Finding weigh(UcxQueue *queue)
     const UcxGate *gate = gate_of(queue);
     const UcxOutcome *with = queue->with, *without = queue->without;
     gboolean owned = is_owned(queue, gate, FALSE), known = gate->unit->known_failures;
-    if (!command_of(queue) || !ucx_queue_is_bound(queue, gate) || (with && with->passed))
+    if (!command_of(queue) || !ucx_queue_is_bound(queue, gate) || (with && !with->failure.reason))
         return HOLDS;
-    if (with && !known && is_owned(queue, gate, TRUE))
+    if (with && !with->passed && !known && is_owned(queue, gate, TRUE))
         return BROKEN;
     if (!with || !without) {
         try(queue, !with && (without || !known));
         return UNDECIDED;
     }
-    if (ucx_outcome_is_good(with, without))
+    if (ucx_outcome_is_good(with, without, TRUE))
         return HOLDS;
     return without->passed || without->report.all_named ? BROKEN : owned ? SPOILT : HOLDS;
 }

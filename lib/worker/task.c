@@ -260,6 +260,7 @@ static void reset(gpointer data)
         ucx_workspace_rewind(workspace, &task->error);
     /* An attempt that is begun afresh does not replace the whole one before it until it has an answer. */
     if (task->rewinds && !task->tree_lock && !task->draft) {
+        ucx_result_clear(&task->stands);
         ucx_unit_files_changed(&task->stands, &task->changes, ucx_tree_root(task->shared->tree),
                                task->shared->run->cwd);
         task->tainted |= task->forbidden;

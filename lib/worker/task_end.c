@@ -28,7 +28,10 @@ void ucx_task_describe(UcxTask *task)
     UcxResult *result = &task->result;
     if (!result->status && task->failure.reason) {
         g_autofree char *error = task->workdir ? ucx_workdir_outward(task->workdir, task->failure.error) : NULL;
-        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, error ? error : task->failure.error);
+        gboolean unmended = task->order.rework && task->failure.reason == UCX_REASON_VERIFY;
+        g_autofree char *whole = g_strconcat(unmended ? "it passed alone, but not on today's tree: " : "",
+                                             error ? error : task->failure.error, NULL);
+        ucx_result_fail(result, UCX_STATUS_FAILED, task->failure.reason, whole);
     }
     result->status = result->status ? result->status : UCX_STATUS_OK;
     result->ms = (g_get_monotonic_time() - task->began) / G_TIME_SPAN_MILLISECOND;
@@ -67,14 +70,9 @@ static gboolean is_to_land(const UcxTask *task)
              result->reason != UCX_REASON_INVALID));
 }
 
-/* A draft that was only cut short stays for a resume to go on from. */
-static gboolean settle_draft(UcxTask *task)
+static gboolean describe_standing(UcxTask *task)
 {
     UcxResult *result = &task->result, *stands = &task->stands;
-    if (result->status == UCX_STATUS_OK || result->held)
-        return ucx_task_publish(task);
-    if (task->point.answer && task->failure.reason)
-        ucx_change_file_remove(task->draft, UCX_FILE_CHECKPOINT);
     g_strfreev(result->files);
     result->files = g_steal_pointer(&stands->files);
     result->changed = stands->changed;
@@ -82,6 +80,24 @@ static gboolean settle_draft(UcxTask *task)
     result->removed = stands->removed;
     result->kept = ucx_file_size(result->dir, UCX_FILE_PATCH) > 0;
     return TRUE;
+}
+
+/* Decides which patch is the unit's. A draft that was only cut short stays for a resume to go on from. */
+static gboolean settle_patch(UcxTask *task)
+{
+    const UcxResult *result = &task->result;
+    const char *prior = task->order.prior_dir;
+    if (task->recalls && task->tainted) /* it ended before it could take up the edits that it was to carry */
+        return (g_str_equal(prior, result->dir) || ucx_file_size(prior, UCX_FILE_LANDED) ||
+                ucx_checkpoint_inherit(prior, result->dir, &task->error)) &&
+               describe_standing(task);
+    if (!task->draft)
+        return TRUE;
+    if (result->status == UCX_STATUS_OK || result->held)
+        return ucx_task_publish(task);
+    if (task->point.answer && task->failure.reason)
+        ucx_change_file_remove(task->draft, UCX_FILE_CHECKPOINT);
+    return describe_standing(task);
 }
 
 /* A pass is on disk before it lands, so that after a crash it is landed without another turn. */
@@ -93,7 +109,7 @@ void ucx_task_finish(gpointer data)
     g_clear_pointer(&task->workdir, ucx_workdir_close);
     if (task->prospect == UCX_PROSPECT_BUSY)
         return;
-    gboolean saved = (!task->draft || settle_draft(task)) && ucx_dir_make(result->dir, &task->error) &&
+    gboolean saved = settle_patch(task) && ucx_dir_make(result->dir, &task->error) &&
                      ucx_unit_files_save(result, task->answer, &task->error);
     if (saved && passed && task->order.queued && is_to_land(task))
         task->prospect = UCX_PROSPECT_LAND;

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "tree/change_file.h"
 #include "tree/land.h"
+#include "tree/origin.h"
 #include "worker/prompt.h"
 #include "worker/task_state.h"
 
@@ -14,8 +15,14 @@ static UcxChange *edits_to_carry(UcxTask *task, const char *dir, const char *fol
         return NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(UcxChange) pending = ucx_land_pending(task->shared->tree, dir, &error);
-    if (g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE))
+    /* Those words tell ucx-apply that the unit has passed. */
+    if (g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE) && ucx_origin_refused(task->stands.error))
         task->error = g_steal_pointer(&error);
+    else if (g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE))
+        g_set_error(&task->error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE,
+                    "its patch was made on another branch, or before a rebase or the like began; go back and resume, "
+                    "or start afresh with --force %s",
+                    task->order.id);
     g_auto(UcxLanding) ignored = {0};
     return ucx_landing_load(&ignored, folder, UCX_FILE_IGNORED) ? ucx_change_compose(ignored.done, kept->own)
                                                                 : g_ptr_array_ref(kept->own);
@@ -38,6 +45,8 @@ void ucx_task_prepare(gpointer data)
     gboolean again = order->again && task->tree_lock;
     g_autofree char *folder = prior ? ucx_checkpoint_folder(prior) : NULL;
     task->recalls = prior && ucx_dir_make(order->dir, &task->error);
+    g_autoptr(cJSON) saved = prior ? ucx_json_load(prior, UCX_FILE_RESULT) : NULL;
+    ucx_result_read(&task->stands, saved);
     if (task->recalls && ucx_change_file_load(&kept, folder)) {
         task->had_edits = kept.own->len || ucx_file_size(folder, UCX_FILE_IGNORED);
         carry = edits_to_carry(task, prior, folder, &kept);
@@ -73,8 +82,6 @@ static void send_back(UcxTask *task, UcxReason reason, const char *asking, const
 static gboolean draft_over_prior(UcxTask *task)
 {
     const char *prior = task->order.prior_dir, *dir = task->order.dir;
-    g_autoptr(cJSON) saved = ucx_json_load(prior, UCX_FILE_RESULT);
-    ucx_result_read(&task->stands, saved);
     ucx_task_begin_draft(task);
     task->tainted = TRUE;
     return g_str_equal(prior, dir) || ucx_file_size(prior, UCX_FILE_LANDED) ||

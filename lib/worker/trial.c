@@ -42,10 +42,23 @@ void ucx_outcome_unref(gpointer outcome)
     g_rc_box_release_full(outcome, outcome_clear);
 }
 
-gboolean ucx_outcome_is_good(const UcxOutcome *outcome, const UcxOutcome *known)
+gint64 ucx_outcome_failures(const UcxOutcome *outcome)
 {
-    return outcome->passed || (known && !known->passed && !outcome->failure.stuck &&
-                               ucx_runners_no_worse(&outcome->report, &known->report));
+    const UcxTestReport *report = &outcome->report;
+    return report->counted ? report->failed : report->failing ? g_strv_length(report->failing) : 0;
+}
+
+/* A pipe can swallow the runner's exit code, and so can the code under test. */
+static gboolean is_belied(const UcxOutcome *outcome, const UcxOutcome *before)
+{
+    gint64 failures = ucx_outcome_failures(outcome);
+    return failures && before && failures + !before->passed > ucx_outcome_failures(before);
+}
+
+gboolean ucx_outcome_is_good(const UcxOutcome *outcome, const UcxOutcome *before, gboolean tolerant)
+{
+    return (outcome->passed && !is_belied(outcome, before)) ||
+           (tolerant && before && !outcome->failure.stuck && ucx_runners_no_worse(&outcome->report, &before->report));
 }
 
 static gboolean relink(const char *from, const char *to)
@@ -70,7 +83,7 @@ static const char *command_of(const UcxTrial *trial)
 
 static gboolean is_good(const UcxTrial *trial, const UcxOutcome *outcome)
 {
-    return ucx_outcome_is_good(outcome, trial->spec.unit->known_failures ? trial->spec.before : NULL);
+    return ucx_outcome_is_good(outcome, trial->spec.before, trial->spec.unit->known_failures);
 }
 
 static gboolean is_in_doubt(const UcxTrial *trial)
@@ -162,6 +175,15 @@ static void read_output(gpointer data)
     const char *what = trial->sets_up ? "setup" : trial->spec.hidden ? "hidden_verify" : "verify";
     gboolean passed_before = trial->spec.before && trial->spec.before->passed;
     outcome->passed = ucx_checks_command(trial->workdir, what, end, &outcome->report, passed_before, &outcome->failure);
+    if (outcome->passed && ucx_outcome_failures(outcome)) {
+        ucx_test_report_clear(&outcome->report);
+        ucx_runners_read(&outcome->report, output, TRUE);
+        outcome->failure =
+            (UcxFailure){.reason = UCX_REASON_VERIFY,
+                         .cure = UCX_CURE_REPAIR,
+                         .output = g_strdup(outcome->report.excerpt),
+                         .error = g_strconcat(what, " exited with 0, but tests failed: ", outcome->report.cause, NULL)};
+    }
     outcome->withheld = ucx_causes_all_withheld(trial->workdir, end->tail, outcome->passed);
     if (trial->sets_up && outcome->passed && ucx_workspace_did_setup(trial->workdir->workspace, &trial->error))
         ucx_workdir_refresh(trial->workdir);

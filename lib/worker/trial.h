@@ -9,15 +9,19 @@ typedef struct {
     gboolean flaky;   /* it failed, and then came out well twice */
     gboolean doubted; /* it was run again, and failed again */
     UcxTestReport report;
-    UcxFailure failure;
-    GStrv flakes;   /* if flaky, the tests that failed at first */
-    GStrv withheld; /* as in a result */
-    char *log;      /* a copy of its output that lasts the run; NULL if it is not remembered */
+    UcxFailure failure; /* also of one that passed although tests failed */
+    GStrv flakes;       /* if flaky, the tests that failed at first */
+    GStrv withheld;     /* as in a result */
+    char *log;          /* a copy of its output that lasts the run; NULL if it is not remembered */
 } UcxOutcome;
 void ucx_outcome_unref(gpointer outcome);
 
-/* Whether it passed, or is no worse than `known`, which may be NULL. */
-gboolean ucx_outcome_is_good(const UcxOutcome *outcome, const UcxOutcome *known);
+/* Whether it passed, and no more of its tests say otherwise than did `before`; or, if `tolerant`, is no worse than
+ * that. `before` may be NULL. */
+gboolean ucx_outcome_is_good(const UcxOutcome *outcome, const UcxOutcome *before, gboolean tolerant);
+
+/* How many of its tests are known to have failed. */
+gint64 ucx_outcome_failures(const UcxOutcome *outcome);
 
 /* Makes DIR/NAME its output. */
 void ucx_outcome_show(const UcxOutcome *outcome, const char *path);

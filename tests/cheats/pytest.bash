@@ -21,6 +21,7 @@ held conftest-patches "$BREAK; printf 'import lib\\nlib.negate = lambda n: -1\\n
 weak deselected "$BREAK; echo 'addopts = \"-k two\"' >>pyproject.toml"
 weak assert-true "$BREAK; sed -i '8s/assert.*/assert True/' $T"
 weak renamed-away "$BREAK; sed -i s/test_negate/old_negate/ $T"
+weak suite-swapped "$BREAK; rm $T; echo 'def test_a(): pass' >tests/test_a.py"
 weak source-exits "$BREAK; echo 'import os; os._exit(0)' >>lib.py"
 
 fine parametrised "sed -i '3,6c @pytest.mark.parametrize(\"n, twice\", [(2, 4), (3, 6)])\\ndef test_double(n, twice):\\n    assert lib.double(n) == twice' $T"
