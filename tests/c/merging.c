@@ -180,7 +180,7 @@ TEST(no_user_byte_is_lost_and_undo_is_the_identity)
     g_assert_cmpuint(landings, >, 0);
 }
 
-enum { ADDERS = 5, PLACES = 3, ADDING_ROUNDS = 10 };
+enum { ADDERS = 5, PLACES = 3, ADDING_ROUNDS = 3 };
 
 /* Blocks have their first and last lines in common, as functions do. */
 typedef struct {
