@@ -1,6 +1,6 @@
 const CHECK = 'sleep 0.3; test ! -e a -o ! -e b';
 // The user adds the file a while the units work, so that one which adds b passes alone and fails in the queue.
-const batch = (tasks) => `ucx-batch -j 8 --repair 0 --verify '${CHECK}' --progress jsonl ../${tasks} 2>&1 >../results |
+const batch = (tasks) => `{ ucx-batch -j 8 --repair 0 --verify '${CHECK}' --progress jsonl ../${tasks} 2>&1 >../results || true; } |
   tee ../events | { grep -qm1 unit.usage; ${tasks === 'culprit' ? 'touch a;' : ''} cat >/dev/null; }
   echo $(grep -c '"event":"check.ran"' ../events) $(grep -c '"applied":true' ../results)`;
 const numbers = (stdout) => stdout.trim().split(' ').map(Number);
