@@ -29,6 +29,8 @@ refused() {
     is "$(of task-2 .verify)" "pytest tests/store.py -k '*_ok'"
     is "$(of task-3 .verify)" $'make report-test && (make lint # quietly\n)'
     is "$(of task-4 .verify)" null
+    order < <(sed '/^###\|Depends/s/ /\xc2\xa0/g' "$PLANS/headings")
+    is "$ORDER" 'task-2< task-3< task-4<task-2,task-3'
 }
 
 @test "a worker gets the shared text and its own task whole, and no other task" {

@@ -64,7 +64,7 @@ END
 @test "its commands and globs mean the same from a folder below, and it adds to what the user protects" {
     mkdir -p app/api && touch app/api/{fixed,free,mine} top
     ucx-config set protect mine
-    project 'verify=test -e top && touch built' 'protect=app/*/fixed,docs/,/free'
+    project 'verify=test -e top' 'protect=app/*/fixed,docs/,/free'
     unit fixed 'echo >fixed' '{"cwd": "api"}' && unit free 'echo >free' '{"cwd": "api"}' && unit mine 'echo >api/mine'
     cd app
     batch 1

@@ -157,6 +157,14 @@ static void clear_block(gpointer block)
     g_free(((UcxBlock *)block)->lead);
 }
 
+/* Text pasted from a page or a word processor has spaces that do not break. Takes `text`. */
+static char *with_plain_spaces(char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, "\u00a0", -1);
+    g_free(text);
+    return g_strjoinv(" ", words);
+}
+
 static void hide_front_matter(UcxOutline *outline)
 {
     if (outline->count < 3 || !g_str_equal(outline->lines[0], "---") ||
@@ -177,7 +185,7 @@ UcxOutline *ucx_outline_new(const char *text)
                             g_array_new(FALSE, FALSE, sizeof(UcxBlock)), compile_patterns()};
     g_array_set_clear_func(outline->blocks, clear_block);
     hide_front_matter(outline);
-    g_autofree char *body = g_strjoinv("\n", lines);
+    g_autofree char *body = with_plain_spaces(g_strjoinv("\n", lines));
     g_autoptr(cmark_node) document = cmark_parse_document(body, strlen(body), CMARK_OPT_DEFAULT);
     for (cmark_node *node = cmark_node_first_child(document); node; node = cmark_node_next(node))
         add_node(outline, node);
@@ -219,5 +227,5 @@ char *ucx_outline_prose(const UcxOutline *outline, guint line)
         if (in_code || (*p != '*' && *p != '_'))
             g_string_append_c(prose, *p);
     }
-    return g_strstrip(g_string_free(prose, FALSE));
+    return g_strstrip(with_plain_spaces(g_string_free(prose, FALSE)));
 }

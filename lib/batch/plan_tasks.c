@@ -250,9 +250,9 @@ static guint take_item(Finder *finder, guint at, guint end, Place place)
     }
     /* Code that is not indented still belongs to the item above it, and so does all up to the next box. */
     guint last = next;
-    while (last < end && UCX_BLOCK(outline, last)->kind != UCX_BLOCK_HEADING && !UCX_BLOCK(outline, last)->boxed)
+    while (block->boxed && last < end && UCX_BLOCK(outline, last)->kind != UCX_BLOCK_HEADING && !UCX_BLOCK(outline, last)->boxed)
         last++;
-    if (block->boxed && last < end && UCX_BLOCK(outline, last)->boxed && !finder->aside[last] &&
+    if (last < end && UCX_BLOCK(outline, last)->boxed && !finder->aside[last] &&
         !g_str_has_suffix(UCX_BLOCK(outline, last)->lead, ":") && !holds_boxes(finder, next, last))
         next = last;
     while (next < end && UCX_BLOCK(outline, next)->kind == UCX_BLOCK_CODE)
