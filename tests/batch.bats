@@ -90,7 +90,7 @@ setup() {
     run -0 --separate-stderr ucx-batch ../units --progress jsonl --heartbeat-ms 100
     is "${stderr:-}" "$(cat "$STATE"/runs/*/journal.jsonl)"
     output=$stderr
-    is "$(field 'select(.event | test("usage|heartbeat|model|workspace|answered") | not) | .event' | xargs)" \
+    is "$(field 'select(.event | test("usage|heartbeat|model|workspace|answered|activity") | not) | .event' | xargs)" \
         'run.started run.planned phase.planned unit.queued phase.started unit.started unit.repairing unit.ended phase.ended run.ended'
     is "$(field .v | sort -u)" 1
     has "$(field 'select(.event == "heartbeat") | [.phase, .units, .running, .ms > 0]')" '["build",1,1,true]'

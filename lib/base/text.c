@@ -149,6 +149,15 @@ char *ucx_text_quote(const char *word)
     return plain ? g_strdup(word) : g_shell_quote(word);
 }
 
+char *ucx_text_script(const char *command)
+{
+    g_auto(GStrv) words = NULL;
+    int count = 0;
+    gboolean wrapped = command && g_shell_parse_argv(command, &count, &words, NULL) && count == 3 &&
+                       g_str_has_suffix(words[0], "sh") && words[1][0] == '-' && g_str_has_suffix(words[1], "c");
+    return g_strdup(wrapped ? words[2] : command ? command : "");
+}
+
 char *ucx_text_count(gint64 count)
 {
     if (count < 1000)

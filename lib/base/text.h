@@ -38,6 +38,9 @@ char *ucx_text_suggest(const char *word, const char *const *names, const char *p
 /* `word` as one word of a shell command, quoted only if it must be. */
 char *ucx_text_quote(const char *word);
 
+/* What a command such as `/bin/sh -c 'ls -l'` has its shell run. Any other comes back as it is, and NULL as "". */
+char *ucx_text_script(const char *command);
+
 /* 950, 12.3k, 4.0M. */
 char *ucx_text_count(gint64 count);
 

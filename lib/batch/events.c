@@ -62,10 +62,21 @@ void ucx_run_record(UcxRun *run, UcxEvent event)
 
 void ucx_run_record_unit(UcxEntry *entry, UcxEvent event)
 {
+    entry->waits = NULL;
+    entry->spoke |= event.event == UCX_EVENT_UNIT_ACTIVITY;
     event.id = entry->id;
     event.n = event.n ? event.n : entry->n;
     event.running = entry->run->counts[UCX_ENTRY_RUNNING];
     ucx_run_record(entry->run, event);
+}
+
+void ucx_run_record_wait(UcxEntry *entry, const char *text)
+{
+    if (entry->waits != text)
+        ucx_run_record_unit(entry, (UcxEvent){.event = UCX_EVENT_UNIT_ACTIVITY,
+                                              .text = (char *)text,
+                                              .source = entry->kind == UCX_ORDER_LAND ? "queue" : NULL});
+    entry->waits = text;
 }
 
 static gint64 bytes_on_disk(const char *dir)

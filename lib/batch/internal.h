@@ -69,9 +69,12 @@ struct UcxEntry {
     /* For the run's own checks: takes the outcome in place of the journal. */
     void (*on_outcome)(UcxEntry *entry, const UcxResult *result);
 
+    const char *waits; /* for what, as last journalled; NULL if the worker has spoken of it since */
+
     gint64 since; /* when it was last ready, on the monotonic clock */
     gboolean writes, isolated, direct, baseline, alone, interim, lands, inherits_verify, has_own_cwd, own;
     gboolean started, reused, again;
+    gboolean spoke;  /* it has had a unit.activity */
     gboolean looks;  /* it had landed, and the worker is to see whether it is still there */
     gboolean rework; /* it had passed, but does not fit today's tree */
     gint64 retries, attempts, conflicts;
@@ -162,6 +165,7 @@ struct UcxRun {
 /* events.c. Events get the time and the run's id, and a unit's its `n` and `running`. */
 void ucx_run_record(UcxRun *run, UcxEvent event);
 void ucx_run_record_unit(UcxEntry *entry, UcxEvent event);
+void ucx_run_record_wait(UcxEntry *entry, const char *text); /* a literal; once, however often it is tried */
 void ucx_run_record_result(UcxEntry *entry, const UcxResult *result);
 void ucx_run_start_phase(UcxRun *run, const char *phase);
 void ucx_run_count_in_phase(UcxRun *run, const char *phase, int change);

@@ -59,6 +59,8 @@ void ucx_entry_settle(UcxEntry *entry, UcxResult *outcome)
     ucx_entry_move(entry, UCX_ENTRY_DONE);
     complete(entry, &result);
     if (entry->on_outcome) {
+        if (entry->spoke)
+            ucx_run_record_unit(entry, (UcxEvent){.event = UCX_EVENT_UNIT_ACTIVITY});
         entry->on_outcome(entry, &result);
     } else if (!run->settings->dry_run || result.status != UCX_STATUS_OK) {
         ucx_run_record_result(entry, &result);
@@ -171,6 +173,8 @@ void ucx_entry_outcome(UcxEntry *entry, UcxResult *result, UcxProspect prospect)
     }
     if (prospect == UCX_PROSPECT_LAND)
         ucx_run_record_unit(entry, (UcxEvent){.event = UCX_EVENT_UNIT_PASSED});
-    else if (prospect == UCX_PROSPECT_BUSY)
+    if (prospect == UCX_PROSPECT_BUSY) {
+        ucx_run_record_wait(entry, "waiting for another run's tree");
         ucx_run_yield(run);
+    }
 }

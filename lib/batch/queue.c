@@ -26,6 +26,14 @@ guint ucx_run_in_worker(const UcxRun *run)
     return run->counts[UCX_ENTRY_RUNNING] + run->counts[UCX_ENTRY_PARKED];
 }
 
+static gboolean on_long_in_queue(gpointer data)
+{
+    UcxEntry *entry = data;
+    entry->timer = 0;
+    ucx_run_record_wait(entry, entry->state == UCX_ENTRY_PASSED ? UCX_ACTIVITY_QUEUE : "being checked and landed");
+    return G_SOURCE_REMOVE;
+}
+
 /* A queue may keep entries that have since moved on; they are dropped when they reach its head. */
 void ucx_entry_move(UcxEntry *entry, UcxEntryState state)
 {
@@ -35,6 +43,8 @@ void ucx_entry_move(UcxEntry *entry, UcxEntryState state)
     run->counts[entry->state]--;
     run->counts[entry->state = state]++;
     g_clear_handle_id(&entry->timer, g_source_remove);
+    if ((state == UCX_ENTRY_PASSED || state == UCX_ENTRY_LANDING) && !entry->looks)
+        entry->timer = g_timeout_add(UCX_ACTIVITY_SETTLE_MS, on_long_in_queue, entry);
     if (state == UCX_ENTRY_READY)
         entry->since = g_get_monotonic_time();
     if (state == UCX_ENTRY_DONE)
@@ -192,10 +202,13 @@ static gboolean take_slot(UcxRun *run, UcxEntry *entry)
     g_autoptr(GError) error = NULL;
     if (!run->settings->machine_max || (entry->slot = ucx_throttle_take_slot(run->settings->machine_max, &error)) >= 0)
         return TRUE;
-    if (error)
+    if (error) {
         ucx_run_break(run, UCX_REASON_SYSTEM, error->message);
-    else
-        ucx_run_yield(run);
+        return FALSE;
+    }
+    if (!entry->waits)
+        ucx_run_record_wait(entry, "waiting for a slot of the machine");
+    ucx_run_yield(run);
     return FALSE;
 }
 

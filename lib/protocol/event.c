@@ -31,6 +31,7 @@ const char *const ucx_event_names[] = {
     "unit.steered",
     "queue.started",
     "check.ran",
+    "unit.activity",
     NULL,
 };
 

@@ -33,9 +33,15 @@ typedef enum {
     UCX_EVENT_UNIT_PASSED,      /* it waits in the landing queue */
     UCX_EVENT_UNIT_STEERED,     /* text, status (failed if it came too late) */
     UCX_EVENT_QUEUE_STARTED,    /* units: so many are checked together on today's tree */
-    UCX_EVENT_CHECK_RAN, /* status, text (the command), source (on which tree), ms; id unless it was the queue's */
+    UCX_EVENT_CHECK_RAN,     /* status, text (the command), source (on which tree), ms; id unless it was the queue's */
+    UCX_EVENT_UNIT_ACTIVITY, /* text: what it is doing, until its next such event or its end; source (queue) */
 } UcxEventType;
 extern const char *const ucx_event_names[];
+
+/* A step is no unit.activity until it has lasted so long. The texts are those that other events imply. */
+#define UCX_ACTIVITY_SETTLE_MS 250
+#define UCX_ACTIVITY_MODEL "waiting for the model"
+#define UCX_ACTIVITY_QUEUE "waiting for the landing queue"
 
 /* One that was read owns its members, and `g_auto(UcxEvent) event = {0}` frees them. One to be written is usually a
  * literal that borrows them. */

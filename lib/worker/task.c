@@ -318,6 +318,7 @@ static void on_finished(gpointer data)
 {
     g_autofree UcxTask *task = data;
     ucx_task_abandon(task);
+    ucx_activity_free(task->activity);
     task->on_end(&task->result, task->prospect, task->data);
     ucx_order_clear(&task->order);
     ucx_order_clear(&task->cancel);
@@ -345,6 +346,7 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
         state = UCX_TASK_DETACH;
     }
     task->state = state;
+    ucx_task_tell_state(task);
     switch (state) {
     case UCX_TASK_LOCK:
         take_tree_lock(task);
@@ -408,6 +410,7 @@ UcxTask *ucx_task_start(UcxShared *shared, UcxOrder *order, UcxUnit *unit, UcxPl
     *task = (UcxTask){.shared = shared, .order = *order, .unit = unit, .plan = *plan, .on_end = on_end, .data = data};
     *order = (UcxOrder){0};
     *plan = (UcxPlan){0};
+    task->activity = ucx_activity_new(shared, task->order.id);
     task->began = g_get_monotonic_time();
     task->schema = unit->schema ? ucx_schema_new(unit->schema, NULL) : NULL;
     task->unheard = g_string_new(task->order.text);

@@ -3,6 +3,7 @@
 #include "base/timer.h"
 #include "codex/executor.h"
 #include "codex/thread.h"
+#include "worker/activity.h"
 #include "worker/checkpoint.h"
 #include "worker/proof.h"
 #include "worker/sentry.h"
@@ -38,6 +39,7 @@ struct UcxTask {
     gpointer data;
 
     UcxTaskState state, next; /* `next` follows DETACH */
+    UcxActivity *activity;
     UcxTreeLock *tree_lock;
     UcxSentry *sentry;
     UcxWorkdir *workdir;
@@ -88,6 +90,7 @@ void ucx_task_recall(gpointer task);
 
 /* task_turn.c */
 void ucx_task_tell(UcxTask *task, UcxEvent event);
+void ucx_task_tell_state(UcxTask *task);
 void ucx_task_attach(UcxTask *task);
 void ucx_task_start_turn(UcxTask *task);
 char *ucx_task_prompt(const UcxTask *task, gboolean goes_on);

@@ -19,6 +19,39 @@ void ucx_task_tell(UcxTask *task, UcxEvent event)
     ucx_shared_tell(task->shared, &event);
 }
 
+void ucx_task_tell_state(UcxTask *task)
+{
+    const char *check = task->step.hidden ? "the hidden check" : task->unit->verify;
+    switch (task->state) {
+    case UCX_TASK_SETUP:
+        ucx_activity_step(task->activity, "setting up:", task->unit->setup);
+        break;
+    case UCX_TASK_BASE:
+        ucx_activity_step(task->activity, "checking the base:", check);
+        break;
+    case UCX_TASK_CHECK:
+        ucx_activity_step(task->activity, "checking:", check);
+        break;
+    case UCX_TASK_TURN:
+        ucx_activity_step(task->activity, UCX_ACTIVITY_MODEL, NULL);
+        break;
+    case UCX_TASK_PARKED:
+        ucx_activity_step(task->activity, "waiting for a limit to lift", NULL);
+        break;
+    case UCX_TASK_CAPTURE:
+    case UCX_TASK_TRY:
+    case UCX_TASK_JUDGE:
+        ucx_activity_step(task->activity, "looking at what changed", NULL);
+        break;
+    case UCX_TASK_DETACH:
+    case UCX_TASK_FINISH:
+        ucx_activity_step(task->activity, "cleaning up", NULL);
+        break;
+    default:
+        ucx_activity_step(task->activity, "preparing its workspace", NULL);
+    }
+}
+
 /* ---- The worker's view ---- */
 
 static void on_attached(gpointer data)
@@ -66,6 +99,8 @@ static void on_activity(const cJSON *item, gpointer data)
     UcxTask *task = data;
     if (g_strcmp0(ucx_json_string(item, "type"), "commandExecution") == 0 && ucx_json_string(item, "id"))
         ucx_json_set(task->unfinished, ucx_json_string(item, "id"), cJSON_Duplicate(item, TRUE));
+    if (item)
+        ucx_activity_item_started(task->activity, item, task->workdir->place.cwd);
     if (task->silence)
         ucx_timer_renew(task->silence);
 }
@@ -82,6 +117,7 @@ static void on_item(const cJSON *item, gpointer data)
 {
     UcxTask *task = data;
     ucx_unit_files_item(task->order.dir, item);
+    ucx_activity_item_ended(task->activity, item);
     if (ucx_json_string(item, "id"))
         ucx_json_set(task->unfinished, ucx_json_string(item, "id"), NULL);
     ucx_checks_note(&task->signs, task->shared->session->limits, item);
