@@ -10,6 +10,8 @@
 
 #define LIST_ROW "%-8s  %-9s  %9s  %7s  %7s  %-21s  %-8s  %s\n"
 
+enum { MAX_ACTIVITY = 80, MOST_LINES = 8 };
+
 static gboolean load(UcxRunStatus *tally, const char *dir, GError **error)
 {
     if (!ucx_status_load(tally, dir, error))
@@ -28,6 +30,23 @@ static cJSON *longest_string(cJSON *object)
     return longest;
 }
 
+/* Makes `activity` shorter, by a text or else by its last unit. FALSE if there is none. */
+static gboolean shorten(cJSON *activity)
+{
+    if (!cJSON_GetArraySize(activity))
+        return FALSE;
+    for (cJSON *row = activity->child; row; row = row->next) {
+        const char *text = ucx_json_string(row, "text");
+        if (text && strlen(text) > MAX_ACTIVITY) {
+            g_autofree char *cut = ucx_text_cut(text, MAX_ACTIVITY);
+            ucx_json_set(row, "text", cJSON_CreateString(cut));
+            return TRUE;
+        }
+    }
+    cJSON_DeleteItemFromArray(activity, cJSON_GetArraySize(activity) - 1);
+    return TRUE;
+}
+
 static void print_json(UcxRunStatus *tally, const char *dir)
 {
     tally->latest = tally->attempt = tally->offset = 0; /* of use to the cache alone */
@@ -39,10 +58,12 @@ static void print_json(UcxRunStatus *tally, const char *dir)
             puts(line);
             return;
         }
+        ucx_json_set(json, "truncated", cJSON_CreateTrue());
+        if (shorten(cJSON_GetObjectItem(json, "activity")))
+            continue;
         cJSON *longest = longest_string(json);
         g_autofree char *cut = ucx_text_cut(longest->valuestring, strlen(longest->valuestring) * 3 / 4);
         cJSON_SetValuestring(longest, cut);
-        ucx_json_set(json, "truncated", cJSON_CreateTrue());
     }
 }
 
@@ -57,6 +78,19 @@ static void add_detail(GString *out, const char *name, const char *text, gsize m
     g_autofree char *line = text ? ucx_text_line(text, max_bytes) : NULL;
     if (line)
         g_string_append_printf(out, "%s: %s\n", name, line);
+}
+
+static void add_activity(GString *out, const cJSON *activity)
+{
+    int count = cJSON_GetArraySize(activity);
+    for (int i = 0; i < MIN(count, MOST_LINES); i++) {
+        const cJSON *row = cJSON_GetArrayItem(activity, i);
+        g_autofree char *whole = g_strjoin(": ", ucx_json_string(row, "id"), ucx_json_string(row, "text"), NULL);
+        g_autofree char *line = ucx_text_line(whole, MAX_ACTIVITY);
+        g_string_append_printf(out, "  %s\n", line);
+    }
+    if (count > MOST_LINES)
+        g_string_append_printf(out, "  and %d more\n", count - MOST_LINES);
 }
 
 static const char *next_step(const UcxRunStatus *tally)
@@ -79,6 +113,7 @@ static void print_text(const UcxRunStatus *tally)
     add_count(out, tally->cancelled, "cancelled");
     add_count(out, tally->running, "running");
     g_string_append_printf(out, "; %s tokens, %s\n", tokens, time);
+    add_activity(out, tally->activity);
     add_detail(out, "in", tally->cwd, 300);
     add_detail(out, "phase", tally->phase, 100);
     add_detail(out, "why", tally->error, 300);

@@ -5,19 +5,21 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { REDRAW_MS = 200, BAR_WIDTH = 24, MOST_ROWS = 10 };
+enum { REDRAW_MS = 200, BAR_WIDTH = 24, MOST_ROWS = 10, MAX_LABEL = 28, MAX_DOING = 200 };
 
 typedef struct {
-    char *id, *label;
-    const char *doing;
+    char *id, *label, *doing;
+    const char *attempt; /* what kind of further try it is at, or "" */
     gint64 since;
+    GQueue *list; /* that `link` is in */
+    GList link;
 } Row;
 
 struct UcxLive {
     UcxWriter *out;
     const UcxRunStatus *tally;
-    GHashTable *rows; /* id -> Row, of the units that have not ended */
-    GQueue running;
+    GHashTable *rows;        /* id -> Row, of the units that have not ended */
+    GQueue running, landing; /* of Row: those at work are drawn first */
     gint64 began;
     guint timer, drawn; /* lines now on the screen */
 };
@@ -27,6 +29,7 @@ static void row_free(gpointer data)
     Row *row = data;
     g_free(row->id);
     g_free(row->label);
+    g_free(row->doing);
     g_free(row);
 }
 
@@ -57,6 +60,16 @@ static void add_erasure(GString *screen, UcxLive *display)
     display->drawn = 0;
 }
 
+static void add_rows(GString *screen, UcxLive *display, const GQueue *list, guint most)
+{
+    for (GList *link = list->head; link && display->drawn <= most; link = link->next, display->drawn++) {
+        const Row *row = link->data;
+        g_autofree char *time = elapsed(row->since);
+        g_string_append_printf(screen, "  %-6s %5s  %s%s%s%s\n", row->id, time, row->label, *row->label ? "  " : "",
+                               row->attempt, row->doing);
+    }
+}
+
 static gboolean draw(gpointer data)
 {
     UcxLive *display = data;
@@ -68,13 +81,11 @@ static gboolean draw(gpointer data)
     g_string_append(screen, "\033[?7l"); /* a wrapped line would upset the count of lines */
     add_bar(screen, display);
     display->drawn = 1;
-    for (GList *link = display->running.head; link && display->drawn <= most; link = link->next, display->drawn++) {
-        const Row *row = link->data;
-        g_autofree char *time = elapsed(row->since);
-        g_string_append_printf(screen, "  %-6s %-9s %5s  %s\n", row->id, row->doing, time, row->label);
-    }
-    if (display->running.length > most) {
-        g_string_append_printf(screen, "  and %u more\n", display->running.length - most);
+    add_rows(screen, display, &display->running, most);
+    add_rows(screen, display, &display->landing, most);
+    guint all = display->running.length + display->landing.length;
+    if (all > most) {
+        g_string_append_printf(screen, "  and %u more\n", all - most);
         display->drawn++;
     }
     g_string_append(screen, "\033[?7h");
@@ -93,28 +104,50 @@ UcxLive *ucx_live_new(UcxWriter *out, const UcxRunStatus *tally)
     return display;
 }
 
+static Row *add_row(UcxLive *display, const UcxEvent *event)
+{
+    Row *row = g_new(Row, 1);
+    *row = (Row){.id = g_strdup(event->id),
+                 .label = ucx_text_line(event->label ? event->label : "", MAX_LABEL),
+                 .attempt = "",
+                 .link.data = row};
+    g_hash_table_insert(display->rows, row->id, row);
+    return row;
+}
+
+/* `list` is NULL for a row that is not to be drawn. */
+static void move_row(Row *row, GQueue *list)
+{
+    if (row->list == list)
+        return;
+    if (row->list)
+        g_queue_unlink(row->list, &row->link);
+    else
+        row->since = g_get_monotonic_time();
+    row->list = list;
+    if (list)
+        g_queue_push_tail_link(list, &row->link);
+}
+
 void ucx_live_event(UcxLive *display, const UcxEvent *event)
 {
-    Row *row = event->id ? g_hash_table_lookup(display->rows, event->id) : NULL;
-    if (event->event == UCX_EVENT_UNIT_QUEUED && !row) {
-        row = g_memdup2(&(Row){.id = g_strdup(event->id), .label = g_strdup(event->label ? event->label : "")},
-                        sizeof *row);
-        g_hash_table_insert(display->rows, row->id, row);
-    } else if (!row) {
+    if (!event->id)
         return;
-    } else if (event->event == UCX_EVENT_UNIT_STARTED) {
-        row->doing = "working";
-        row->since = g_get_monotonic_time();
-        g_queue_remove(&display->running, row);
-        g_queue_push_tail(&display->running, row);
-    } else if (event->event == UCX_EVENT_UNIT_REPAIRING || event->event == UCX_EVENT_UNIT_ESCALATED) {
-        row->doing = event->event == UCX_EVENT_UNIT_REPAIRING ? "repairing" : "escalated";
-    } else if (event->event == UCX_EVENT_UNIT_RETRYING) {
-        row->doing = "waiting";
-    } else if (event->event == UCX_EVENT_UNIT_ENDED) {
-        g_queue_remove(&display->running, row);
-        g_hash_table_remove(display->rows, event->id);
+    Row *row = g_hash_table_lookup(display->rows, event->id);
+    if (!row)
+        row = add_row(display, event);
+    const char *text;
+    if (ucx_status_activity(event, &text)) {
+        g_free(row->doing);
+        row->doing = text ? ucx_text_line(text, MAX_DOING) : NULL;
+        move_row(row, !text ? NULL : ucx_status_is_of_queue(event) ? &display->landing : &display->running);
     }
+    if (event->event == UCX_EVENT_UNIT_REPAIRING || event->event == UCX_EVENT_UNIT_ESCALATED)
+        row->attempt = event->event == UCX_EVENT_UNIT_REPAIRING ? "(repairing) " : "(escalated) ";
+    else if (event->event == UCX_EVENT_UNIT_PASSED)
+        row->attempt = "";
+    else if (event->event == UCX_EVENT_UNIT_ENDED)
+        g_hash_table_remove(display->rows, event->id);
 }
 
 void ucx_live_hide(UcxLive *display)
@@ -128,7 +161,6 @@ void ucx_live_free(UcxLive *display)
 {
     ucx_live_hide(display);
     g_source_remove(display->timer);
-    g_queue_clear(&display->running);
     g_hash_table_unref(display->rows);
     g_free(display);
 }

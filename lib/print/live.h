@@ -1,4 +1,4 @@
-/* The live display of a run on a terminal: a bar, tokens and time, and a line for each running unit. */
+/* The live display of a run on a terminal: a bar, tokens and time, and what each running unit is doing. */
 #pragma once
 #include "base/lines.h"
 #include "store/status.h"

@@ -5,6 +5,9 @@
 #include "store/journal.h"
 #include "store/runs.h"
 
+/* Any number of units can wait to land. They are listed only while the list is shorter than this. */
+enum { ROOM_FOR_QUEUE = 16 };
+
 const UcxMember ucx_status_members[] = {
     UCX_MEMBER(UcxRunStatus, run, TEXT),
     UCX_MEMBER_OF(UcxRunStatus, status, ENUM, ucx_status_names),
@@ -32,6 +35,7 @@ const UcxMember ucx_status_members[] = {
     UCX_MEMBER_OF(UcxRunStatus, usage, STRUCT, ucx_usage_members),
     UCX_MEMBER(UcxRunStatus, model, TEXT),
     UCX_MEMBER(UcxRunStatus, source, TEXT),
+    UCX_MEMBER(UcxRunStatus, activity, JSON),
     UCX_MEMBER(UcxRunStatus, latest, INT),
     UCX_MEMBER(UcxRunStatus, attempt, INT),
     UCX_MEMBER(UcxRunStatus, offset, INT),
@@ -80,6 +84,59 @@ static void count(UcxRunStatus *tally, const UcxResult *result)
     tally->kept += result->status == UCX_STATUS_OK && result->kept && !result->interim;
 }
 
+gboolean ucx_status_activity(const UcxEvent *event, const char **text)
+{
+    switch (event->event) {
+    case UCX_EVENT_UNIT_ACTIVITY:
+        *text = event->text;
+        break;
+    case UCX_EVENT_UNIT_STARTED:
+        *text = UCX_ACTIVITY_MODEL;
+        break;
+    case UCX_EVENT_UNIT_PASSED:
+        *text = UCX_ACTIVITY_QUEUE;
+        break;
+    case UCX_EVENT_UNIT_RETRYING:
+    case UCX_EVENT_UNIT_ENDED:
+        *text = NULL;
+        break;
+    default:
+        return FALSE;
+    }
+    return event->id != NULL;
+}
+
+gboolean ucx_status_is_of_queue(const UcxEvent *event)
+{
+    return event->event == UCX_EVENT_UNIT_PASSED || g_strcmp0(event->source, "queue") == 0;
+}
+
+static void note_activity(UcxRunStatus *tally, const UcxEvent *event)
+{
+    const char *text;
+    if (!ucx_status_activity(event, &text))
+        return;
+    if (!cJSON_IsArray(tally->activity)) {
+        cJSON_Delete(tally->activity);
+        tally->activity = cJSON_CreateArray();
+    }
+    cJSON *row = tally->activity->child;
+    while (row && g_strcmp0(ucx_json_string(row, "id"), event->id) != 0)
+        row = row->next;
+    gboolean queued = ucx_status_is_of_queue(event);
+    if (!text || (queued && cJSON_GetArraySize(tally->activity) - (row != NULL) >= ROOM_FOR_QUEUE)) {
+        cJSON_Delete(cJSON_DetachItemViaPointer(tally->activity, row));
+    } else {
+        if (!row) {
+            cJSON_AddItemToArray(tally->activity, row = cJSON_CreateObject());
+            ucx_json_add_string(row, "id", event->id);
+        }
+        ucx_json_set(row, "text", cJSON_CreateString(text));
+    }
+    if (!tally->activity->child)
+        g_clear_pointer(&tally->activity, cJSON_Delete);
+}
+
 void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset)
 {
     switch (event->event) {
@@ -91,6 +148,7 @@ void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset)
         tally->exit = event->exit;
         tally->resets_at = event->resets_at;
         tally->running = 0;
+        g_clear_pointer(&tally->activity, cJSON_Delete);
         replace(&tally->error, event->text);
         break;
     case UCX_EVENT_PHASE_STARTED:
@@ -117,6 +175,7 @@ void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset)
     default:
         break;
     }
+    note_activity(tally, event);
     if (event->id)
         tally->running = event->running;
     if (tally->latest && event->t > tally->latest) {
@@ -165,6 +224,7 @@ gboolean ucx_status_load(UcxRunStatus *tally, const char *dir, GError **error)
         tally->status = alive ? UCX_STATUS_RUNNING : UCX_STATUS_LOST;
     if (tally->status == UCX_STATUS_LOST) {
         tally->running = 0;
+        g_clear_pointer(&tally->activity, cJSON_Delete);
         tally->exit = UCX_EXIT_FAILED;
     }
     return TRUE;

@@ -17,6 +17,7 @@ typedef struct {
     gboolean tree_changed; /* between the last attempt and this one */
     UcxUsage usage;
     char *model, *source; /* of the first unit that started, and where that choice came from */
+    cJSON *activity;      /* [{id, text}]: what each unit that is under way is doing; NULL if none is */
     gint64 latest;        /* the time of the last event */
     gint64 attempt;       /* the journal's byte at which the latest start or resume begins */
     gint64 offset;        /* and the byte up to which this is the sum */
@@ -25,6 +26,12 @@ extern const UcxMember ucx_status_members[];
 
 void ucx_status_clear(UcxRunStatus *tally);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxRunStatus, ucx_status_clear)
+
+/* Whether `event` changes what its unit is doing. If so `*text` borrows that, or is NULL if it now does nothing. */
+gboolean ucx_status_activity(const UcxEvent *event, const char **text);
+
+/* Whether such an event finds its unit in the landing queue, rather than at work. */
+gboolean ucx_status_is_of_queue(const UcxEvent *event);
 
 /* Adds the event that takes the journal from `tally->offset` to `offset`. */
 void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset);

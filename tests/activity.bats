@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# What a unit is doing: in the journal, in ucx-job status and on a terminal.
+# shellcheck disable=SC2016,SC2030,SC2031 # scripts for workers; each test sets its own $RUN
+load helpers
+load units
+
+setup() {
+    setup_codex
+}
+
+# launch FLAG...: detaches the units, and sets $RUN.
+launch() {
+    RUN=$(ucx-batch --detach --repair 0 "$@" "$SCRATCH/units.jsonl" 3>&- | tee "$SCRATCH/launch" | jq -r .run)
+    STARTED+=("$(jq .pid "$SCRATCH/launch")")
+    rm "$SCRATCH/units.jsonl"
+}
+
+stop() {
+    ucx-job cancel "$1" >/dev/null
+    ucx-job wait "$1" >/dev/null || true
+}
+
+# does ID TEXT: for await.
+does() {
+    is "$(ucx-job status --json "$RUN" | jq -r --arg id "$1" '.activity[]? | select(.id == $id) | .text')" "$2"
+}
+
+@test "status says which unit runs a command, waits for the model, is checked or waits to land" {
+    unit runs 'sleep 200'
+    unit thinks $'true\n@@hang'
+    unit checked 'touch c' '{"verify": "test ! -e c || sleep 201"}'
+    unit passed 'touch p'
+    launch --max 4 --check true
+    await does runs 'running sleep 200'
+    await does thinks 'waiting for the model'
+    await does checked 'checking: test ! -e c || sleep 201'
+    await does passed 'waiting for the landing queue'
+    has "$(ucx-job status --brief "$RUN")" $'\n  runs: running sleep 200\n'
+    stop "$RUN"
+    is "$(ucx-job status --json "$RUN" | jq .activity)" null
+}
+
+@test "a wait for another run's tree is journalled once, however long it lasts" {
+    unit first 'sleep 200' '{"isolation": "none", "expect_files": 1}'
+    launch --max 1
+    await does first 'running sleep 200'
+    local first=$RUN
+    unit second 'touch b' '{"isolation": "none"}'
+    launch --max 1
+    await does second "waiting for another run's tree"
+    stop "$first"
+    ucx-job wait "$RUN"
+    is "$(events 'select(.event == "unit.activity") | .text' | grep -c 'another run')" 1
+}
+
+@test "a terminal shows a command within a second, as text, and one line however long it is" {
+    unit slow "date +%s%3N >began; sleep 20 # $(printf '\033[2J%0900d' 0)" '{"isolation": "none"}'
+    TERM=xterm in_background script -qfec "ucx-batch '$SCRATCH/units.jsonl'" "$SCRATCH/screen" </dev/null >/dev/null
+    await grep -q 'running date.*sleep 20' "$SCRATCH/screen"
+    RUN=$(ls "$STATE/runs")
+    (($(events 'select(.text // "" | test("sleep 20")) | select(.event == "unit.activity") | .t') - $(<began) < 800))
+    stop "$RUN"
+    lacks "$(<"$SCRATCH/screen")" $'\e[2J'
+    (($(events 'select(.event == "unit.activity") | .text' | wc -L) <= 160))
+}
+
+@test "400 tool calls make few events and no larger worker, and the step after them is still told" {
+    peak() { awk '/VmHWM/ { print $2 }' "/proc/$(child_of "$(jq .pid "$SCRATCH/launch")" ucx-worker)/status"; }
+    unit few 'sleep 200'
+    launch
+    await does few 'running sleep 200'
+    local small
+    small=$(peak)
+    stop "$RUN"
+
+    unit many "$(printf 'seq -f %%0999.0f %s 400 | head -9\n@@run ' {1..400})sleep 200"
+    launch
+    for count in {50..400..50}; do await has_requests "$count"; done
+    await does many 'running sleep 200'
+    [[ -n ${UCX_SANITIZED:-} ]] || (($(peak) - small < 2048))
+    local ms told
+    ms=$(ucx-job status --json "$RUN" | jq .ms) told=$(events 'select(.event == "unit.activity")' | wc -l)
+    ((told <= ms / 250 && told < 200))
+    stop "$RUN"
+}
