@@ -17,6 +17,10 @@
 #define UCX_FILE_UNPROVED "unproved"     /* it failed, and lands only since it is direct: not by the user's choice */
 #define UCX_FILE_REDO "redo.patch"       /* what an undo took out, until it lands again */
 
+/* Words by which an error is known: the first follows the name of a check, and the second opens the error. */
+#define UCX_ERROR_UNSTARTED " could not start"
+#define UCX_ERROR_UNPROVED "nothing is proved: "
+
 /* Of a unit or, with the last three, of a run. */
 typedef enum {
     UCX_STATUS_NONE,

@@ -177,8 +177,8 @@ static void blame_exit(const UcxWorkdir *workdir, const char *what, const UcxCom
              refusal ? refusal : withheld, cause ? cause : "");
     } else if (end->code == CANNOT_RUN || end->code == NOT_FOUND) {
         g_autofree char *cure = g_strdup_printf(" (mend the setting %s, or PATH)", what);
-        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start%s: %s", what, passed_before ? "" : cure,
-             cause ? cause : "no such command");
+        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s" UCX_ERROR_UNSTARTED "%s: %s", what,
+             passed_before ? "" : cure, cause ? cause : "no such command");
         failure->stuck = end->code;
     } else if (cause) {
         fail(failure, UCX_REASON_VERIFY, UCX_CURE_REPAIR, "%s", cause);
@@ -197,7 +197,7 @@ gboolean ucx_checks_command(const UcxWorkdir *workdir, const char *what, const U
                            : "; raise verify_timeout");
         failure->stuck = OUT_OF_TIME;
     } else if (end->refusal) {
-        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s could not start: %s", what, end->refusal);
+        fail(failure, UCX_REASON_VERIFY, UCX_CURE_NONE, "%s" UCX_ERROR_UNSTARTED ": %s", what, end->refusal);
     } else if (end->code != 0) {
         blame_exit(workdir, what, end, report->cause, passed_before, failure);
     } else {

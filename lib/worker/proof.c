@@ -155,9 +155,9 @@ static void demand_evidence(const UcxCase *proof, UcxResult *result, UcxFailure 
     *failure = (UcxFailure){
         .reason = UCX_REASON_TESTS,
         .cure = result->evidence ? UCX_CURE_REPAIR : UCX_CURE_NONE,
-        .error = g_strdup(result->evidence ? "nothing is proved: the check passes without the change too"
-                          : result->flaky  ? "nothing is proved: the check is flaky"
-                                           : "nothing is proved: in place, there is no tree without the change"),
+        .error = g_strdup(result->evidence ? UCX_ERROR_UNPROVED "the check passes without the change too"
+                          : result->flaky  ? UCX_ERROR_UNPROVED "the check is flaky"
+                                           : UCX_ERROR_UNPROVED "in place, there is no tree without the change"),
         .output = ucx_prompt_sentence("unproved")};
 }
 
