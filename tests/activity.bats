@@ -73,13 +73,14 @@ does() {
     small=$(peak)
     stop "$RUN"
 
-    unit many "$(printf 'seq -f %%0999.0f %s 400 | head -9\n@@run ' {1..400})sleep 200"
+    unit many "$(printf 'echo %s\n@@run ' {1..400})sleep 200"
     launch
-    for count in {50..400..50}; do await has_requests "$count"; done
+    for count in {25..400..25}; do await has_requests "$count"; done
     await does many 'running sleep 200'
     [[ -n ${UCX_SANITIZED:-} ]] || (($(peak) - small < 2048))
     local ms told
     ms=$(ucx-job status --json "$RUN" | jq .ms) told=$(events 'select(.event == "unit.activity")' | wc -l)
-    ((told <= ms / 250 && told < 200))
+    ((told <= ms / 250))
+    (($(wc -c <"$STATE/runs/$RUN/journal.jsonl") < 250000))
     stop "$RUN"
 }

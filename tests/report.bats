@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # ucx-report: its sums against what the scripted model sent, its filters, and what it does with damage.
 load helpers
+load units
 
 setup() {
     scratch_home
@@ -131,13 +132,54 @@ END
     is "$(field '[.cost, .estimate[]]')" "[null,1500,$((returned + 500)),$((1000 - returned))]"
     run -0 ucx-report "$HOME/results"
     has "$output" "estimate: $((1000 - returned)) of Claude's tokens saved"
-    lacks "$output" cost
+    lacks "$output" " cost"
     ULTRACODEX_PRICES='sm*=1/0.25/4, claude*=100/1/1000' run -0 ucx-report --json "$HOME/results"
     is "$(field '[.cost, (.estimate.money_saved * 1e6 | round)]')" "[0.008,$((100000 - returned * 100 - 8000))]"
     ULTRACODEX_PRICES='claude*=100/1/1000' run -0 ucx-report --json "$HOME/results"
     is "$(field '[.cost, .estimate.money_saved]')" '[null,null]'
     run -0 ucx-report - < <(result '{status: "failed"}')
     has "$output" "tokens lost"
+}
+
+@test "it says that it can show money, and why a total is missing" {
+    { result '{}' && result '{model: "large"}'; } >"$HOME/results"
+    has "$(ucx-report "$HOME/results")" 'to see money too, run: ucx-config set prices'
+    has "$(ULTRACODEX_PRICES=small=1/1/1 ucx-report "$HOME/results")" 'no total cost: the setting prices has none for large'
+    has "$(ULTRACODEX_PRICES='*l*e=1/1/1, small=1/1/1' ucx-report --json "$HOME/results")" '"money_saved"'
+    has "$(ULTRACODEX_PRICES='large=1/1/1, small=1/1/1' ucx-report "$HOME/results")" 'has none for claude'
+    is "$(ULTRACODEX_PRICES='*=1/1/1' ucx-report --json "$HOME/results" | jq .unpriced)" null
+}
+
+@test "it says in words what the checks proved, and a check that could not start is no false claim" {
+    make_repo
+    start_model
+    unit fixed 'touch made' '{"verify": "test -e made"}'
+    unit unbroken 'touch a' '{"verify": "true"}'
+    unit unproved 'touch b' '{"verify": "true", "prove": true}'
+    unit unstarted 'touch c' '{"verify": "no-such-command"}'
+    unit wrong 'touch d' '{"verify": "test ! -e d"}'
+    batch 1 --max-failures 0
+    run -0 ucx-report --json
+    is "$(field '[.evidence, .failures, .false_claims]')" \
+        '[{"fixed":1,"tested":0,"unbroken":1,"none":0,"flaky":0,"held":0,"unproved":1,"weakened":0},{"verify":2,"tests":1},1]'
+    run -0 ucx-report
+    has "$output" '1  fixed: the check failed before, and passes now'
+    run -0 ucx-report - < <(result '{evidence: "tested"}' && result '{flaky: true}' &&
+        result '{status: "failed", reason: "tests", held: ["a.test.js:3: +x"]}' &&
+        result '{status: "failed", reason: "tests"}' && result '{status: "failed", reason: "system"}')
+    has "$output" '1  tested: its new tests fail without the rest of the patch'
+    has "$output" '1  held: it passes only with its own changes to tests'
+    has "$output" '1  weakened: a turn deleted'
+    has "$output" '1 false claim caught'
+    has "$output" '1  flaky: a check failed, then passed twice'
+    has "$output" 'system: disk or machine'
+}
+
+@test "one failure in 300 is neither 0% nor leaves 100%" {
+    run -0 ucx-report - < <(yes "$(result '{}')" | head -299 && result '{status: "failed"}')
+    has "$output" '299   99%'
+    has "$output" '1    1%'
+    lacks "$output" 100%
 }
 
 @test "result lines give the same report with a BOM, CRLF, blank lines and no final newline" {

@@ -68,6 +68,19 @@ static void add_outcomes(cJSON *json, const UcxReport *report)
     add_count(json, "false_claims", sums->false_claims);
 }
 
+static void add_evidence(cJSON *json, const UcxStats *sums)
+{
+    cJSON *evidence = cJSON_AddObjectToObject(json, "evidence");
+    add_count(evidence, "fixed", sums->fixed);
+    add_count(evidence, "tested", sums->tested);
+    add_count(evidence, "unbroken", sums->unbroken);
+    add_count(evidence, "none", sums->ok - sums->fixed - sums->tested - sums->unbroken);
+    add_count(evidence, "flaky", sums->flaky);
+    add_count(evidence, "held", sums->held);
+    add_count(evidence, "unproved", sums->unproved);
+    add_count(evidence, "weakened", sums->weakened);
+}
+
 static void add_lanes(cJSON *json, const UcxReport *report)
 {
     cJSON *lanes = cJSON_AddArrayToObject(json, "lanes");
@@ -124,7 +137,10 @@ cJSON *ucx_report_to_json(const UcxReport *report)
     if (!report->of_results)
         add_count(json, "ms", sums->ms);
     add_outcomes(json, report);
+    add_evidence(json, sums);
     add_spending(json, report, sums);
+    g_autofree char *unpriced = ucx_report_unpriced(report);
+    ucx_json_add_string(json, "unpriced", unpriced);
     add_lanes(json, report);
     cJSON *bytes = cJSON_AddObjectToObject(json, "bytes");
     add_count(bytes, "returned", sums->returned);

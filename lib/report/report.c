@@ -167,6 +167,23 @@ gboolean ucx_report_cost(const UcxReport *report, const UcxStats *sums, double *
     return sums->usage.input || sums->usage.output;
 }
 
+char *ucx_report_unpriced(const UcxReport *report)
+{
+    if (!report->sums.usage.input && !report->sums.usage.output)
+        return NULL;
+    if (!report->prices)
+        return g_strdup("to see money too, run: ucx-config set prices 'MODEL=FRESH/CACHED/OUTPUT'");
+    double cost;
+    for (guint i = 0; i < ucx_stats_lane_count(&report->sums); i++) {
+        const UcxLaneSums *lane = report->sums.lanes->pdata[i];
+        if ((lane->usage.input || lane->usage.output) &&
+            !ucx_prices_cost(report->prices, lane->model, &lane->usage, &cost))
+            return g_strconcat("no total cost: the setting prices has none for ",
+                               *lane->model ? lane->model : "an unknown model", NULL);
+    }
+    return report->saving.priced ? NULL : g_strdup("no money saved is shown: the setting prices has none for claude");
+}
+
 gint64 ucx_report_per_pass(const UcxLaneSums *lane)
 {
     return lane->passed ? (lane->usage.input + lane->usage.output) / lane->passed : 0;

@@ -50,6 +50,9 @@ gboolean ucx_report_since(const char *text, gint64 *since, GError **error);
 /* The cost of all the lanes of `sums`. FALSE if none has tokens, or one that has lacks a price. */
 gboolean ucx_report_cost(const UcxReport *report, const UcxStats *sums, double *cost);
 
+/* Why the report has no money, or no total of it, with the cure; NULL if nothing is missing. The caller frees it. */
+char *ucx_report_unpriced(const UcxReport *report);
+
 /* The lane's input and output tokens for each unit that it passed; 0 if it passed none. */
 gint64 ucx_report_per_pass(const UcxLaneSums *lane);
 

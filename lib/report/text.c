@@ -59,6 +59,13 @@ static double share(gint64 part, gint64 whole)
     return whole > 0 ? CLAMP((double)part / whole, 0, 1) : 0;
 }
 
+/* Only all is 100%, and only none is 0%. */
+static int percent(gint64 part, gint64 whole)
+{
+    int rounded = (int)lround(100 * share(part, whole));
+    return part > 0 && part < whole ? CLAMP(rounded, 1, 99) : rounded;
+}
+
 static const char *bar(Page *page, double filled, int cells, const char *style)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
@@ -75,8 +82,16 @@ static void heading(Page *page, const char *text)
 
 static void bar_row(Page *page, const char *name, gint64 part, gint64 whole, const char *style)
 {
-    g_string_append_printf(page->out, "  %-28s %7" G_GINT64_FORMAT " %4.0f%%%s%s\n", name, part,
-                           100 * share(part, whole), part ? "  " : "", bar(page, share(part, whole), BAR_CELLS, style));
+    g_string_append_printf(page->out, "  %-28s %7" G_GINT64_FORMAT " %4d%%%s%s\n", name, part, percent(part, whole),
+                           part ? "  " : "", bar(page, share(part, whole), BAR_CELLS, style));
+}
+
+static const char *reason_name(Page *page, UcxReason reason)
+{
+    static const char *const meanings[UCX_REASON_COUNT] = {
+        [UCX_REASON_TESTS] = "see the next table", [UCX_REASON_SYSTEM] = "disk or machine"};
+    const char *words = meanings[reason];
+    return hold(page, g_strconcat("  ", reason ? ucx_reason_names[reason] : "unknown", words ? ": " : "", words, NULL));
 }
 
 static void show_outcomes(Page *page, gint64 units)
@@ -92,12 +107,32 @@ static void show_outcomes(Page *page, gint64 units)
     bar_row(page, "failed", sums->failed, units, RED);
     for (UcxReason reason = 0; reason < UCX_REASON_COUNT; reason++)
         if (sums->reasons[reason])
-            bar_row(page, hold(page, g_strconcat("  ", reason ? ucx_reason_names[reason] : "unknown", NULL)),
-                    sums->reasons[reason], units, RED);
+            bar_row(page, reason_name(page, reason), sums->reasons[reason], units, RED);
     if (sums->skipped)
         bar_row(page, "skipped", sums->skipped, units, CYAN);
     if (sums->cancelled)
         bar_row(page, "cancelled", sums->cancelled, units, CYAN);
+}
+
+static void count_row(Page *page, gint64 number, const char *words)
+{
+    if (number)
+        g_string_append_printf(page->out, "  %7" G_GINT64_FORMAT "  %s\n", number, words);
+}
+
+static void show_evidence(Page *page)
+{
+    const UcxStats *sums = &page->report->sums;
+    heading(page, "What the checks proved");
+    count_row(page, sums->fixed, "fixed: the check failed before, and passes now");
+    count_row(page, sums->tested, "tested: its new tests fail without the rest of the patch");
+    count_row(page, sums->unbroken, "unbroken: the check passed before too");
+    count_row(page, sums->ok - sums->fixed - sums->tested - sums->unbroken,
+              "passed with no check, or none to compare with");
+    count_row(page, sums->flaky, "flaky: a check failed, then passed twice");
+    count_row(page, sums->held, "held: it passes only with its own changes to tests");
+    count_row(page, sums->unproved, "unproved: it failed --prove");
+    count_row(page, sums->weakened, "weakened: a turn deleted, skipped or loosened tests, and was refused");
 }
 
 static const char *lane_name(Page *page, const UcxLaneSums *lane)
@@ -155,10 +190,10 @@ static void show_lanes(Page *page)
         const UcxLaneSums *lane = sums->lanes->pdata[i];
         double passed = share(lane->passed, lane->tried);
         name_cell(page, lane_name(page, lane), width);
-        g_string_append_printf(page->out, " %7" G_GINT64_FORMAT " %6.0f%% %12s %6.0f%%%s%s\n", lane->tried,
-                               100 * share(lane->first_try, lane->tried),
-                               lane->passed ? count(page, ucx_report_per_pass(lane)) : "-", 100 * passed,
-                               lane->passed ? "  " : "", bar(page, passed, LANE_BAR_CELLS, GREEN));
+        g_string_append_printf(
+            page->out, " %7" G_GINT64_FORMAT " %6d%% %12s %6d%%%s%s\n", lane->tried,
+            percent(lane->first_try, lane->tried), lane->passed ? count(page, ucx_report_per_pass(lane)) : "-",
+            percent(lane->passed, lane->tried), lane->passed ? "  " : "", bar(page, passed, LANE_BAR_CELLS, GREEN));
     }
     heading(page, "Workers' tokens");
     name_cell(page, "model and effort", width);
@@ -234,6 +269,9 @@ static void show_payoff(Page *page)
     if (saving->priced)
         g_string_append_printf(page->out, "  estimate: %s %s at your prices, after the workers' cost\n",
                                money(page, fabs(saving->money)), saving->money < 0 ? "lost" : "saved");
+    g_autofree char *unpriced = ucx_report_unpriced(page->report);
+    if (unpriced)
+        g_string_append_printf(page->out, "  %s\n", hold(page, ucx_text_line(unpriced, MAX_PLACE)));
 }
 
 static void show_damage(Page *page)
@@ -258,6 +296,8 @@ char *ucx_report_to_text(const UcxReport *report, gboolean colour)
     g_string_append_c(page.out, '\n');
     if (units)
         show_outcomes(&page, units);
+    if (sums->ok || sums->reasons[UCX_REASON_TESTS] || sums->weakened)
+        show_evidence(&page);
     if (sums->lanes)
         show_lanes(&page);
     if (report->has_claude)

@@ -21,7 +21,14 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxStats, reused, INT),
     UCX_MEMBER(UcxStats, first_try, INT),
     UCX_MEMBER(UcxStats, escalated, INT),
+    UCX_MEMBER(UcxStats, fixed, INT),
+    UCX_MEMBER(UcxStats, tested, INT),
+    UCX_MEMBER(UcxStats, unbroken, INT),
+    UCX_MEMBER(UcxStats, flaky, INT),
+    UCX_MEMBER(UcxStats, held, INT),
+    UCX_MEMBER(UcxStats, unproved, INT),
     UCX_MEMBER(UcxStats, false_claims, INT),
+    UCX_MEMBER(UcxStats, weakened, INT),
     UCX_MEMBER(UcxStats, sent, INT),
     UCX_MEMBER(UcxStats, returned, INT),
     UCX_MEMBER(UcxStats, stayed, INT),
@@ -64,10 +71,24 @@ UcxLaneSums *ucx_stats_lane(UcxStats *sums, const char *model, const char *effor
     return lane;
 }
 
-void ucx_stats_count_claim(UcxStats *sums, UcxReason reason)
+static gboolean is_unproved(UcxReason reason, const char *error)
 {
+    return reason == UCX_REASON_TESTS && error && g_str_has_prefix(error, UCX_ERROR_UNPROVED);
+}
+
+/* A check that never ran has said nothing against the worker. */
+static gboolean is_unstarted(const UcxResult *result)
+{
+    return result->reason == UCX_REASON_VERIFY && result->error &&
+           g_regex_match_simple("^(hidden check: )?\\w*verify" UCX_ERROR_UNSTARTED, result->error, 0, 0);
+}
+
+void ucx_stats_count_claim(UcxStats *sums, UcxReason reason, const char *error)
+{
+    gboolean weakened = reason == UCX_REASON_TESTS && !is_unproved(reason, error);
+    sums->weakened += weakened;
     sums->false_claims +=
-        reason == UCX_REASON_VERIFY || reason == UCX_REASON_NO_FILES || reason == UCX_REASON_PROTECTED;
+        weakened || reason == UCX_REASON_VERIFY || reason == UCX_REASON_NO_FILES || reason == UCX_REASON_PROTECTED;
 }
 
 void ucx_stats_count(UcxStats *sums, UcxLaneSums *lane, const UcxResult *result, gboolean first_try)
@@ -79,13 +100,19 @@ void ucx_stats_count(UcxStats *sums, UcxLaneSums *lane, const UcxResult *result,
     sums->reasons[result->reason] += failed;
     sums->skipped += result->status == UCX_STATUS_SKIPPED;
     sums->cancelled += result->status == UCX_STATUS_CANCELLED;
+    sums->fixed += ok && result->evidence == UCX_EVIDENCE_FIXED;
+    sums->tested += ok && result->evidence == UCX_EVIDENCE_TESTED;
+    sums->unbroken += ok && result->evidence == UCX_EVIDENCE_UNBROKEN;
+    sums->flaky += ok && result->flaky;
+    sums->held += failed && result->held;
+    sums->unproved += failed && is_unproved(result->reason, result->error);
     if (!lane)
         return;
     lane->tried += ok || failed;
     lane->passed += ok;
     lane->first_try += ok && first_try;
-    if (failed)
-        ucx_stats_count_claim(sums, result->reason);
+    if (failed && !result->held && !is_unstarted(result))
+        ucx_stats_count_claim(sums, result->reason, result->error);
 }
 
 static void name_damage(UcxStats *sums, const char *place)

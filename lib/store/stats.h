@@ -18,7 +18,9 @@ typedef struct {
     gint64 ok, failed, skipped, cancelled, reused;
     gint64 first_try, escalated; /* of the ok ones; the rest passed after a repair */
     gint64 reasons[UCX_REASON_COUNT];
-    gint64 false_claims;
+    gint64 fixed, tested, unbroken, flaky; /* of the ok ones, by what their checks showed */
+    gint64 held, unproved;                 /* of those that failed for `tests` */
+    gint64 false_claims, weakened;         /* turns; the latter are among the former */
     gint64 sent, returned,
         stayed; /* bytes: of the caller's input, of what was printed, and of answers, patches and logs */
     UcxUsage usage;
@@ -42,8 +44,9 @@ static inline guint ucx_stats_lane_count(const UcxStats *sums)
 /* Counts the outcome of an execution on `lane`, which is NULL if no model ran. Tokens and time are the caller's. */
 void ucx_stats_count(UcxStats *sums, UcxLaneSums *lane, const UcxResult *result, gboolean first_try);
 
-/* Counts a false claim if a turn that ended for `reason` is one: the worker was done, and the disk said otherwise. */
-void ucx_stats_count_claim(UcxStats *sums, UcxReason reason);
+/* Counts a false claim if a turn that ended for `reason`, with `error`, is one: the worker was done, and the disk said
+ * otherwise. `error` may be NULL. */
+void ucx_stats_count_claim(UcxStats *sums, UcxReason reason, const char *error);
 
 /* Counts a damaged line of the file `name`; `line` is 0 if it is not known. */
 void ucx_stats_damage(UcxStats *sums, const char *name, gint64 line);

@@ -64,7 +64,7 @@ static void escalate(Summing *summing, const UcxEvent *event)
     if (flight->lane)
         flight->lane->tried++;
     flight->escalated = TRUE;
-    ucx_stats_count_claim(summing->sums, event->reason);
+    ucx_stats_count_claim(summing->sums, event->reason, event->text);
     take_lane(summing, flight, event);
 }
 
@@ -117,7 +117,7 @@ static gboolean add_line(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
         break;
     case UCX_EVENT_UNIT_REPAIRING:
         flight_of(summing, event)->repaired = TRUE;
-        ucx_stats_count_claim(summing->sums, event->reason);
+        ucx_stats_count_claim(summing->sums, event->reason, event->text);
         break;
     case UCX_EVENT_UNIT_ESCALATED:
         escalate(summing, event);
