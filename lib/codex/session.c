@@ -32,10 +32,12 @@ static void on_notice(const char *method, const cJSON *params, gpointer data)
     UcxSession *session = data;
     if (!g_str_equal(method, "account/rateLimits/updated"))
         return;
-    session->resets_at = 0;
-    UCX_EACH_JSON (window, ucx_json_get(params, "rateLimits"))
+    session->resets_at = session->quota_used = 0;
+    UCX_EACH_JSON (window, ucx_json_get(params, "rateLimits")) {
+        session->quota_used = MAX(session->quota_used, ucx_json_int(window, "usedPercent"));
         if (ucx_json_int(window, "usedPercent") >= 100)
             session->resets_at = MAX(session->resets_at, ucx_json_int(window, "resetsAt"));
+    }
 }
 
 static gboolean is_recent(const char *version)

@@ -50,6 +50,7 @@ typedef struct {
 
     GHashTable *profiles; /* name -> UcxCodexConfig */
     gint64 resets_at;     /* when the spent quota resets, as Codex last said; 0 if none is spent */
+    gint64 quota_used;    /* the percent spent of the fullest window, likewise; 0 if it has not said */
 } UcxSession;
 
 /* Starts the server and returns at once, so that the caller can work while it comes up. */

@@ -70,6 +70,7 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxEvent, bytes, INT),
     UCX_MEMBER(UcxEvent, ms, INT),
     UCX_MEMBER(UcxEvent, resets_at, INT),
+    UCX_MEMBER(UcxEvent, quota_used, INT),
     UCX_MEMBERS_END,
 };
 

@@ -33,6 +33,7 @@ const UcxMember ucx_status_members[] = {
     UCX_MEMBER(UcxRunStatus, held, INT),
     UCX_MEMBER(UcxRunStatus, tree_changed, BOOL),
     UCX_MEMBER_OF(UcxRunStatus, usage, STRUCT, ucx_usage_members),
+    UCX_MEMBER(UcxRunStatus, quota_used, INT),
     UCX_MEMBER(UcxRunStatus, model, TEXT),
     UCX_MEMBER(UcxRunStatus, source, TEXT),
     UCX_MEMBER(UcxRunStatus, activity, JSON),
@@ -168,6 +169,7 @@ void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset)
         break;
     case UCX_EVENT_UNIT_USAGE:
         ucx_usage_add(&tally->usage, &event->usage);
+        tally->quota_used = event->quota_used ? event->quota_used : tally->quota_used;
         break;
     case UCX_EVENT_UNIT_ENDED:
         count(tally, &event->result);

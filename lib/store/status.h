@@ -16,6 +16,7 @@ typedef struct {
     gint64 held;           /* failed units that pass by their own changes to tests */
     gboolean tree_changed; /* between the last attempt and this one */
     UcxUsage usage;
+    gint64 quota_used;    /* in percent, as last reported */
     char *model, *source; /* of the first unit that started, and where that choice came from */
     cJSON *activity;      /* [{id, text}]: what each unit that is under way is doing; NULL if none is */
     gint64 latest;        /* the time of the last event */
