@@ -64,7 +64,7 @@ typedef struct {
     gboolean resumed;
     gint64 pid, exit, units, running, ok, failed, bytes, ms;
     gint64 resets_at;  /* seconds since the epoch */
-    gint64 quota_used; /* with unit.usage: the percent spent, where Codex reports it */
+    gint64 quota_used; /* with unit.usage and unit.activity: the percent spent, where Codex reports it */
 } UcxEvent;
 
 void ucx_event_clear(UcxEvent *event);

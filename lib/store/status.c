@@ -169,7 +169,6 @@ void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset)
         break;
     case UCX_EVENT_UNIT_USAGE:
         ucx_usage_add(&tally->usage, &event->usage);
-        tally->quota_used = event->quota_used ? event->quota_used : tally->quota_used;
         break;
     case UCX_EVENT_UNIT_ENDED:
         count(tally, &event->result);
@@ -178,6 +177,8 @@ void ucx_status_add(UcxRunStatus *tally, const UcxEvent *event, gint64 offset)
         break;
     }
     note_activity(tally, event);
+    if (event->quota_used)
+        tally->quota_used = event->quota_used;
     if (event->id)
         tally->running = event->running;
     if (tally->latest && event->t > tally->latest) {

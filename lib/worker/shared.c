@@ -160,6 +160,9 @@ gboolean ucx_shared_land(UcxShared *shared, const char *dir, UcxMergeFlags flags
 
 void ucx_shared_tell(UcxShared *shared, const UcxEvent *event)
 {
-    g_autoptr(cJSON) json = ucx_event_to_json(event);
+    UcxEvent told = *event;
+    if (shared->session && (told.event == UCX_EVENT_UNIT_USAGE || told.event == UCX_EVENT_UNIT_ACTIVITY))
+        told.quota_used = shared->session->quota_used;
+    g_autoptr(cJSON) json = ucx_event_to_json(&told);
     ucx_writer_json(shared->up, json);
 }

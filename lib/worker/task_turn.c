@@ -110,9 +110,7 @@ static void on_usage(const UcxUsage *usage, gpointer data)
     UcxTask *task = data;
     task->signs.replies++;
     ucx_usage_add(&task->result.usage, usage);
-    ucx_task_tell(
-        task,
-        (UcxEvent){.event = UCX_EVENT_UNIT_USAGE, .usage = *usage, .quota_used = task->shared->session->quota_used});
+    ucx_task_tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_USAGE, .usage = *usage});
 }
 
 static void on_item(const cJSON *item, gpointer data)
