@@ -2,13 +2,11 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "base/paths.h"
 #include "base/text.h"
 
 #include <string.h>
 
 enum {
-    MAX_DOCS_BYTES = 32 << 10, /* as in Codex */
     MAX_OUTPUT_BYTES = 4800,
     MAX_KNOWN_BYTES = 1000,
 };
@@ -17,35 +15,6 @@ static char *sentence(const char *group, const char *key)
 {
     g_autoptr(GKeyFile) table = ucx_embedded_table("worker/unit.ini");
     return g_key_file_get_string(table, group, key, NULL);
-}
-
-static void add_docs(GString *docs, const UcxLimits *limits, const char *root, const char *dir)
-{
-    static const char *const names[] = {"AGENTS.override.md", "AGENTS.md", "CLAUDE.md", NULL};
-    if (!g_str_equal(dir, root)) {
-        g_autofree char *parent = g_path_get_dirname(dir);
-        add_docs(docs, limits, root, parent);
-    }
-    UCX_EACH_STRING (name, names) {
-        g_autofree char *path = g_build_filename(dir, name, NULL);
-        g_autofree char *real = ucx_path_real(path, NULL);
-        gboolean open = g_file_test(path, G_FILE_TEST_IS_REGULAR) && ucx_limits_may_read(limits, real) &&
-                        !ucx_limits_veil(limits, real);
-        g_autofree char *bytes = open ? ucx_file_get(dir, name, NULL) : NULL;
-        if (bytes && *g_strstrip(bytes)) {
-            g_autofree char *pattern = sentence("turns", "docs"), *text = ucx_text_cut(bytes, MAX_DOCS_BYTES);
-            g_autofree char *part = ucx_text_fill(pattern, "name", ucx_path_below(path, root), "text", text, NULL);
-            g_string_append(docs, part);
-            return;
-        }
-    }
-}
-
-char *ucx_prompt_docs(const UcxLimits *limits, const char *root, const char *cwd)
-{
-    g_autoptr(GString) docs = g_string_new(NULL);
-    add_docs(docs, limits, ucx_path_below(cwd, root) ? root : cwd, cwd);
-    return docs->len ? g_strchomp(ucx_text_cut(docs->str, MAX_DOCS_BYTES)) : NULL;
 }
 
 /* Adds nothing if `value` is NULL. */

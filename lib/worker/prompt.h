@@ -1,14 +1,8 @@
 /* What a worker is told, from the sentences of config/worker/unit.ini. Returned text belongs to the caller. */
 #pragma once
-#include "rights/limits.h"
 #include "schema/schema.h"
 #include "settings/unit.h"
 #include "tree/change.h"
-
-/* The project's instructions for work in `cwd`: of each folder from `root` down, its AGENTS.md, or else its
- * CLAUDE.md. NULL if there are none. We load them, and not Codex, because it looks for the root by a .git that the
- * sandbox also makes in subfolders, and because a worktree lacks the ones that are ignored. */
-char *ucx_prompt_docs(const UcxLimits *limits, const char *root, const char *cwd);
 
 /* What a unit is given beside its settings. Each may be NULL or FALSE. */
 typedef struct {
