@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "rights/claude_sandbox.h"
 #include "settings/defaults.h"
 
 #include <stdio.h>
@@ -61,8 +62,14 @@ int ucx_checkup_run(gboolean quick, gboolean brief, GError **error)
     g_autoptr(UcxSettings) settings = check_defaults(&checkup);
     checkup.settings = settings;
     ucx_checkup_programs(&checkup);
-    ucx_checkup_state(&checkup);
-    gboolean available = ucx_checkup_codex(&checkup);
+    /* In there, the state and Codex fail for that one cause. */
+    gboolean confined = ucx_claude_sandbox_is_around();
+    if (confined)
+        ucx_checkup_note(&checkup, "bash", UCX_HEALTH_FAILED, UCX_CLAUDE_SANDBOX_CURE,
+                         "this is Claude Code's Bash sandbox, in which no worker can start");
+    else
+        ucx_checkup_state(&checkup);
+    gboolean available = !confined && ucx_checkup_codex(&checkup);
     ucx_checkup_claude(&checkup);
     if (quick || !available)
         ucx_checkup_note(&checkup, "round-trip", UCX_HEALTH_SKIPPED, NULL, quick ? "--quick" : "Codex is not ready");

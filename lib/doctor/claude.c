@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "doctor/wiring.h"
 #include "hook/hook.h"
+#include "rights/claude_sandbox.h"
 
 #include <string.h>
 
@@ -111,9 +112,20 @@ static void check_skill(UcxCheckup *checkup, const UcxWiring *wiring)
                          "Claude Code has no /ultracodex");
 }
 
+static void check_bash_sandbox(UcxCheckup *checkup)
+{
+    static const char *const programs[] = {"ucx-worker", "ucx-batch", "ucx-job", NULL};
+    g_autoptr(UcxClaudeSettings) settings = ucx_claude_settings_read();
+    const char *file, *program = ucx_claude_sandbox_holds(settings, programs, &file);
+    if (program && !ucx_claude_sandbox_is_around())
+        ucx_checkup_note(checkup, "bash", UCX_HEALTH_FAILED, UCX_CLAUDE_SANDBOX_CURE,
+                         "%s turns on Claude Code's Bash sandbox, in which %s cannot work", file, program);
+}
+
 void ucx_checkup_claude(UcxCheckup *checkup)
 {
     g_autoptr(UcxWiring) wiring = ucx_wiring_read();
     check_hooks(checkup, wiring);
     check_skill(checkup, wiring);
+    check_bash_sandbox(checkup);
 }

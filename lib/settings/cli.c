@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "rights/claude_sandbox.h"
 #include "settings/defaults.h"
 #include "settings/flags.h"
 #include "settings/help.h"
@@ -141,6 +142,7 @@ int ucx_main(const UcxProgram *program, int argc, char **argv)
     if (!error)
         return (fflush(stdout) != 0 || ferror(stdout)) && code == UCX_EXIT_OK ? UCX_EXIT_FAILED : code;
     fflush(stdout);
+    ucx_claude_sandbox_explain(error);
     ucx_warn("%s", error->message);
     return ucx_error_exit(error);
 }
