@@ -27,13 +27,14 @@ static const UcxProgram program = {
     .name = "ucx-hook",
     .summary = "answer Claude Code's hooks",
     .usage = "< EVENT",
-    .description = "Reads one PreToolUse or SessionStart event as JSON. Agents that review, check, verify, audit or\n"
-                   "plan stay on Claude; other agents, and workflows, are sent to Codex. It prints nothing to let a\n"
-                   "call through, and never starts a worker itself. Before a shell command it notes whether\n"
-                   "Claude Code is in plan mode, in which no worker may write.\n"
-                   "\n"
-                   "UCX_ALLOW_AGENTS and UCX_DENY_AGENTS list further types that stay and that go; the second wins.\n"
-                   "ALLOW_CLAUDE_SUBAGENTS=1, or ucx-config set routing off, keeps everything on Claude.",
+    .description =
+        "Reads one PreToolUse or SessionStart event as JSON. Agents that review, check, verify, audit or\n"
+        "plan stay on Claude, as do those that need what no worker has; other agents, and workflows, are\n"
+        "sent to Codex. It prints nothing to let a call through, and never starts a worker itself. Before a\n"
+        "shell command it notes whether Claude Code is in plan mode, in which no worker may write.\n"
+        "\n"
+        "UCX_ALLOW_AGENTS and UCX_DENY_AGENTS list further types that stay and that go; the second wins.\n"
+        "ALLOW_CLAUDE_SUBAGENTS=1, or ucx-config set routing off, keeps everything on Claude.",
     .example = "echo '{\"hook_event_name\":\"SessionStart\"}' | ucx-hook",
     .run = run,
 };

@@ -134,7 +134,7 @@ SESSION=11111111-2222-4333-8444-555555555555
     delegate
     [[ -e made ]]
     echo '{"kind":"decision","t":1,"route":"kept"}' >>"$STATE/decisions.jsonl"
-    is "$(ucx-report --json | jq -c '[.routing.kept, .routing.rerouted, .held]')" '[4,1,{"hook":1,"rule":1,"agent":1,"settings":0}]'
+    is "$(ucx-report --json | jq -c '[.routing.kept, .routing.rerouted, .held]')" '[4,1,{"hook":1,"rule":1,"agent":1,"settings":0,"needs":0}]'
     has "$(ucx-report)" 'kept by a hook of yours'
 }
 

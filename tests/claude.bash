@@ -62,3 +62,30 @@ note_outage() {
     mkdir -p "$STATE"
     echo "{\"reason\":\"$1\",\"resets_at\":$2,\"until\":$((EPOCHSECONDS + 600))}" >"$STATE/outage.json"
 }
+
+# agent_call PROMPT [MEMBERS]: a call for a foreground subagent.
+agent_call() {
+    jq -nc --arg prompt "$1" "{name: \"Agent\", input: {description: \"it's a task\", \$prompt, run_in_background: false, ${2:-}}}"
+}
+
+# workflow_call BODY [MEMBERS]
+workflow_call() {
+    jq -nc --arg script $'export const meta = {name: "w", description: "d"}\n'"$1" "{name: \"Workflow\", input: {\$script, ${2:-}}}"
+}
+
+# bash_call COMMAND [MEMBERS]
+bash_call() {
+    jq -nc --arg command "$1" "{name: \"Bash\", input: {\$command, ${2:-}}}"
+}
+
+# define NAME [FRONT_MATTER [PROMPT]]: a custom agent of the project.
+define() {
+    mkdir -p .claude/agents
+    printf -- '---\nname: %s\ndescription: Use it: often\n%b\n---\n%s\n' "$1" "${2:-}" "${3:-Work.}" >".claude/agents/$1.md"
+}
+
+# skill FOLDER [FRONT_MATTER [TEXT]]
+skill() {
+    mkdir -p "$1"
+    printf -- '---\nname: %s\n%b\n---\n%s\n' "${1##*/}" "${2:-description: d}" "${3:-Text.}" >"$1/SKILL.md"
+}

@@ -25,6 +25,18 @@ denied() {
     for type; do agent "$type" && has "$type:$output" '"permissionDecision":"deny"' || return; done
 }
 
+# plugin NAME AGENT
+plugin() {
+    mkdir -p ~/.claude/skills/"$1"/{.claude-plugin,agents}
+    echo "{\"name\": \"$1\"}" >~/.claude/skills/"$1"/.claude-plugin/plugin.json
+    printf -- '---\nname: %s\n---\n' "$2" >~/.claude/skills/"$1/agents/$2.md"
+}
+
+# why: the cause in the last decision.
+why() {
+    tail -1 "$STATE/decisions.jsonl" | jq -r '.why // .route'
+}
+
 reason() {
     field .hookSpecificOutput.permissionDecisionReason
 }
@@ -41,6 +53,8 @@ value_of() {
 
 @test "judgment stays on Claude, by the words of the type and not of the prompt" {
     kept code-reviewer CODE-REVIEWER securityAudit PRReview fact_checker verification tools:verifier plan Plan statusline-setup
+    for name in checkout-builder preview-maker planner-of-meals; do define $name; done
+    plugin review-tools writer
     denied general-purpose '' explore checkout-builder preview-maker review-tools:writer planner-of-meals
     hook Task '{"prompt":"p"}'
     has "$output" deny
@@ -49,6 +63,9 @@ value_of() {
 }
 
 @test "the user's lists add to the table, and deny wins" {
+    for name in docs-writer code-reviewer mine; do define $name; done
+    plugin kit docs-writer
+    denied docs-writer kit:docs-writer mine
     UCX_ALLOW_AGENTS='Explore, docs-*' kept explore docs-writer kit:docs-writer
     UCX_ALLOW_AGENTS=explore UCX_DENY_AGENTS=EXPLORE,code-reviewer denied Explore code-reviewer
     ucx-config set allow_agents mine
@@ -90,7 +107,7 @@ value_of() {
         printf -- '---\r\nname: mine\r\n%b\r\nmodel: opus\r\n---\r\nEdit nothing.\r\n' "$tools" >.claude/agents/mine.md
         agent mine
         is "$tools:$(value_of --sandbox)" "$tools:${sandbox#-}"
-        is "$(value_of --context)" "$REPO/.claude/agents/mine.md"
+        is "$(cat "$(value_of --context)")" 'Edit nothing.'
     done <<'END'
 read-only tools: Read, Grep, TodoWrite
 read-only tools:\n  - Read
@@ -99,24 +116,113 @@ read-only disallowedTools: Write, Edit
 - tools:\n  - Read\n  - Write
 - tools: "*"
 - color: red
+read-only permissionMode: 'plan' # for now
+- tools: ["Read", 'Write']
+- tools: [\n  Read,\n  Edit\n]
+- description: >\n  tools: Read
 END
 }
 
 @test "an agent's file is found by the name inside it, in a project, above it or in a plugin" {
-    mkdir -p .claude/agents/team sub "$HOME"/{.claude/plugins,.claude/skills/kit/agents,cache/agents/deep}
+    mkdir -p .claude/agents/team sub "$HOME"/{.claude/plugins,cache/{.claude-plugin,agents/deep}}
     ln -s . .claude/agents/loop
+    plugin kit other
+    echo '{"name": "dev", "agents": ["./listed.md"]}' >"$HOME/cache/.claude-plugin/plugin.json"
+    echo '{"enabledPlugins": {"dev@market": true}}' >"$HOME/.claude/settings.json"
     jq -n --arg path "$HOME/cache" '{plugins: {"dev@market": [{installPath: $path}]}}' \
         >"$HOME/.claude/plugins/installed_plugins.json"
     while read -r type file line; do
-        printf -- '---\n%s\ntools: Read\nmodel: haiku\n---\n' "$line" >"$file"
+        printf -- '---\n%s\ntools: Read\nmodel: haiku\n---\n%s\n' "$line" "$file" >"$file"
         CLAUDE_PROJECT_DIR=$REPO/sub agent "$type"
-        [ "$(value_of --context)" -ef "$file" ]
-        is "$type $(value_of --sandbox) $(value_of --model)" "$type read-only cheap"
+        is "$(cat "$(value_of --context)") $(value_of --sandbox) $(value_of --model)" "$file read-only cheap"
     done <<'END'
 scout .claude/agents/team/other.md name: "Scout" # ours
 kit:bare ../.claude/skills/kit/agents/bare.md color: red
 dev:deep:diver ../cache/agents/deep/d.md name: diver
+dev:listed ../cache/listed.md color: red
 END
+}
+
+@test "an agent whose file asks for what no worker has, or can keep to, stays with the reason" {
+    while IFS='|' read -r expected matter; do
+        define mine "$matter"
+        agent mine
+        has "$matter: $(why)" "$expected"
+    done <<'END'
+an MCP tool|tools: Read, mcp__db__query
+an MCP tool|mcpServers:\n  db:\n    command: db
+a memory|memory: project
+has hooks|hooks:\n  PostToolUse:\n    - matcher: Edit
+can stop a tool|hooks:\n  PreToolUse:\n    - matcher: Edit
+limits its commands|tools: Read, Bash(git diff:*)
+limits its commands|disallowedTools: Bash
+no tool that reads|tools: WebSearch, WebFetch
+no tool that reads|tools: []
+skill absent has no file|skills: absent
+denied|mcpServers:\nhooks: {}\nskills: ""
+END
+    kept undefined
+    is "$(why)" 'no file defines it'
+    echo '{"permissions": {"deny": ["Read(.claude/agents/**)"]}}' >.claude/settings.json
+    CLAUDECODE=1 kept mine
+    has "$(why)" 'withheld from workers'
+}
+
+@test "an agent whose prompt names a tool or a folder out of a worker's reach stays" {
+    mkdir -p ~/.claude ~/other "$SCRATCH/added dir"
+    touch ~/plan.md
+    jq -n --arg dir "$SCRATCH/added dir" '{permissions: {additionalDirectories: [$dir]}}' >~/.claude/settings.json
+    while IFS='|' read -r expected type prompt; do
+        hook Agent "$(jq -nc --arg type "$type" --arg prompt "$prompt" '{subagent_type: $type, $prompt}')"
+        has "$prompt: $(why)" ": $expected"
+    done <<END
+its prompt names mcp__db__query,|explore|Call mcp__db__query.
+its prompt names $SCRATCH/added dir/a.c,|claude|Edit $SCRATCH/added dir/a.c.
+denied|explore|Read $SCRATCH/added dir/a.c.
+its prompt names /tmp/log.txt,|explore|Read \`/tmp/log.txt\`
+its prompt names ~/other,|claude|Port it to ~/other
+denied|claude|Follow ~/plan.md in $REPO/src: serve /api/users, and/or // see https://example.org/tmp/x
+END
+    ULTRACODEX_WRITABLE=~/other hook Agent '{"prompt":"Port it to ~/other"}'
+    is "$(why)" denied
+}
+
+@test "a call that is marked, or described as a review, stays on Claude" {
+    while read -r route description; do
+        hook Agent "{\"prompt\":\"p\",\"description\":\"$description\"}"
+        is "$description: $(why)" "$description: $route"
+    done <<'END'
+kept Fix the parser [Claude]
+kept Review spec compliance for Task 1
+kept Re-review task 2
+kept Final code review
+kept Security audit of the login
+denied Apply fixes from the review
+denied Write review form
+denied Port the audit log
+denied Preview the page
+END
+}
+
+@test "a worker searches the web if its agent lists a tool for that or the user allows it, and no rule objects" {
+    searches() { agent "$1" && if [[ $(reason) == *' --search '* ]]; then echo yes; else echo no; fi; }
+    define scout 'tools: Read, WebSearch'
+    define local 'tools: Read'
+    is "$(searches scout) $(searches claude) $(ULTRACODEX_SEARCH=0 searches scout)" 'yes no no'
+    echo '{"permissions": {"allow": ["WebSearch"]}}' >.claude/settings.json
+    is "$(searches claude) $(searches local)" 'yes no'
+    echo '{"permissions": {"deny": ["WebFetch(domain:example.org)"]}}' >.claude/settings.json
+    is "$(searches scout)" no
+}
+
+@test "a script that could only be denied stays on Claude if one of its agents must" {
+    [[ -x $UCX_BIN/ucx-workflow ]] || skip 'ucx-workflow was left out'
+    define asker 'tools: Read, mcp__db__query'
+    define builder
+    hook Workflow '{"script":"await agent(1, {agentType: `builder`})"}'
+    is "$(why)" denied
+    hook Workflow '{"script":"await agent(1, {agentType: `builder`}); await agent(2, {agentType: `asker`})"}'
+    has "$(why)" 'its agent asker must'
 }
 
 @test "a Codex that is not on the PATH counts too" {
@@ -136,6 +242,9 @@ END
 
 @test "an isolated agent's change is kept, and a fork is told that the worker lacks its context" {
     hook Agent '{"prompt":"p","isolation":"worktree"}'
+    has "$(reason)" '--isolation worktree --no-apply'
+    define apart 'isolation: worktree'
+    agent apart
     has "$(reason)" '--isolation worktree --no-apply'
     agent fork
     has "$(reason)" --note
@@ -201,7 +310,9 @@ END
 
 @test "the module of another session does not stop a denial" {
     UCX_MODULE_SESSION=s1 kept claude
-    UCX_MODULE_SESSION=s1 denied mine fork
+    define mine
+    UCX_MODULE_SESSION=s1 kept mine
+    UCX_MODULE_SESSION=s1 denied fork
     UCX_MODULE_SESSION=s0 denied claude
 }
 

@@ -1,6 +1,6 @@
 /* What ucx-hook is asked: an event of Claude Code's, or a question from the reroute module in the same shape. */
 #pragma once
-#include "base/json.h"
+#include "hook/agent_file.h"
 
 typedef enum {
     UCX_CALL_OTHER,
@@ -8,6 +8,9 @@ typedef enum {
     UCX_CALL_PRE_TOOL_USE,
     UCX_CALL_MODULE_SCRIPT, /* a Workflow call is about to be made: which script should it run? */
     UCX_CALL_MODULE_SPAWN,  /* an agent is about to start: where? */
+    UCX_CALL_MODULE_LAUNCH, /* it has started, and is to be served: by which command? */
+    UCX_CALL_MODULE_RESULT, /* its run is over: what does it answer? */
+    UCX_CALL_MODULE_RUNS,   /* how do the session's runs stand? */
 } UcxCallEvent;
 
 typedef enum {
@@ -35,21 +38,34 @@ typedef struct {
     UcxToolInput tool_input;
 
     /* From the module alone. */
-    gboolean custom;  /* it is a teammate, or a plugin or a file defines it */
+    char *provider; /* who defines the agent: engine, user, project, flag, policy or a plugin */
+    gboolean teammate;
     gboolean resumed; /* a finished agent gets a further message */
     char *history;    /* and this is what a worker was asked and answered for it so far */
+    char *run;
+    gint64 since;  /* milliseconds since the epoch */
+    gboolean news; /* see session_runs.h */
 
     /* Worked out from the above. */
     char *type;       /* the agent's, as written; "workflow" for a script and for its plain agents */
     gboolean bridged; /* the script or the prompt came with the bridge's addition, which is now gone from it */
     char *schema;     /* the JSON that the bridge passed on */
+    gboolean saved;   /* the script was read from the saved workflow of that name */
+
+    /* Once it is studied. */
+    UcxClaudeSettings *claude; /* with the plugins */
+    UcxAgentFile definition;   /* empty if there is none */
 } UcxCall;
 
 void ucx_call_clear(UcxCall *call);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxCall, ucx_call_clear)
 
-/* Fills a zeroed call, and reads a `scriptPath` into `script`. What lacks its prompt or script is UCX_CALL_OTHER. */
+/* Fills a zeroed call, and reads a `scriptPath` or a saved workflow into `script`. What lacks its prompt or script is
+ * UCX_CALL_OTHER. */
 void ucx_call_read(UcxCall *call, const cJSON *json);
+
+/* Reads Claude Code's settings and the agent's file. */
+void ucx_call_study(UcxCall *call);
 
 /* Whether it is about a shell command. */
 gboolean ucx_call_is_command(const UcxCall *call);

@@ -14,7 +14,7 @@
 #define HOUR_MS ((gint64)3600 * 1000)
 
 const char *const ucx_route_names[] = {"", "kept", "rerouted", "denied", "asked", NULL};
-const char *const ucx_hold_names[] = {"", "hook", "rule", "agent", "settings", NULL};
+const char *const ucx_hold_names[] = {"", "hook", "rule", "agent", "settings", "needs", NULL};
 
 static const UcxMember members[] = {
     UCX_MEMBER(UcxDecision, t, INT),
@@ -23,6 +23,7 @@ static const UcxMember members[] = {
     UCX_MEMBER(UcxDecision, agent, TEXT),
     UCX_MEMBER_OF(UcxDecision, route, ENUM, ucx_route_names),
     UCX_MEMBER_OF(UcxDecision, held, ENUM, ucx_hold_names),
+    UCX_MEMBER(UcxDecision, why, TEXT),
     UCX_MEMBER(UcxDecision, count, INT),
     UCX_MEMBERS_END,
 };

@@ -22,6 +22,7 @@ typedef enum {
     UCX_HOLD_RULE,     /* a rule bars the whole of such a tool, or the agent */
     UCX_HOLD_AGENT,    /* its own file has such a hook or rule */
     UCX_HOLD_SETTINGS, /* a settings file cannot be read */
+    UCX_HOLD_NEEDS,    /* it needs what no worker has */
     UCX_HOLD_COUNT
 } UcxHold;
 extern const char *const ucx_hold_names[];
@@ -31,6 +32,7 @@ typedef struct {
     char *session, *tool, *agent; /* NULL in a total */
     UcxRoute route;
     UcxHold held;
+    char *why;
     gint64 count; /* how many decisions it stands for; a reader always gets 1 or more */
 } UcxDecision;
 

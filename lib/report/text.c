@@ -245,7 +245,8 @@ static void show_routes(Page *page)
     static const char *const causes[UCX_HOLD_COUNT] = {[UCX_HOLD_HOOK] = "kept by a hook of yours",
                                                        [UCX_HOLD_RULE] = "kept by a rule of yours",
                                                        [UCX_HOLD_AGENT] = "kept by its own file",
-                                                       [UCX_HOLD_SETTINGS] = "kept by unreadable settings"};
+                                                       [UCX_HOLD_SETTINGS] = "kept by unreadable settings",
+                                                       [UCX_HOLD_NEEDS] = "kept for what no worker has"};
     for (UcxHold hold = UCX_HOLD_HOOK; hold < UCX_HOLD_COUNT; hold++)
         if (page->report->holds[hold])
             bar_row(page, causes[hold], page->report->holds[hold], all, CYAN);

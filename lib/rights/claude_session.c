@@ -77,7 +77,7 @@ static void add_settings(cJSON *parts, const char *value, const char *start_dir)
     g_autoptr(cJSON) json = ucx_json_parse(text ? text : value, -1, NULL);
     cJSON *part = add_part(parts, "--settings");
     ucx_json_add_string(part, "base", base);
-    UCX_EACH_STRING (name, ((const char *[]){"permissions", "hooks", "enabledPlugins", NULL}))
+    UCX_EACH_STRING (name, ((const char *[]){"permissions", "hooks", "enabledPlugins", "sandbox", NULL}))
         ucx_json_set(part, name, cJSON_Duplicate(ucx_json_get(json, name), TRUE));
 }
 
@@ -90,6 +90,9 @@ static void add_option(cJSON *parts, const char *option, char **values, const ch
         add_missing_tools(parts, list);
     } else if (*values && g_str_equal(option, "--settings")) {
         add_settings(parts, *values, start_dir);
+    } else if (*values && g_str_equal(option, "--add-dir")) {
+        ucx_json_set(cJSON_AddObjectToObject(add_part(parts, option), "permissions"), "additionalDirectories",
+                     ucx_json_from_list(values));
     } else if (*values && g_str_equal(option, "--plugin-dir")) {
         g_autofree char *dir = ucx_path_real(*values, start_dir);
         ucx_json_add_string(add_part(parts, option), "plugin", dir);

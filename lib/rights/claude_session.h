@@ -3,8 +3,8 @@
 #include "base/json.h"
 
 /* A JSON array of parts, which the module sets and a run hands down. A part has the form of settings.json, and may
- * also name a `project`, a `plugin` folder, the `base` of its rules and the option that it is `from`. It can only add
- * to what the files say. */
+ * also name a `project`, a `plugin` folder, the `base` of its rules, the option that it is `from`, and the files that
+ * hold the session's `instructions`. It can only add to what the settings files say. */
 #define UCX_CLAUDE_VARIABLE "UCX_CLAUDE_LIMITS"
 
 gboolean ucx_claude_is_around(void);

@@ -4,10 +4,9 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "hook/agent_file.h"
+#include "hook/hold.h"
 #include "hook/policy.h"
 #include "launch/dispatch.h"
-#include "rights/inputs.h"
 #include "settings/parse.h"
 
 #include <string.h>
@@ -25,24 +24,30 @@ cJSON *ucx_agent_spell(const cJSON *options)
     return spelled;
 }
 
-/* A type is one of Claude Code's own, or has a definition, which then goes before the prompt. */
+/* A type is one of Claude Code's own, or has a definition, whose prompt and skills then go before the agent's. */
 static gboolean take_type(cJSON *options, const char *type, const UcxSettings *run, GError **error)
 {
-    static const char *const built_in[] = {"general-purpose", "claude", "explore", "plan", NULL};
-    UcxCall call = {.type = (char *)type, .cwd = run->cwd};
-    g_autofree char *lower = g_ascii_strdown(type, -1);
-    g_auto(UcxAgentFile) definition = {0};
-    gboolean defined = ucx_agent_file_find(&definition, &call);
-    if (definition.read_only || ucx_policy_read_only(&call))
+    g_auto(UcxCall) call = {.type = g_strdup(type), .cwd = g_strdup(run->cwd)};
+    ucx_call_study(&call);
+    const UcxAgentFile *definition = &call.definition;
+    if (ucx_policy_read_only(&call))
         ucx_dispatch_default(options, "sandbox", "read-only");
-    if (!defined)
-        return ucx_list_index(built_in, lower) >= 0 ||
-               ucx_fail(error, UCX_EXIT_USAGE,
-                        "agentType \"%s\" is not general-purpose, Explore or Plan, and has no file in .claude/agents",
-                        type);
-    g_autofree char *role = ucx_input_read(definition.path, NULL, error);
+    if (!definition->path)
+        return ucx_policy_is_built_in(type) ||
+               ucx_fail(
+                   error, UCX_EXIT_USAGE,
+                   "agentType \"%s\" is not one of Claude Code's own, and has no file in .claude/agents or a plugin",
+                   type);
+    const char *lacking;
+    g_autofree char *role = ucx_agent_file_brief(definition, call.claude, run->cwd, &lacking, error);
     if (!role)
         return FALSE;
+    g_autofree char *lane = run->origin[UCX_SET_MODEL] < UCX_FROM_RUN ? ucx_policy_lane(definition->model) : NULL;
+    if (lane)
+        ucx_dispatch_default(options, "model", lane);
+    if (definition->searches && run->origin[UCX_SET_SEARCH] == UCX_FROM_BUILT_IN &&
+        ucx_hold_lets_search(call.claude, definition))
+        ucx_dispatch_default(options, "search", "1");
     g_autofree char *prompt = g_strconcat(role, "\n\n", ucx_json_string(options, "prompt"), NULL);
     ucx_json_set(options, "prompt", cJSON_CreateString(prompt));
     ucx_dispatch_default(options, "label", type);
