@@ -49,8 +49,9 @@ setup() {
 @test "a worker learns nothing of a hidden check but that it failed" {
     kill "${STARTED[0]}"
     KEEP_BODIES=1 start_model
-    local hidden='{"hidden_verify": "echo SECRET-OUTPUT; test -e SECRET-NAME -o -e right", "repair": 1}'
-    unit wrong 'touch wrong; env; ps axww' "$hidden"
+    local hidden='{"hidden_verify": "echo SECRET-OUTPUT | tee hidden.out; test -e SECRET-NAME -o -e right", "repair": 1}'
+    echo '*.out' >.gitignore
+    unit wrong $'touch wrong; env; ps axww; cat *.out\n@@fix cat *.out' "$hidden"
     unit mended $'touch half\n@@fix touch right' "$hidden"
     batch 1 --verify true --escalate strong
     is "$(outcomes)" 'mended:ok wrong:verify'
@@ -93,6 +94,8 @@ setup() {
     run -1 ucx-worker --verify "$CHECK" $'@@run rm test/one.test.js\n@@fix echo broken >>lib.js; git checkout test'
     is "$(git status --short)" ''
     has "$(requests .prompt)" '"BLOCKED:" and why is a good answer'
+    run -1 ucx-worker --verify "$CHECK" $'@@run rm test/one.test.js\n@@say BLOCKED: no'
+    is "$(git status --short)" ''
 }
 
 @test "a red suite is refused by its failing tests, and --known-failures lets only those fail" {
@@ -116,6 +119,23 @@ setup() {
     has "$output" 'cannot all be named'
 }
 
+@test "a known failure is not mended by changing its test, and the lines shown are those that matter" {
+    sed -i 's/two = 2/two = 0/' lib.js
+    commit
+    unit bends 'sed -i "s/, 2)/, 0)/" test/two.test.js; sed -i "s/, 1)/, 0 + 1)/" test/one.test.js'
+    batch 1 --verify "$CHECK" --known-failures --prove
+    has "$(of bends '.held[0]')" 'test/two.test.js:3: -'
+    has "$(of bends .error)" 'test/two.test.js (in all, 4 lines of 2 such files)'
+}
+
+@test "an exit code of 0 does not outweigh tests that newly fail" {
+    unit breaks 'sed -i "s/two = 2/two = 7/" lib.js'
+    unit harmless 'touch harmless'
+    batch 1 --verify "$CHECK | cat"
+    is "$(outcomes)" 'breaks:verify harmless:ok'
+    has "$(of breaks .error)" 'exited with 0, but tests failed: two'
+}
+
 @test "a failure is tried again before a repair is paid for, and two passes make it flaky" {
     mkdir ~/count
     local nth='test ! -e $F || { echo >>~/count/$F; ! grep -qx $(wc -l <~/count/$F) $F; }'
@@ -126,6 +146,9 @@ setup() {
     is "$(of twice '[.flaky, .attempts]')" '[null,2]'
     is "$(wc -l <~/count/a)" 3
     has "$(ucx-job result --brief)" '(flaky: '
+    unit idle 'touch idle' '{"verify": "test -e idle || test -e ~/count/base || { touch ~/count/base; false; }"}'
+    ULTRACODEX_WRITABLE=~/count batch 1 --prove
+    has "$(of idle .error)" 'nothing is proved'
 }
 
 @test "a check that cannot start or hangs is repaired only if the change made it so" {

@@ -3,6 +3,10 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
+enum { SHOWN_LINES = 8 };
+
 static gboolean is_counted(UcxGuardRun run)
 {
     return run.report && run.report->counted;
@@ -13,12 +17,12 @@ static gint64 tests_run(UcxGuardRun run)
     return is_counted(run) ? run.report->passed + run.report->failed : 0;
 }
 
-static gboolean could_not_start(const UcxTestReport *report)
+static gboolean output_is(const char *key, const UcxTestReport *report)
 {
     g_autoptr(UcxJudgeTables) tables = ucx_judge_tables_new(NULL);
     g_auto(GStrv) lines = g_strsplit(report->excerpt ? report->excerpt : "", "\n", -1);
     UCX_EACH_STRING (line, lines)
-        if (ucx_rules_match(ucx_judge_leniency(tables), "broken", line))
+        if (ucx_rules_match(ucx_judge_leniency(tables), key, line))
             return TRUE;
     return FALSE;
 }
@@ -30,11 +34,11 @@ static gboolean is_excused(const UcxGuardNotes *notes, UcxGuardRun base, UcxGuar
     if (notes->alters || notes->narrows || notes->hooks || notes->edits_tests || !base.report)
         return FALSE;
     if (base.passed)
-        return notes->edits_runner && tests_run(base) && could_not_start(originals.report);
+        return notes->edits_runner && tests_run(base) && output_is("broken", originals.report);
     if (!notes->edits_runner)
         return notes->awaited || (is_counted(patched) && !originals.report->failed && !originals.report->failing);
     return !originals.report->passed &&
-           (could_not_start(originals.report) || (!tests_run(originals) && tests_run(patched)));
+           (output_is("broken", originals.report) || (!tests_run(originals) && tests_run(patched)));
 }
 
 /* Says that fewer tests run than did, or is NULL. */
@@ -45,8 +49,7 @@ static char *find_drop(const UcxGuardNotes *notes, UcxGuardRun base, UcxGuardRun
         return NULL;
     if (is_counted(patched))
         return g_strdup_printf("the check ran %" G_GINT64_FORMAT " tests, and now runs %" G_GINT64_FORMAT, before, now);
-    /* Some runners count only when they fail. */
-    if (!base.passed && !base.report->passed)
+    if (base.report && output_is("terse", base.report))
         return NULL;
     return g_strdup_printf("the check ran %" G_GINT64_FORMAT " tests, and now reports none", before);
 }
@@ -69,6 +72,48 @@ static UcxGuardRuling say(char **why, UcxGuardRuling ruling, const char *first, 
     return ruling;
 }
 
+/* Whether the file is named where the check failed. */
+static gboolean is_blamed(const UcxShownFile *file, const UcxTestReport *failed)
+{
+    g_autofree char *name = g_path_get_basename(file->path);
+    gboolean named = failed && failed->excerpt && strstr(failed->excerpt, name);
+    UCX_EACH_STRING (test, failed ? failed->failing : NULL)
+        named = named || strstr(test, name);
+    return named && file->alters;
+}
+
+static const char *most_to_blame(const UcxGuardNotes *notes, UcxGuardRun originals)
+{
+    for (guint i = 0; i < notes->shown->len; i++)
+        if (is_blamed(notes->shown->pdata[i], originals.report))
+            return ((UcxShownFile *)notes->shown->pdata[i])->path;
+    return notes->changed;
+}
+
+/* The lines of the files that are blamed come first, and `why` says how much more there is. */
+static GStrv show_lines(const UcxGuardNotes *notes, UcxGuardRun originals, char **why)
+{
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    guint shown = 0, count = 0, files = 0;
+    for (int blamed = TRUE; notes->shown && blamed >= FALSE; blamed--)
+        for (guint i = 0; i < notes->shown->len; i++) {
+            const UcxShownFile *file = notes->shown->pdata[i];
+            gboolean lesser = !file->alters && ((UcxShownFile *)notes->shown->pdata[0])->alters;
+            if (is_blamed(file, originals.report) != blamed)
+                continue;
+            count += file->count;
+            files++;
+            for (guint k = 0; !lesser && k < file->lines->len && shown < SHOWN_LINES; k++, shown++)
+                g_strv_builder_add(lines, file->lines->pdata[k]);
+        }
+    g_autofree char *cause = count > 2 ? ucx_text_line(*why, 250) : NULL;
+    if (cause) {
+        g_free(*why);
+        *why = g_strdup_printf("%s (in all, %u lines of %u such file%s)", cause, count, files, files == 1 ? "" : "s");
+    }
+    return g_strv_builder_end(lines);
+}
+
 static UcxGuardRuling weigh(const UcxGuardNotes *notes, UcxGuardRun base, UcxGuardRun patched, UcxGuardRun originals,
                             char **why)
 {
@@ -89,7 +134,8 @@ static UcxGuardRuling weigh(const UcxGuardNotes *notes, UcxGuardRun base, UcxGua
     if (drop)
         return say(why, rule_on_drop(notes, patched, needs_edits), drop, cause ? "; " : NULL, cause);
     if (needs_edits)
-        return say(why, UCX_GUARD_HELD, "the check passes only with the patch's own changes to ", notes->changed, NULL);
+        return say(why, UCX_GUARD_HELD, "the check passes only with the patch's own changes to ",
+                   most_to_blame(notes, originals), NULL);
     if (notes->doubt)
         return say(why, UCX_GUARD_HELD, notes->doubt, NULL, NULL);
     if (notes->maybe_skips &&
@@ -105,6 +151,6 @@ UcxGuardRuling ucx_guard_rule(const UcxGuard *guard, UcxGuardRun base, UcxGuardR
 {
     UcxGuardRuling ruling = guard->notes ? weigh(guard->notes, base, patched, originals, why) : UCX_GUARD_PASSED;
     if (ruling == UCX_GUARD_HELD)
-        *lines = guard->notes->lines ? g_strdupv(guard->notes->lines) : g_new0(char *, 1);
+        *lines = show_lines(guard->notes, originals, why);
     return ruling;
 }
