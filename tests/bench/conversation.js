@@ -103,8 +103,13 @@ async function converse({ home, cwd, env, flags, prompt, earlier, next, answer }
   tmux('new-session', '-d', '-x', '160', '-y', '50', 'claude', 'hello', '--permission-mode', 'acceptEdits', ...flags);
   try {
     await until('the first answer', () => screen().includes(mark) && !screen().includes('esc to interrupt'));
-    tmux('send-keys', '-l', `${prompt} ${TASK}`);
-    await until('the typed task', () => screen().includes(TASK));
+    // More at once would be taken for a paste.
+    let typed = '';
+    for (const words of `${prompt} ${TASK}`.match(/.{1,300}/g)) {
+      tmux('send-keys', '-l', '--', words);
+      typed += words.replace(/\s/g, '');
+      await until('the typed task', () => screen().replace(/\s/g, '').includes(typed));
+    }
     tmux('send-keys', 'Enter');
     await until('the last answer', () => bill.done);
     return bill;
