@@ -250,7 +250,8 @@ static guint take_item(Finder *finder, guint at, guint end, Place place)
     }
     /* Code that is not indented still belongs to the item above it, and so does all up to the next box. */
     guint last = next;
-    while (block->boxed && last < end && UCX_BLOCK(outline, last)->kind != UCX_BLOCK_HEADING && !UCX_BLOCK(outline, last)->boxed)
+    while (block->boxed && last < end && UCX_BLOCK(outline, last)->kind != UCX_BLOCK_HEADING &&
+           !UCX_BLOCK(outline, last)->boxed)
         last++;
     if (last < end && UCX_BLOCK(outline, last)->boxed && !finder->aside[last] &&
         !g_str_has_suffix(UCX_BLOCK(outline, last)->lead, ":") && !holds_boxes(finder, next, last))
@@ -322,9 +323,11 @@ static gboolean check_phases(const Finder *finder, GError **error)
 static const char *manner_of(const Finder *finder, const UcxPlanPart *task)
 {
     const char *manner = finder->roles[task->first] ? role_patterns[finder->roles[task->first]] : "item";
-    for (const UcxPlanPart *part = task; part; part = part->section)
-        if (finder->roles[part->first] == PHASE)
-            manner = part->word;
+    if (finder->roles[task->first] == PHASE)
+        manner = task->word;
+    for (const UcxPlanPart *section = task->section; section; section = section->section)
+        if (finder->roles[section->first] == PHASE)
+            manner = section->word;
     return manner;
 }
 
@@ -368,10 +371,12 @@ gboolean ucx_plan_find_tasks(UcxTaskPlan *plan, GError **error)
     }
     if (plan->tasks->len > MOST_TASKS)
         return ucx_fail(error, UCX_EXIT_USAGE, "1: a plan may have %d tasks", MOST_TASKS);
-    const UcxPlanPart *first = plan->tasks->len ? plan->tasks->pdata[0] : NULL;
-    while (first && first->section)
+    if (!plan->tasks->len)
+        return TRUE;
+    const UcxPlanPart *first = plan->tasks->pdata[0];
+    while (first->section)
         first = first->section;
-    if (first && !plan->verify)
+    if (!plan->verify)
         plan->verify = ucx_plan_stated_check(outline, 0, first->first);
     return check_phases(&finder, error) && check_manner(&finder, error);
 }
