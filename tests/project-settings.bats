@@ -90,7 +90,7 @@ END
 @test "its commands stay in the sandbox, and do not run at all where the user has none" {
     project "verify=touch '$HOME/by-verify'; false" "setup=touch '$HOME/by-setup'; true" "check=touch '$HOME/by-check'"
     run -1 ucx-worker --repair 0 '@@run touch one'
-    is "$(field .reason)" verify
+    is "$(of u1 .reason)" verify
     export ULTRACODEX_SANDBOX=danger-full-access
     run -0 --separate-stderr ucx-job resume --sandbox danger-full-access
     run -0 --separate-stderr ucx-batch --sandbox workspace-write '{"prompt":"@@run touch two","sandbox":"danger-full-access"}'
