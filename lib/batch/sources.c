@@ -253,6 +253,15 @@ static void take_landing(UcxRun *run, const cJSON *json)
     }
 }
 
+static void note_asked(const UcxEntry *entry)
+{
+    g_autofree char *path = g_build_filename(entry->run->dir, UCX_RUN_ASKED, NULL);
+    g_autofree char *line = entry->reused ? NULL : g_strconcat(entry->fields, "\n", NULL);
+    g_auto(UcxFd) fd = line ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+    if (fd >= 0)
+        ucx_file_write_all(fd, line, strlen(line));
+}
+
 void ucx_sources_order(UcxRun *run, const cJSON *json)
 {
     g_auto(UcxEvent) event = {0};
@@ -280,6 +289,7 @@ void ucx_sources_order(UcxRun *run, const cJSON *json)
     } else if ((entry = ucx_run_take(
                     run, UCX_ORDER_UNIT, order.kind == UCX_ORDER_UNIT ? json : NULL,
                     "expected a JSON line whose kind is unit, cancel, steer, check, land, event or end", NULL))) {
+        note_asked(entry);
         ucx_entry_let_in(entry);
     }
 }

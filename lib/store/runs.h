@@ -8,6 +8,7 @@
 #define UCX_RUN_CONTROL "control"   /* a FIFO that takes {"kind":"cancel"} lines, with an "id" for one unit */
 #define UCX_RUN_INPUT "input.json"  /* what a front end needs in order to be resumed */
 #define UCX_RUN_UNITS "units.jsonl" /* the same for ucx-batch */
+#define UCX_RUN_ASKED "asked.jsonl" /* the units that a front end has given, only to be shown */
 #define UCX_RUN_VALUE "value.json"  /* a front end's value, and how it shows it under --brief */
 #define UCX_RUN_TEXT "value.txt"
 #define UCX_RUN_STDERR "stderr"       /* of a detached run */
