@@ -1,16 +1,12 @@
 #include "dash/data.h"
 
-#include "base/file.h"
+#include "base/text.h"
 #include "settings/defaults.h"
 #include "store/journal.h"
 #include "store/runs.h"
 #include "store/status.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { EVENT_BYTES_AT_ONCE = 2 << 20 };
+enum { EVENT_BYTES_AT_ONCE = 2 << 20, MAX_ARG = 120 };
 
 static cJSON *tally_json(const char *dir, GError **error)
 {
@@ -19,23 +15,37 @@ static cJSON *tally_json(const char *dir, GError **error)
                                                : NULL;
 }
 
-static gboolean add_first_label(const UcxEvent *event, const char *line G_GNUC_UNUSED, gpointer run)
+/* What a run can be named by. */
+static gboolean add_opening(const UcxEvent *event, const char *line G_GNUC_UNUSED, gpointer run)
 {
+    if (event && event->event == UCX_EVENT_RUN_STARTED && !ucx_json_get(run, "args")) {
+        cJSON *args = cJSON_AddArrayToObject(run, "args");
+        UCX_EACH_STRING (arg, event->args) {
+            g_autofree char *name = *arg == '/' ? g_path_get_basename(arg) : g_strdup(arg);
+            g_autofree char *word = ucx_text_line(name, MAX_ARG);
+            cJSON_AddItemToArray(args, cJSON_CreateString(word));
+        }
+    }
     if (!event || event->event != UCX_EVENT_UNIT_QUEUED)
         return TRUE;
     ucx_json_add_string(run, "label", event->label);
     return FALSE;
 }
 
+cJSON *ucx_dash_listed(const char *dir)
+{
+    cJSON *run = tally_json(dir, NULL);
+    if (run)
+        ucx_journal_read(dir, &(gint64){0}, add_opening, run, NULL);
+    return run;
+}
+
 cJSON *ucx_dash_runs(guint limit)
 {
     g_auto(GStrv) dirs = ucx_runs_list();
     cJSON *json = cJSON_CreateObject(), *runs = cJSON_AddArrayToObject(json, "runs");
-    for (guint i = 0; dirs[i] && i < limit; i++) {
-        cJSON *run = tally_json(dirs[i], NULL);
-        if (cJSON_AddItemToArray(runs, run))
-            ucx_journal_read(dirs[i], &(gint64){0}, add_first_label, run, NULL);
-    }
+    for (guint i = 0; dirs[i] && i < limit; i++)
+        cJSON_AddItemToArray(runs, ucx_dash_listed(dirs[i]));
     cJSON_AddNumberToObject(json, "total", g_strv_length(dirs));
     return json;
 }
@@ -59,35 +69,6 @@ char *ucx_dash_run(const char *dir, gint64 *offset, gboolean *more, GError **err
     *more = events->len >= EVENT_BYTES_AT_ONCE;
     return g_strdup_printf("{\"tally\":%s,\"offset\":%" G_GINT64_FORMAT ",\"more\":%s,\"events\":[%s]}", tally_text,
                            *offset, *more ? "true" : "false", events->str);
-}
-
-/* A check says how it went at the end of its log, so `tail` takes the last bytes rather than the first. */
-static void add_file(cJSON *json, const char *member, const char *dir, const char *name, gboolean tail)
-{
-    g_autofree char *path = g_build_filename(dir, name, NULL);
-    g_auto(UcxFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    struct stat info;
-    if (fd < 0 || fstat(fd, &info) != 0 || !S_ISREG(info.st_mode))
-        return;
-    gssize wanted = MIN(info.st_size, UCX_DASH_MAX_FILE_BYTES);
-    g_autofree char *bytes = g_malloc(wanted + 1);
-    gssize got = pread(fd, bytes, wanted, tail ? info.st_size - wanted : 0);
-    g_autofree char *text = g_utf8_make_valid(bytes, MAX(got, 0));
-    cJSON *file = cJSON_AddObjectToObject(json, member);
-    cJSON_AddStringToObject(file, "text", text);
-    ucx_json_add_int(file, "size", info.st_size);
-    ucx_json_add_bool(file, "cut", got < info.st_size);
-}
-
-cJSON *ucx_dash_unit(const char *dir, gint64 n)
-{
-    g_autofree char *unit = ucx_runs_unit_dir(dir, n);
-    cJSON *json = cJSON_CreateObject();
-    add_file(json, "prompt", unit, UCX_FILE_PROMPT, FALSE);
-    add_file(json, "answer", unit, UCX_FILE_ANSWER, FALSE);
-    add_file(json, "patch", unit, UCX_FILE_PATCH, FALSE);
-    add_file(json, "verify", unit, UCX_FILE_VERIFY, TRUE);
-    return json;
 }
 
 cJSON *ucx_dash_report(const char *run, gint64 since, GError **error)

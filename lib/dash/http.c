@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "dash/data.h"
 #include "dash/page.h"
+#include "dash/unit.h"
 #include "store/runs.h"
 
 #include <arpa/inet.h>
@@ -86,15 +87,18 @@ static char *data_at(struct MHD_Connection *request, const char *path, GError **
         return printed(ucx_dash_runs(MIN(number(request, "limit"), G_MAXINT)));
     if (g_str_equal(path, "/api/report"))
         return printed(ucx_dash_report(run, number(request, "since"), error));
-    gboolean of_unit = g_str_equal(path, "/api/unit");
-    if (!run || (!of_unit && !g_str_equal(path, "/api/run")))
-        return NULL;
-    g_autofree char *dir = ucx_runs_find(run, error);
+    g_autofree char *dir = run ? ucx_runs_find(run, error) : NULL;
     if (!dir)
         return NULL;
-    gint64 offset = number(request, "offset");
-    return of_unit ? printed(ucx_dash_unit(dir, number(request, "n")))
-                   : ucx_dash_run(dir, &offset, &(gboolean){0}, error);
+    gint64 offset = number(request, "offset"), n = number(request, "n");
+    if (g_str_equal(path, "/api/run"))
+        return ucx_dash_run(dir, &offset, &(gboolean){0}, error);
+    g_autoptr(UcxDashUnits) units = ucx_dash_units_new(dir);
+    if (g_str_equal(path, "/api/unit"))
+        return printed(ucx_dash_unit_files(units, n, argument(request, "id")));
+    if (g_str_equal(path, "/api/standing"))
+        return printed(ucx_dash_unit_standing(units, n));
+    return g_str_equal(path, "/api/transcript") ? printed(ucx_dash_unit_transcript(units, n, offset)) : NULL;
 }
 
 static enum MHD_Result on_request(void *data, struct MHD_Connection *request, const char *path, const char *method,

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "dash/data.h"
+#include "dash/unit.h"
+#include "store/journal.h"
 #include "store/runs.h"
 
 #include <fcntl.h>
@@ -83,19 +85,42 @@ static gboolean put_events(const Export *export, const char *dir, GError **error
     return TRUE;
 }
 
+static gboolean note_unit(const UcxEvent *event, const char *line G_GNUC_UNUSED, gpointer ids)
+{
+    if (event && (event->event == UCX_EVENT_UNIT_QUEUED || event->event == UCX_EVENT_UNIT_ENDED))
+        g_hash_table_insert(ids, GSIZE_TO_POINTER(event->n), g_strdup(event->id));
+    return TRUE;
+}
+
+static gboolean put_unit(const Export *export, UcxDashUnits *units, gint64 n, const char *id, GError **error)
+{
+    g_autofree char *name = g_strdup_printf("unit/%" G_GINT64_FORMAT, n);
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddItemToObject(json, "unit", ucx_dash_unit_files(units, n, id));
+    cJSON_AddItemToObject(json, "standing", ucx_dash_unit_standing(units, n));
+    cJSON_AddItemToObject(json, "transcript", ucx_dash_unit_transcript(units, n, 0));
+    return put_json(export, name, json, error);
+}
+
 static gboolean put_units(const Export *export, const char *dir, GError **error)
 {
-    g_autofree char *first = ucx_runs_unit_dir(dir, 1), *units = g_path_get_dirname(first);
-    g_autoptr(GDir) entries = g_dir_open(units, 0, NULL);
-    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-        gint64 n;
-        if (!g_ascii_string_to_signed(entry, 10, 0, G_MAXINT64, &n, NULL))
-            continue;
-        g_autofree char *name = g_strdup_printf("unit/%" G_GINT64_FORMAT, n);
-        if (!put_json(export, name, ucx_dash_unit(dir, n), error))
-            return FALSE;
-    }
-    return TRUE;
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(UcxDashUnits) units = ucx_dash_units_new(dir);
+    gboolean written = ucx_journal_read(dir, &(gint64){0}, note_unit, ids, error);
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, ids);
+    for (gpointer n, id; written && g_hash_table_iter_next(&all, &n, &id);)
+        written = put_unit(export, units, GPOINTER_TO_SIZE(n), id, error);
+    return written;
+}
+
+static gboolean put_runs(const Export *export, const char *dir, GError **error)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddItemToArray(cJSON_AddArrayToObject(json, "runs"), ucx_dash_listed(dir));
+    ucx_json_add_int(json, "total", 1);
+    ucx_json_add_int(json, "exported", g_get_real_time() / G_TIME_SPAN_MILLISECOND);
+    return put_json(export, "runs", json, error);
 }
 
 /* The page leaves its body open, as HTML allows, and its script runs once the data after it has been read. */
@@ -111,5 +136,5 @@ gboolean ucx_dash_export(const char *dir, const char *path, GError **error)
     const Export export = {fd, path};
     g_autofree char *page = ucx_dash_page();
     return put(&export, page, error) && put_json(&export, "report", g_steal_pointer(&report), error) &&
-           put_events(&export, dir, error) && put_units(&export, dir, error);
+           put_runs(&export, dir, error) && put_events(&export, dir, error) && put_units(&export, dir, error);
 }

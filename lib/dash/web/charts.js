@@ -69,7 +69,7 @@ function daysChart(days) {
 // The hook's decisions and the days are only in a report of many runs.
 export function showReport(parent, report) {
   if (!report) return fill(parent);
-  const { units, passed, failures, lanes, routing, days } = report;
+  const { units, passed, evidence, failures, lanes, routing, days } = report;
   fill(parent,
     headline(report),
     shares('Outcomes', [['ok', 'first try', passed.first_try], ['repair', 'after repair', passed.after_repair],
@@ -77,10 +77,14 @@ export function showReport(parent, report) {
       ['idle', 'not finished', units.skipped + units.cancelled]], 'No unit has ended.'),
     shares('Failures by reason',
       Object.entries(failures).sort(([, a], [, b]) => b - a).map((failure) => ['failed', ...failure]), 'Nothing failed.'),
+    shares('What the checks proved', [['ok', 'fixed: failed before', evidence.fixed],
+      ['ok', 'tested: by new tests', evidence.tested], ['running', 'unbroken: passed before', evidence.unbroken],
+      ['idle', 'no evidence', evidence.none], ['repair', 'held: changed its tests', evidence.held]], 'No unit has passed.'),
     routing && shares('Subagents that Claude asked for', Object.entries(routing).map((route) => ['running', ...route]),
       'The hook has routed none.'),
     lanes.length > 0 && lanesChart(lanes),
     routing && daysChart(days),
+    report.unpriced && el('p.note.idle.whole', report.unpriced),
     report.damaged > 0 && el('p.note.failed.whole', el('strong', `${plural(report.damaged, 'damaged line')}, left out`),
       report.damage.join('\n')));
 }

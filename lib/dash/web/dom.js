@@ -8,6 +8,9 @@ export function printable(text) {
     (c) => (c < ' ' ? String.fromCharCode(0x2400 + c.charCodeAt(0)) : '\ufffd'));
 }
 
+// What a program printed, without its colours and cursor movements.
+export const uncoloured = (text) => text.replace(/\p{Cc}\[[0-9;?]*[A-Za-z]/gu, (code) => (code[0] === '\x1b' ? '' : code));
+
 function nodes(children) {
   return children.flat(Infinity).filter((child) => child || child === 0)
     .map((child) => (child instanceof Node ? child : printable(child)));
@@ -43,6 +46,13 @@ export function fill(parent, ...children) {
   old.slice(fresh.length).forEach((child) => child.remove());
 }
 
+// Fills a pane that scrolls, and keeps its end in view if it was.
+export function fillFollowing(pane, ...children) {
+  const following = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 4;
+  fill(pane, children);
+  if (following) pane.scrollTop = pane.scrollHeight;
+}
+
 // `choices` maps each name to its caption.
 export function tabs(parent, choices, chosen, choose) {
   fill(parent, Object.entries(choices).map(([name, caption]) => el('button',
@@ -65,9 +75,15 @@ export function count(n = 0) {
 }
 
 export const bytes = (n = 0) => count(n).replace('B', 'G').replace(/[kMG]?$/, ' $&B');
-export const percent = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : '–');
 export const plural = (n = 0, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
 export const tokensOf = (usage) => (usage?.input ?? 0) + (usage?.output ?? 0);
+
+// Only all is 100%, and only none is 0%.
+export function percent(part, whole) {
+  const rounded = Math.round((100 * part) / whole);
+  if (!whole) return '–';
+  return `${part > 0 && part < whole ? Math.min(Math.max(rounded, 1), 99) : rounded}%`;
+}
 
 export function duration(ms = 0) {
   const two = (n) => String(Math.floor(n) % 60).padStart(2, '0');

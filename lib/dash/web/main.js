@@ -1,5 +1,5 @@
 // The page's state: what the address names, what is asked of the server and when, and the keys.
-// The address is #report, #RUN or #RUN/UNIT.
+import { PLAIN_VIEW, readAddress, writeAddress } from './address.js';
 import { showReport } from './charts.js';
 import { $, fill, tabs } from './dom.js';
 import { showGraph } from './graph.js';
@@ -7,40 +7,47 @@ import { showHead, showLog, showRuns } from './overview.js';
 import { Run, modelOf, nameOf, outcomeOf } from './run.js';
 import { ask, isExport } from './source.js';
 import { revealRow, showTable } from './table.js';
+import { startTheme } from './theme.js';
 import { Timeline } from './timeline.js';
-import { FILES, showUnit } from './unit.js';
+import { FILES, firstFileOf, hideUnit, scrollFile, showUnit, tabInUnit } from './unit.js';
 
 const VIEWS = { timeline: 'Timeline', graph: 'Graph', log: 'Log', 'run-report': 'Summary' };
 const SPANS = { 1: '24 hours', 7: '7 days', 30: '30 days', all: 'All time' };
-const POLL_MS = 500;
+const POLL_MS = 300;
+const PATIENCE_MS = 3000;
+const FILES_MS = 1000;
 const LIST_MS = 2000;
 const REPORT_MS = 5000;
 const RUNS_AT_ONCE = 50;
+const MAX_STEPS = 500;
 
-const state = { view: 'timeline', file: 'answer', span: 'all', limit: RUNS_AT_ONCE };
+const state = { ...PLAIN_VIEW, limit: RUNS_AT_ONCE, seen: 0 };
 const answers = {}; // the last of each kind: { key, at, value }
 const timeline = new Timeline(select);
+const flipTheme = startTheme(draw);
+const narrow = matchMedia('(max-width: 760px)'); // where an open unit covers the page
 
 const chosenUnit = () => state.run?.units.get(state.unit);
-const runTime = () => state.run.now(!isExport && state.run.tally.status === 'running');
+const cursorUnit = () => state.run?.units.get(state.cursor);
+const runTime = () => state.run.now(answers.runs?.value.exported ?? state.seen);
 const listedUnits = () => [...(state.run?.units.values() ?? [])].filter(unitMatcher());
 const reportQuery = () => (state.run ? { run: state.run.id } : { span: state.span });
-const unitQuery = () => ({ run: state.run.id, n: chosenUnit().n });
+const unitQuery = () => ({ run: state.run.id, n: chosenUnit().n, id: state.unit });
 const answerTo = (what, query) => (answers[what]?.key === JSON.stringify(query) ? answers[what].value : undefined);
 
 function unitMatcher() {
-  const words = $('filter').value.toLowerCase().split(' ').filter(Boolean);
-  return (unit) => words.every((word) => [unit.id, nameOf(unit), unit.phase, unit.status, outcomeOf(unit), modelOf(unit)]
-    .join(' ').toLowerCase().includes(word));
+  const words = state.filter.toLowerCase().split(' ').filter(Boolean);
+  return (unit) => words.every((word) => [unit.id, nameOf(unit), unit.phase, unit.status, outcomeOf(unit), modelOf(unit),
+    unit.result?.evidence].join(' ').toLowerCase().includes(word));
 }
 
 function drawTable() {
-  if (state.run) showTable(listedUnits(), runTime(), chosenUnit(), select);
+  if (state.run) showTable(listedUnits(), runTime(), { selected: chosenUnit(), cursor: cursorUnit() }, select);
 }
 
 function drawRun() {
   const { run, view } = state;
-  showHead(run, runTime());
+  showHead(run, runTime(), { exported: answers.runs?.value.exported, stale: Boolean(state.trouble) });
   tabs($('views'), VIEWS, view, (name) => change({ view: name }));
   Object.keys(VIEWS).forEach((name) => ($(name).hidden = name !== view));
   $('run').dataset.view = view;
@@ -48,21 +55,51 @@ function drawRun() {
   if (view === 'graph') showGraph(run, chosenUnit(), unitMatcher(), select);
   if (view === 'log') showLog(run);
   if (view === 'run-report') showReport($(view), answerTo('report', reportQuery()));
+  $('missing').hidden = !state.unit || Boolean(chosenUnit());
+  fill($('missing'), `This run has no unit "${state.unit}".`);
   drawTable();
+}
+
+function drawUnit() {
+  const unit = chosenUnit();
+  const wasOpen = !$('unit').hidden;
+  $('side').inert = $('main').inert = Boolean(unit) && narrow.matches;
+  if (!unit) {
+    hideUnit();
+    if (wasOpen) $('units').focus({ preventScroll: true });
+    return;
+  }
+  if (!Object.hasOwn(FILES, state.file)) state.file = (unit.status !== 'failed' && state.chosenFile) || firstFileOf(unit);
+  const data = {
+    files: answerTo('unit', unitQuery()),
+    standing: answerTo('standing', unitQuery()),
+    transcript: state.transcript?.unit === unit ? state.transcript : undefined,
+  };
+  showUnit(state.run, unit, runTime(), state.file, data, { select, chooseFile });
+  if (!wasOpen) $('file').focus({ preventScroll: true });
+}
+
+function reveal(unit) {
+  const index = listedUnits().indexOf(unit);
+  if (index >= 0) revealRow(index);
+  drawTable();
+  $('graph').querySelector('div.chosen')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  state.revealed = unit;
 }
 
 function draw() {
   const runs = answers.runs?.value;
-  const unit = chosenUnit();
+  $('notice').hidden = !state.trouble;
+  fill($('notice'), state.trouble);
   $('report').hidden = !state.report;
   $('run').hidden = !state.run?.tally.status;
   $('welcome').hidden = state.report || Boolean(state.run) || runs?.total !== 0;
   $('to-report').ariaCurrent = state.report ? 'page' : null;
   $('tip').hidden ||= $('run').hidden || state.view !== 'timeline';
   if (runs) showRuns(runs, state.run?.id, () => change({ limit: state.limit + RUNS_AT_ONCE }));
-  showUnit(unit, unit && runTime(), unit && answerTo('unit', unitQuery()), state.file,
-    { select, chooseFile: (file) => change({ file }) });
+  drawUnit();
   if (!$('run').hidden) drawRun();
+  if (!$('run').hidden && chosenUnit() && chosenUnit() !== state.revealed) reveal(chosenUnit());
   if (!state.report) return;
   document.title = 'Report · ultracodex';
   tabs($('spans'), SPANS, state.span, (span) => change({ span }));
@@ -85,6 +122,7 @@ async function renewRun(run) {
     const answer = await ask('run', { run: run.id, offset: run.offset });
     answer.events.forEach((event) => run.add(event));
     Object.assign(run, { offset: answer.offset, tally: answer.tally });
+    state.seen = Date.now();
     more = answer.more;
   }
   // The tally is read before the events, so those beyond it may be of a resume.
@@ -92,12 +130,27 @@ async function renewRun(run) {
   return run.offset !== offset || run.tally.status !== status || status === 'running';
 }
 
-// A unit's files are asked for until they have been once after its end.
+async function renewTranscript(unit) {
+  const known = state.transcript?.unit === unit ? state.transcript : undefined;
+  if (known && isExport) return false;
+  const { steps = [], offset, cut } = await ask('transcript', { ...unitQuery(), offset: known?.offset ?? 0 });
+  const all = [...(cut ? [] : known?.steps ?? []), ...steps];
+  state.transcript = { unit, offset, steps: all.slice(-MAX_STEPS), cut: cut || known?.cut || all.length > MAX_STEPS };
+  return !known || offset !== known.offset;
+}
+
+// A unit's files change while it runs and with its status. Its tree can change at any time.
 async function renewUnit(unit) {
-  const ended = Boolean(unit.result);
-  const changed = await renew('unit', unitQuery(), state.settled === unit ? Infinity : 0);
-  state.settled = ended ? unit : undefined;
-  return changed;
+  const { status } = unit;
+  const query = unitQuery();
+  const settled = state.settled?.unit === unit && state.settled.status === status;
+  const changes = await Promise.all([
+    renew('unit', query, settled ? (status === 'running' ? FILES_MS : Infinity) : 0),
+    unit.result?.changed && renew('standing', query, LIST_MS),
+    state.file === 'transcript' && renewTranscript(unit),
+  ]);
+  state.settled = { unit, status };
+  return changes.includes(true);
 }
 
 async function renewAll() {
@@ -105,12 +158,18 @@ async function renewAll() {
   const newest = answers.runs.value.runs[0];
   if (newest && !state.run && !state.report) location.replace(`#${newest.run}`);
   if (state.run && await renewRun(state.run)) changed = true;
+  if (chosenUnit() && !state.file) draw(); // which chooses its file
   if (chosenUnit() && await renewUnit(chosenUnit())) changed = true;
   if (state.report || (state.run && state.view === 'run-report')) {
     const since = state.report && state.span !== 'all' ? Date.now() - state.span * 86400000 : 0;
     if (await renew('report', reportQuery(), REPORT_MS, { since })) changed = true;
   }
   return changed;
+}
+
+function showTrouble(trouble) {
+  state.trouble = trouble;
+  draw();
 }
 
 // One renewal runs at a time. A hidden tab asks for nothing, which lets the server end when it is idle.
@@ -122,10 +181,10 @@ async function refresh() {
   while (state.again) {
     state.again = false;
     let trouble;
+    const patience = setTimeout(showTrouble, PATIENCE_MS, 'The dashboard does not answer. This is what it last said.');
     const changed = await renewAll().catch((error) => (trouble = error.message));
-    $('notice').hidden = !trouble;
-    fill($('notice'), trouble);
-    if (changed) draw();
+    clearTimeout(patience);
+    if (changed || state.trouble) showTrouble(trouble);
   }
   state.busy = false;
   if (!isExport && !document.hidden) state.timer = setTimeout(refresh, POLL_MS);
@@ -134,33 +193,40 @@ async function refresh() {
 function change(what) {
   Object.assign(state, what);
   draw();
+  writeAddress(state);
   refresh();
 }
 
 function followAddress() {
-  const [page, unit] = location.hash.slice(1).split('/');
-  const report = page === 'report' && !isExport;
-  const run = report || !page ? undefined : page === state.run?.id ? state.run : new Run(page);
-  change({ report, run, unit });
+  const place = readAddress();
+  const report = place.page === 'report' && !isExport;
+  const run = report || !place.page ? undefined : place.page === state.run?.id ? state.run : new Run(place.page);
+  if (run !== state.run) $('units').scrollTop = 0;
+  $('filter').value = place.filter;
+  change({ ...place, report, run, cursor: place.unit ?? (run === state.run ? state.cursor : undefined),
+    view: Object.hasOwn(VIEWS, place.view) ? place.view : PLAIN_VIEW.view,
+    span: Object.hasOwn(SPANS, place.span) ? place.span : PLAIN_VIEW.span });
 }
 
+// Opens a unit, or with no `id` closes it.
 function select(id) {
-  history.replaceState(null, '', `#${state.run.id}${id ? `/${id}` : ''}`);
-  change({ unit: id });
-  const index = listedUnits().indexOf(chosenUnit());
-  if (index >= 0) revealRow(index);
-  $('graph').querySelector('div.chosen')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  change({ unit: id, cursor: id ?? state.cursor, file: '', revealed: undefined });
+}
+
+// The choice holds for the next units too, but for those that failed.
+function chooseFile(file) {
+  change({ file, chosenFile: file });
 }
 
 function stepUnit(by) {
   const units = listedUnits();
-  const unit = units[Math.max(0, Math.min(units.indexOf(chosenUnit()) + by, units.length - 1))];
+  const unit = units[Math.max(0, Math.min(units.indexOf(cursorUnit()) + by, units.length - 1))];
   if (unit) select(unit.id);
 }
 
 function nextFailure() {
   const units = listedUnits();
-  const after = units.indexOf(chosenUnit()) + 1;
+  const after = units.indexOf(cursorUnit()) + 1;
   const unit = [...units.slice(after), ...units].find(({ status }) => status === 'failed');
   if (unit) select(unit.id);
 }
@@ -171,30 +237,11 @@ function stepRun(by) {
   if (next) location.hash = next.run;
 }
 
-function setTheme(theme) {
-  document.documentElement.dataset.theme = theme;
-  draw();
-}
-
-// The choice is in the browser's storage, which an exported file or a private window may not have.
-function storedTheme(theme) {
-  try {
-    if (theme) localStorage.theme = theme;
-    return localStorage.theme;
-  } catch {
-    return theme;
-  }
-}
-
-const systemDark = matchMedia('(prefers-color-scheme: dark)');
-const followTheme = () => setTheme(storedTheme() ?? (systemDark.matches ? 'dark' : 'light'));
-const flipTheme = () => setTheme(storedTheme(document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark'));
-
 const KEYS = {
   j: () => stepUnit(1),
   k: () => stepUnit(-1),
   f: nextFailure,
-  ...Object.fromEntries(Object.keys(FILES).map((file, i) => [i + 1, () => change({ file })])),
+  ...Object.fromEntries(Object.keys(FILES).map((file, i) => [i + 1, () => chooseFile(file)])),
   ...Object.fromEntries(Object.entries(VIEWS).map(([view, name]) => [name[0].toLowerCase(), () => change({ view })])),
   '+': () => timeline.zoom(0.5),
   '=': () => timeline.zoom(0.5),
@@ -212,17 +259,20 @@ const KEYS = {
 };
 const TABLE_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
 
-function actionFor({ key, target }) {
+function actionFor({ key, shiftKey, target }) {
   if (target === $('filter')) {
     if (key === 'Escape' && !target.value) return () => $('units').focus();
-    return (key === 'Enter' || key === 'ArrowDown') && (() => [$('units').focus(), stepUnit(-Infinity)]);
+    return (key === 'Enter' || key === 'ArrowDown') && (() => [$('units').focus(), stepUnit(-Infinity), $('file').focus()]);
   }
+  if (chosenUnit() && key === 'Tab') return () => tabInUnit(shiftKey ? -1 : 1);
+  if (chosenUnit() && key in TABLE_STEPS && !target.matches('#log, #run-report')) return () => scrollFile(key);
+  if (key === 'Enter' && target === $('units')) return () => stepUnit(0);
   const inTable = target === $('units') || target === document.body;
   return inTable && key in TABLE_STEPS && state.run ? () => stepUnit(TABLE_STEPS[key]) : KEYS[key];
 }
 
 document.onkeydown = (event) => {
-  const action = !event.ctrlKey && !event.metaKey && !$('keys').open && actionFor(event);
+  const action = !event.ctrlKey && !event.metaKey && !event.altKey && !$('keys').open && actionFor(event);
   if (!action) return;
   event.preventDefault();
   action();
@@ -230,11 +280,9 @@ document.onkeydown = (event) => {
 document.onvisibilitychange = refresh;
 window.onhashchange = followAddress;
 window.onresize = draw;
-systemDark.onchange = followTheme;
-$('filter').oninput = draw;
+$('filter').oninput = () => change({ filter: $('filter').value });
 $('units').onscroll = drawTable;
 $('theme').onclick = flipTheme;
 $('show-keys').onclick = KEYS['?'];
 $('to-report').hidden = isExport;
-followTheme();
 followAddress();

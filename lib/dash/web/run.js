@@ -1,7 +1,7 @@
 // A run as its events tell it: the units of its latest start, and every stretch of time that a unit ran.
 
 const MAX_LOG = 500;
-const LOGGED = /^(run\.|phase\.started|unit\.(repairing|escalated|retrying|forced)|model|rate|quota|tree|check|log)/;
+const UNLOGGED = /^(unit\.(queued|usage|activity|answered)|phase\.(planned|ended)|heartbeat|ui\.)/;
 
 export class Run {
   tally = {};
@@ -14,6 +14,8 @@ export class Run {
   load = []; // [time, units running]
   resumes = [];
   log = [];
+  checks = new Map(); // what each of the run's own checks is doing, by id
+  queueCheck; // the landing queue's latest
   clock = 0; // times count from the first start, less the time between an end and a resume
   latest = 0;
   #executions = new Map(); // by n
@@ -23,9 +25,9 @@ export class Run {
     this.id = id;
   }
 
-  // The run's own time, which goes on between events for as long as it is alive.
-  now(live) {
-    return this.clock + (live && this.latest ? Math.max(Date.now() - this.latest, 0) : 0);
+  // The run's own time, which goes on between events until `seen`, when it was last known to be alive.
+  now(seen) {
+    return this.clock + (this.tally.status === 'running' && this.latest ? Math.max(seen - this.latest, 0) : 0);
   }
 
   add(event) {
@@ -35,16 +37,19 @@ export class Run {
     if (event.phase && (event.event === 'phase.planned' || !this.phases.has(event.phase))) {
       this.phases.set(event.phase, event.event === 'phase.planned' ? event.units ?? 0 : 0);
     }
-    if (event.id) this.#addToUnit(this.#unit(event), event);
-    if (LOGGED.test(event.event) && this.log.push({ ...event, at: this.clock }) > MAX_LOG) this.log.shift();
+    if (this.units.has(event.id) || /^unit\.(queued|started|ended)/.test(event.event)) this.#addToUnit(this.#unit(event), event);
+    else if (event.event === 'unit.activity') this.checks.set(event.id, event.text);
+    else if (event.event === 'check.ran' && !event.id) this.queueCheck = event;
+    if (!UNLOGGED.test(event.event) && this.log.push({ ...event, at: this.clock }) > MAX_LOG) this.log.shift();
   }
 
-  // What still seemed to run when the run was killed did not.
+  // What still seemed to run when the run was killed did not. It has not failed either.
   abandon() {
     for (const unit of this.units.values()) {
-      this.#leave(unit, 'lost');
-      if (!unit.result) unit.status = 'lost';
+      this.#leave(unit, 'interrupted');
+      if (!unit.result) Object.assign(unit, { status: unit.stays.length ? 'interrupted' : 'not started', doing: undefined });
     }
+    this.checks.clear();
   }
 
   #start(event) {
@@ -65,13 +70,18 @@ export class Run {
   #addToUnit(unit, event) {
     unit.n = event.n ?? unit.n;
     if (event.model) Object.assign(unit, { model: event.model, effort: event.effort });
-    if (/repairing|escalated|retrying/.test(event.event)) unit.notes.push(event);
+    if (/repairing|escalated|retrying|steered/.test(event.event)) unit.notes.push(event);
     switch (event.event) {
       case 'unit.queued':
         unit.parents = [...new Set([event.after, ...(event.needs ?? [])])].filter(Boolean);
         return Object.assign(unit, { label: event.label, phase: event.phase });
       case 'unit.started':
         return this.#enter(unit);
+      case 'unit.activity':
+        return Object.assign(unit, { doing: event.text });
+      case 'unit.passed':
+        Object.assign(unit, { status: 'landing', doing: 'waiting for the landing queue' });
+        return this.#leave(unit, 'ok');
       case 'unit.usage':
         return Object.entries(event.usage ?? {}).forEach(([name, n]) => (unit.usage[name] = (unit.usage[name] ?? 0) + n));
       case 'unit.repairing':
@@ -79,8 +89,8 @@ export class Run {
       case 'unit.escalated':
         return this.#turn(unit, 'escalation');
       case 'unit.retrying':
-        unit.status = 'queued';
-        return this.#leave(unit, 'retried');
+        this.#close(unit, unit.status === 'landing' ? 'failed' : 'retried');
+        return Object.assign(unit, { status: 'queued', doing: undefined });
       case 'unit.ended':
         return this.#end(unit, event.result);
     }
@@ -96,7 +106,7 @@ export class Run {
     this.load.push([this.clock, ++this.#running]);
     this.#executions.set(unit.n, unit);
     unit.stays.push(stay);
-    unit.status = 'running';
+    Object.assign(unit, { status: 'running', doing: 'waiting for the model' });
   }
 
   #turn(unit, kind) {
@@ -111,14 +121,20 @@ export class Run {
     this.load.push([this.clock, --this.#running]);
   }
 
+  // A unit in the landing queue has left its slot, but how that stay ends is still open.
+  #close(unit, outcome) {
+    if (unit.status === 'landing' && unit.stays.length) unit.stays.at(-1).outcome = outcome;
+    this.#leave(unit, outcome);
+  }
+
   #end(unit, result) {
     const earlier = result.reused && this.#executions.get(unit.n);
     if (earlier) {
       Object.assign(unit, { stays: earlier.stays, notes: earlier.notes, usage: earlier.usage, help: earlier.help });
       unit.stays.forEach((stay) => (stay.unit = unit));
     }
-    this.#leave(unit, result.status);
-    Object.assign(unit, { result, status: result.status });
+    this.#close(unit, result.status);
+    Object.assign(unit, { result, status: result.status, doing: undefined });
     if (result.model) Object.assign(unit, { model: result.model, effort: result.effort });
   }
 }
@@ -127,8 +143,15 @@ export const nameOf = (unit) => unit.label ?? unit.id;
 export const modelOf = (unit) => [unit.model, unit.effort].filter(Boolean).join(' · ');
 export const timeOf = (unit, now) => unit.stays.reduce((ms, stay) => ms + (stay.to ?? now) - stay.from, 0);
 
+export const EVIDENCE = {
+  fixed: 'the check failed before, and passes now',
+  tested: 'its new tests fail without the rest of the patch',
+  unbroken: 'the check passed before too',
+};
+
 export function outcomeOf({ status, result, help }) {
   if (status === 'running') return { repair: 'repairing', escalation: 'escalated' }[help] ?? status;
+  if (result?.held) return 'held';
   if (status !== 'ok') return result?.reason ? `${status}: ${result.reason}` : status;
   return result.reused ? 'reused' : help ? `after ${help}` : 'passed';
 }
@@ -136,5 +159,5 @@ export function outcomeOf({ status, result, help }) {
 // The class that colours a unit. Only names of our own come out of it, whatever the journal says.
 export function toneOf({ status, help }) {
   if (status === 'ok') return help ?? 'ok';
-  return { running: 'running', failed: 'failed', lost: 'failed', paused: 'repair', queued: 'queued' }[status] ?? 'idle';
+  return { running: 'running', landing: 'running', failed: 'failed', lost: 'failed', paused: 'repair', queued: 'queued' }[status] ?? 'idle';
 }

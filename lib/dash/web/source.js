@@ -3,10 +3,11 @@
 const embedded = new Map([...document.querySelectorAll('script[data-name]')].map((data) => [data.dataset.name, data]));
 export const isExport = embedded.size > 0;
 
+const embeddedData = (name) => JSON.parse(embedded.get(name)?.textContent ?? '{}');
+
 function fromExport(what, { offset, n }) {
-  if (what === 'runs') return { runs: [fromExport('run', { offset: 0 }).tally], total: 1 };
-  const name = { run: `run/${offset}`, unit: `unit/${n}`, report: 'report' }[what];
-  return JSON.parse(embedded.get(name)?.textContent ?? '{}');
+  if (what === 'runs' || what === 'report') return embeddedData(what);
+  return what === 'run' ? embeddedData(`run/${offset}`) : embeddedData(`unit/${n}`)[what] ?? {};
 }
 
 // Rejects with a message for the user.

@@ -40,7 +40,7 @@ export class Timeline {
   show(run, now, selected, matches) {
     if (run !== this.#scene?.run) this.#window = undefined;
     const rows = Math.max(run.slots.length, 1);
-    const pitch = Math.max(Math.min(28, Math.floor(224 / rows)), 3);
+    const pitch = Math.max(Math.min(28, Math.floor(Math.min(224, (innerHeight - 560) / 1.6) / rows)), rows > 8 ? 2 : 8);
     const height = ROWS_TOP + rows * pitch + AXIS_HEIGHT;
     this.#canvas.style.height = `${height}px`;
     this.#scene = { run, now, selected, matches, pitch, height, width: this.#canvas.clientWidth - 2 * MARGIN };
@@ -170,6 +170,7 @@ export class Timeline {
     pen.fillText(run.slots.length ? `${peak} at once` : 'nothing has started', x, y(0) - LOAD_HEIGHT / 2);
   }
 
+  // Each try has the colour of how it came out; a repair or an escalation is underlined in its own.
   #drawStay(stay, colour) {
     const { run, now, selected, matches, pitch } = this.#scene;
     const pen = this.#pen;
@@ -178,7 +179,7 @@ export class Timeline {
     const box = [x, ROWS_TOP + stay.slot * pitch, Math.max(length - (length > 3 ? 1 : 0), 1), Math.ceil(pitch * 0.82)];
     const [, y, width, height] = box;
     const roomy = width > 8;
-    const ending = { ok: 'ok', failed: 'failed', lost: 'failed' }[stay.outcome] ?? (stay.outcome ? 'idle' : 'running');
+    const ending = { ok: 'ok', failed: 'failed' }[stay.outcome] ?? (stay.outcome ? 'idle' : 'running');
     pen.save();
     if (run.units.get(stay.unit.id) !== stay.unit || !matches(stay.unit)) pen.globalAlpha = 0.25;
     if (roomy) {
@@ -189,8 +190,12 @@ export class Timeline {
     stay.spans.forEach(({ kind, from }, i) => {
       const last = i === stay.spans.length - 1;
       const start = this.#x(from);
-      pen.fillStyle = colour(`${kind === 'first' ? ending : kind}-fill`);
-      pen.fillRect(start, y, (last ? x + width : this.#x(stay.spans[i + 1].from)) - start, height);
+      const span = (last ? x + width : this.#x(stay.spans[i + 1].from)) - start;
+      pen.fillStyle = colour(`${last ? ending : 'failed'}-fill`);
+      pen.fillRect(start, y, span, height);
+      if (kind === 'first') return;
+      pen.fillStyle = colour(`${kind}-fill`);
+      pen.fillRect(start, y + height * 0.78, span, height * 0.22);
     });
     if (width > 44 && height > 13) this.#drawLabel(printable(nameOf(stay.unit)), box, colour);
     pen.restore();

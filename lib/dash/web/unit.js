@@ -1,80 +1,101 @@
-// The panel of one unit: its facts, what went wrong on the way, and its files.
-import { $, bytes, count, duration, el, fill, plural, tabs } from './dom.js';
-import { modelOf, nameOf, outcomeOf, timeOf, toneOf } from './run.js';
+// The panel of one unit: its error, its facts, what went wrong on the way, and its files.
+import { $, count, duration, el, fill, fillFollowing, plural, tabs, uncoloured } from './dom.js';
+import { contentOf, transcriptOf } from './files.js';
+import { EVIDENCE, modelOf, nameOf, outcomeOf, timeOf, toneOf } from './run.js';
 import { changeOf } from './table.js';
 
-export const FILES = { prompt: 'Prompt', answer: 'Answer', patch: 'Diff', verify: 'Verify' };
-const MAX_DIFF_LINES = 5000;
+export const FILES = { prompt: 'Prompt', answer: 'Answer', patch: 'Diff', verify: 'Verify', transcript: 'Transcript' };
+const STANDINGS = { in: 'landed', partly: 'only partly in the tree', out: 'not landed', gone: 'its tree is gone' };
 
-function noteOf({ event, reason, text, model }) {
+// The file that says most about a unit as it is now.
+export function firstFileOf({ status, result, stays }) {
+  if (result?.held) return 'patch';
+  if (status === 'failed' && result.verify === 'fail') return 'verify';
+  if (status === 'ok') return 'answer';
+  return stays.length ? 'transcript' : 'prompt';
+}
+
+function noteOf({ event, reason, status, text, model }) {
   const [tone, what] = {
     'unit.repairing': ['repair', 'Repair'],
     'unit.escalated': ['escalation', `Escalation to ${model}`],
+    'unit.steered': ['running', status === 'failed' ? 'Told too late' : 'Told'],
   }[event] ?? ['idle', 'Retry'];
   return el(`p.note.${tone}`, el('strong', what, reason && ` after ${reason}`), text);
 }
 
-function showFacts(unit, now, select) {
+function errorOf(run, { error, held }) {
+  if (!held) return error && el('p.note.failed', el('strong', 'Error'), uncoloured(error));
+  return el('p.note.repair', el('strong', 'Held: it passes only with its own changes to tests'),
+    el('code', held.join('\n')), '\nIf they are right, run: ', el('code', `ucx-job resume ${run.id} --edits-tests`));
+}
+
+// With no `standing.change`, the unit keeps no change to look for, and its result is all there is to go by.
+function landingOf(result, standing) {
+  const change = standing && (standing.change ?? ((result?.applied && 'in') || (result?.kept && 'out')));
+  return change && `, ${STANDINGS[change]}`;
+}
+
+function showFacts(run, unit, now, standing, select) {
   const { result, usage } = unit;
   const fact = (name, ...value) => Boolean(value[0]) && [el('dt', name), el('dd', value)];
-  const landing = result?.applied ? ', landed' : result?.kept ? ', not landed' : '';
   fill($('unit-head'),
     el('div.title', el('h2', nameOf(unit)),
       el('button.close', { type: 'button', 'aria-label': 'Close', onclick: () => select() }, '×')),
     el('p.sub', el(`span.pill.${toneOf(unit)}`, outcomeOf(unit)), el('code', unit.id), unit.phase),
+    result && errorOf(run, result),
     el('dl',
+      fact('Now', unit.doing),
+      fact('Proved', EVIDENCE[result?.evidence] && `${result.evidence}: `, EVIDENCE[result?.evidence]),
+      fact('Flaky', result?.flaky && 'a check failed, then passed twice'),
+      fact('Failing', result?.failing?.join(', ')),
       fact('Model', modelOf(unit)),
       fact('Tokens', usage.input && `${count(usage.input - (usage.cached ?? 0))} fresh · `,
         `${count(usage.cached)} cached · ${count(usage.output)} output`),
       fact('Time', unit.stays.length && duration(timeOf(unit, now)),
         result?.attempts > 1 && ` in ${result.attempts} attempts`),
-      fact('Change', changeOf(result), ` in ${plural(result?.changed, 'file')}${landing}`),
+      fact('Change', changeOf(result), ` in ${plural(result?.changed, 'file')}`, landingOf(result, standing)),
       fact('After', unit.parents.length && unit.parents.join(', '))),
-    unit.notes.map(noteOf),
-    result?.error && el('p.note.failed', el('strong', 'Error'), result.error));
-}
-
-// Counting a hunk's lines tells a removed line that starts with "--" from the header of the next file.
-function diffOf(text) {
-  const lines = text.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n?)*/gm, 'binary file\n')
-    .replace(/\r?\n$/, '').split(/\r?\n/);
-  const row = (kind, before, after, line) => el(`div.${kind}`, el('b', before), el('b', after), el('span', line));
-  const hunk = { before: 0, after: 0, left: 0 };
-  const rows = lines.slice(0, MAX_DIFF_LINES).map((line) => {
-    if (hunk.left > 0 && line[0] !== '\\') {
-      const kind = { '+': 'add', '-': 'remove' }[line[0]] ?? 'same';
-      hunk.left -= kind === 'same' ? 2 : 1;
-      return row(kind, kind !== 'add' && hunk.before++, kind !== 'remove' && hunk.after++, line);
-    }
-    const range = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(line);
-    if (range) Object.assign(hunk, { before: +range[1], after: +range[3], left: +(range[2] ?? 1) + +(range[4] ?? 1) });
-    if (line.startsWith('diff --git ')) return el('h4', line.slice(11).replace(/^a\/(.*) b\/\1$/, '$1'));
-    return !/^(index|---|\+\+\+) /.test(line) && row('hunk', '', '', line);
-  });
-  return [lines.length > MAX_DIFF_LINES && el('p.empty', `The first ${MAX_DIFF_LINES} lines. ucx-job show prints all.`),
-    el('div.diff', rows)];
-}
-
-function contentOf(unit, name, file) {
-  if (!file?.text) {
-    const none = { patch: 'It changed no file.', verify: 'No check printed anything.' }[name] ?? `It has no ${name}.`;
-    return el('p.empty', unit.result ? none : 'Nothing yet.');
-  }
-  return [file.cut && el('p.empty', `A part of ${bytes(file.size)}. ucx-job show prints all.`),
-    name === 'patch' ? diffOf(file.text) : el('pre', file.text)];
+    unit.notes.map(noteOf));
 }
 
 let drawnFile = {};
 
-// `files` is undefined until they have come.
-export function showUnit(unit, now, files, name, { select, chooseFile }) {
-  $('unit').hidden = !unit;
-  if (!unit) return;
-  showFacts(unit, now, select);
-  tabs($('files'), FILES, name, chooseFile);
-  const drawn = { unit, name, text: files?.[name]?.text, status: files && unit.status };
+function showFile(unit, name, { files, transcript }) {
+  const pane = $('file');
+  const drawn = name === 'transcript' ? { unit, name, text: transcript?.offset, status: unit.doing ?? unit.status }
+    : { unit, name, text: files?.[name]?.text, status: files && unit.status };
   if (Object.keys(drawn).every((key) => drawn[key] === drawnFile[key])) return;
-  if (unit !== drawnFile.unit || name !== drawnFile.name) $('file').scrollTo(0, 0);
+  if (unit !== drawnFile.unit || name !== drawnFile.name) fill(pane);
   drawnFile = drawn;
-  fill($('file'), files && contentOf(unit, name, files[name]));
+  if (name === 'transcript') return fillFollowing(pane, transcript && transcriptOf(unit, transcript));
+  fill(pane, files && contentOf(unit, name, files[name]));
+  const failure = pane.querySelector('mark');
+  if (failure) pane.scrollTop = failure.offsetTop - pane.clientHeight / 3;
+}
+
+// Each of `data`'s files, transcript and standing is undefined until it has come.
+export function showUnit(run, unit, now, name, data, { select, chooseFile }) {
+  $('unit').hidden = false;
+  showFacts(run, unit, now, data.standing, select);
+  tabs($('files'), FILES, name, chooseFile);
+  showFile(unit, name, data);
+}
+
+export function hideUnit() {
+  $('unit').hidden = true;
+  drawnFile = {};
+}
+
+// Scrolls the open file as `key` would, wherever the focus is.
+export function scrollFile(key) {
+  const pane = $('file');
+  const page = pane.clientHeight * 0.9;
+  pane.scrollTop += { ArrowDown: 40, ArrowUp: -40, PageDown: page, PageUp: -page, End: pane.scrollHeight, Home: -pane.scrollHeight }[key];
+}
+
+// Moves the focus by one control, round and round within the panel.
+export function tabInUnit(by) {
+  const stops = [...$('unit').querySelectorAll('button, [tabindex]')];
+  stops.at((stops.indexOf(document.activeElement) + by) % stops.length).focus();
 }
