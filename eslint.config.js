@@ -7,7 +7,7 @@ module.exports = [
   { files: ['eslint.config.js', 'tests/**/*.js'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
   { files: ['lib/hook/bridge.js'], languageOptions: { sourceType: 'script' },
     rules: { 'no-unused-vars': ['error', { vars: 'local' }] } },
-  { files: ['lib/dash/web/*.js', 'tests/browser.js'], languageOptions: { globals: globals.browser } },
+  { files: ['lib/dash/web/*.js', 'tests/browser.js', 'tests/scenes/*.js'], languageOptions: { globals: globals.browser } },
   { files: ['lib/workflow/js/*.js'], languageOptions: { sourceType: 'commonjs', globals: { native: 'readonly' } } },
   // A workflow is a module that may also return.
   { files: ['skill/workflows/*.js', 'tests/workflows/*.js'], languageOptions: {
