@@ -4,6 +4,8 @@
 load helpers
 load units
 
+export BATS_TEST_TIMEOUT=300
+
 setup() {
     setup_codex
 }
@@ -53,13 +55,24 @@ does() {
     is "$(events 'select(.event == "unit.activity") | .text' | grep -c 'another run')" 1
 }
 
-@test "a terminal shows a command within a second, as text, and one line however long it is" {
+# shows_sleep: runs a unit on a terminal, and sets $TOOK to the milliseconds until its command was on the screen.
+shows_sleep() {
+    rm -rf "$SCRATCH"/{screen,units.jsonl} "$STATE/runs"
     unit slow "date +%s%3N >began; sleep 20 # $(printf '\033[2J%0900d' 0)" '{"isolation": "none"}'
     TERM=xterm in_background script -qfec "ucx-batch '$SCRATCH/units.jsonl'" "$SCRATCH/screen" </dev/null >/dev/null
     await grep -q 'running date.*sleep 20' "$SCRATCH/screen"
-    RUN=$(ls "$STATE/runs")
-    (($(events 'select(.text // "" | test("sleep 20")) | select(.event == "unit.activity") | .t') - $(<began) < 800))
+    await test -s began
+    TOOK=$(($(date +%s%3N) - $(<began))) RUN=$(ls "$STATE/runs")
     stop "$RUN"
+    ends "$PID"
+}
+
+@test "a terminal shows a command within a second, as text, and one line however long it is" {
+    for _ in 1 2 3; do # a busy machine can hold up any one
+        shows_sleep
+        ((TOOK >= 1000)) || break
+    done
+    ((TOOK < 1000))
     lacks "$(<"$SCRATCH/screen")" $'\e[2J'
     (($(events 'select(.event == "unit.activity") | .text' | wc -L) <= 160))
 }

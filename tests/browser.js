@@ -1,118 +1,150 @@
 #!/usr/bin/env node
-// browser.js SCENE URL [ARG...]: plays one scene below on the dashboard in headless Chromium, as a user would.
-// It fails on any error in the page, and on any request that leaves the page's own origin.
+// browser.js FILE URL [ARG...]: plays the scenes of tests/scenes/FILE.js on the dashboard, in order and as a user would.
+// Each step is taken in headless Chromium and Firefox together; UCX_BROWSERS=firefox names fewer. It fails on any error
+// in the page, and on any request that leaves the dashboard.
 const assert = require('assert');
 const fs = require('fs');
-const { chromium } = require('../.tools/node_modules/playwright-core');
+const { setTimeout: pause } = require('timers/promises');
+const { isDeepStrictEqual } = require('util');
+const puppeteer = require('../.tools/node_modules/puppeteer-core');
 
-const shows = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
-const press = async (page, ...keys) => {
-  for (const key of keys) await page.keyboard.press(key);
+const PATIENCE_MS = 30000;
+const BROWSERS = {
+  chromium: { commands: ['chromium'], browser: 'chrome', args: ['--no-sandbox', '--disable-gpu', '--disable-quic'] },
+  firefox: { commands: ['firefox-esr', 'firefox'], browser: 'firefox',
+    extraPrefsFirefox: { 'fission.autostart': false, 'dom.ipc.processPrelaunch.enabled': false } },
 };
 
-async function answerStaysText(page, answer) {
-  await page.getByRole('option', { name: 'markup' }).click();
-  await page.getByRole('tab', { name: 'Answer' }).click();
-  await shows(page, '#file pre', answer);
-  assert.equal(await page.locator('main :is(img, script, u), #unit :is(img, script, u)').count(), 0);
-  assert.equal(await page.evaluate(() => window.ran), undefined);
+// Asks until `isRight` accepts the answer. A page that is loading has none.
+async function poll(ask, isRight, wanted) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await pause(25)) {
+    const answer = await ask().catch((error) => error);
+    if (!(answer instanceof Error) && isRight(answer)) return answer;
+    assert.ok(Date.now() < deadline, `wanted ${wanted}, got ${answer?.message ?? JSON.stringify(answer)?.slice(0, 900)}`);
+  }
 }
 
-async function opensDiff(page) {
-  await page.getByRole('option', { name: 'edit' }).click();
-  await page.getByRole('tab', { name: 'Diff' }).click();
-  await shows(page, '.diff h4', 'README.md');
-  await shows(page, '.diff .add', '+goodbye');
-  await shows(page, '.diff .remove', '-hello');
-  const colour = (kind) => page.locator(`.diff .${kind}`).evaluate((line) => getComputedStyle(line).backgroundColor);
-  assert.notEqual(await colour('add'), await colour('remove'));
+// In the page: the middle of the first match that holds `text` and is in sight, with nothing over it.
+function locate(selector, text) {
+  return [...document.querySelectorAll(selector)].filter((element) => element.textContent.includes(text)).map((element) => {
+    const { x, y, width, height } = element.getClientRects()[0] ?? {};
+    const point = { x: x + width / 2, y: y + height / 2, left: x, top: y };
+    return width > 0 && element.contains(document.elementFromPoint(point.x, point.y)) && point;
+  }).find(Boolean) ?? null;
 }
 
-const scenes = {
-  async live(page, gate, answer) {
-    await shows(page, '#status', 'running');
-    await page.getByRole('option', { name: /edit.*running/ }).click();
-    fs.writeFileSync(gate, '');
-    await shows(page, '#status', 'ok');
-    await shows(page, '#file pre', 'Said goodbye');
-    await opensDiff(page);
-    await press(page, '4');
-    await shows(page, '#file pre', 'checked');
-    await press(page, '1');
-    await shows(page, '#file pre', '@@gate');
-    await shows(page, '#unit-head', 'fresh');
-    await shows(page, '.row', 'after repair');
-    await answerStaysText(page, answer);
-  },
+// The same page in each browser. Whatever looks at it waits until that holds.
+class Pages {
+  #pages;
 
-  async exported(page, answer) {
-    await opensDiff(page);
-    await answerStaysText(page, answer);
-    await press(page, 's');
-    await shows(page, '#run-report', 'Which lane passes');
-  },
+  constructor(pages) {
+    this.#pages = pages;
+  }
 
-  async resumed(page) {
-    await shows(page, '#status', 'ok');
-    assert.deepEqual(await page.locator('#units .outcome').allTextContents(), ['reused', 'passed']);
-    await press(page, 'j');
-    await shows(page, '#file pre', 'first answer');
-    await shows(page, '#unit-head', '800 fresh');
-    assert.match(await page.locator('#unit-head dl').textContent(), /^Model.*Tokens.*Time.*s$/);
-  },
+  each(step) {
+    return Promise.all(Object.entries(this.#pages).map(([name, page]) => step(page, name).catch((error) => {
+      throw new Error(`in ${name}: ${error.message}`);
+    })));
+  }
 
-  async keyboard(page, failed) {
-    await shows(page, '#run-head', '/ 1000');
-    assert.ok(await page.locator('#units .row').count() < 60);
-    await press(page, 'End');
-    await shows(page, '#unit-head', 'Review the whole change');
-    await press(page, 'Home', 'j', '3');
-    await shows(page, '.diff h4', 'src/parser.js');
-    await press(page, '+', '+', '.', '0', 'f');
-    await shows(page, '#unit-head', 'failed: verify');
-    await press(page, 'g');
-    assert.equal(await page.locator('#graph .square').count(), 1000);
-    assert.equal(await page.locator('#graph .square.failed').count(), Number(failed));
-    assert.deepEqual(await page.locator('#graph h3').allTextContents(), ['Survey', 'Port', 'Test', 'Review']);
-    await press(page, 'Escape', '/');
-    await page.keyboard.type('failed');
-    assert.equal(await page.locator('#units .row').first().getAttribute('aria-setsize'), failed);
-    await press(page, 'Enter', 'l');
-    await shows(page, '#log', 'unit.escalated');
-    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-    const light = await background();
-    await press(page, 'd');
-    assert.notEqual(await background(), light);
-    await press(page, 'r');
-    await shows(page, '#all-report', 'Failures by reason');
-  },
+  open(url) {
+    return this.each((page) => page.goto('about:blank').then(() => page.goto(url)));
+  }
 
-  async graph(page) {
-    await page.getByRole('tab', { name: 'Graph' }).click();
-    await page.locator('.node', { hasText: 'Review' }).click();
-    await shows(page, '#unit-head', 'test-parser, test-router, test-cache');
-    const edges = async (selector) => (await page.locator(selector).getAttribute('d')).split('M').length - 1;
-    assert.deepEqual([await edges('#graph path:not(.chosen)'), await edges('#graph path.chosen')], [9, 3]);
-    await page.getByRole('tab', { name: 'Timeline' }).click();
-    await page.locator('#timeline').click({ position: { x: 30, y: 66 } });
-    await shows(page, '#unit-head', 'survey');
-    await press(page, ']');
-    await shows(page, 'h1', 'api');
-  },
-};
+  reload() {
+    return this.each((page) => page.reload());
+  }
 
-async function play(browser, [scene, url, ...args]) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  resize(width, height) {
+    return this.each((page) => page.setViewport({ width, height })).then(() => this.is(() => innerWidth, width));
+  }
+
+  run(code, ...args) {
+    return this.each((page) => page.evaluate(code, ...args));
+  }
+
+  is(code, expected, ...args) {
+    return this.each((page) => poll(() => page.evaluate(code, ...args), (answer) => isDeepStrictEqual(answer, expected),
+      `${JSON.stringify(expected)} of ${code}`));
+  }
+
+  // Some match holds `text`.
+  has(selector, text) {
+    const read = (page) => page.$$eval(selector, (all) => all.filter((one) => one.checkVisibility()).map((one) => one.textContent));
+    return this.each((page) => poll(() => read(page), (all) => all.some((one) => one.includes(text)), `"${text}" in ${selector}`));
+  }
+
+  texts(selector, expected) {
+    return this.is((name) => [...document.querySelectorAll(name)].map((one) => one.textContent), expected, selector);
+  }
+
+  count(selector, expected) {
+    return this.is((name) => document.querySelectorAll(name).length, expected, selector);
+  }
+
+  #find(page, selector, text) {
+    return poll(() => page.evaluate(locate, selector, text), Boolean, `${selector} with "${text}" in sight`);
+  }
+
+  inSight(selector, text = '') {
+    return this.each((page) => this.#find(page, selector, text));
+  }
+
+  // `offset` is [x, y] from its corner.
+  click(selector, text = '', offset = undefined) {
+    return this.each(async (page) => {
+      const { x, y, left, top } = await this.#find(page, selector, text);
+      await page.mouse.click(...(offset ? [left + offset[0], top + offset[1]] : [x, y]));
+    });
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.each((page) => page.keyboard.press(key));
+  }
+
+  // Follows a link within the page.
+  go(hash) {
+    return this.run((to) => void (location.hash = to), hash);
+  }
+
+  async openUnit(id) {
+    await this.click(`[id="unit-${id}"] code`);
+    await this.texts('#unit-head .sub code', [id]);
+  }
+}
+
+async function launch(name, faults) {
+  const { commands, ...options } = BROWSERS[name];
+  const executablePath = commands.flatMap((command) => process.env.PATH.split(':').map((dir) => `${dir}/${command}`)).find(fs.existsSync);
+  assert.ok(executablePath, `${commands[0]} is not on PATH; run: make setup`);
+  const browser = await puppeteer.launch({ ...options, executablePath, timeout: 3 * PATIENCE_MS,
+    defaultViewport: { width: 1440, height: 900 } });
+  const [page] = await browser.pages();
+  // A scene may stop the server, which the browser reports as well as the page.
+  page.on('console', (said) => said.type() === 'error' && !said.text().includes('net::ERR_') && faults.push(`${name}: ${said.text()}`));
+  page.on('pageerror', (error) => faults.push(`${name}: ${error.stack}`));
+  page.on('request', (request) => /^(http:\/\/127\.0\.0\.1:|file:|data:|about:)/.test(request.url()) || faults.push(request.url()));
+  return [name, page];
+}
+
+async function play([file, url, ...args]) {
   const faults = [];
-  page.on('pageerror', (error) => faults.push(error.stack));
-  page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
-  page.on('request', (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()));
-  await page.goto(url);
-  await scenes[scene](page, ...args).catch((error) => faults.push(error.stack));
-  assert.deepEqual(faults, []);
+  const names = process.env.UCX_BROWSERS?.split(',') ?? Object.keys(BROWSERS);
+  const pages = new Pages(Object.fromEntries(await Promise.all(names.map((name) => launch(name, faults)))));
+  try {
+    await pages.open(url);
+    for (const [name, scene] of Object.entries(require(`./scenes/${file}.js`))) {
+      console.log(`scene: ${name}`);
+      await scene(pages, url, ...args);
+      assert.deepEqual(faults, []);
+    }
+  } finally {
+    faults.forEach((fault) => console.error(fault));
+    await pages.each((page) => page.browser().close());
+  }
 }
 
-const executablePath = process.env.PATH.split(':').map((dir) => `${dir}/chromium`).find(fs.existsSync);
-assert.ok(executablePath, 'chromium is not on PATH; run: make setup');
-chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
-  .then((browser) => play(browser, process.argv.slice(2)).finally(() => browser.close()));
+play(process.argv.slice(2)).catch((error) => {
+  console.error(error.message);
+  process.exit(1);
+});

@@ -1,36 +1,15 @@
 #!/usr/bin/env bats
-# ucx-dash: who may ask, how long it lives, and the page in a real browser.
+# ucx-dash: who may ask, what it serves, and how long it lives. page.bats has the page.
 load helpers
-
-MARKUP='</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><u>x</u>'
+load dash
 
 setup() {
     scratch_home
 }
 
-made_up() {
-    SUMS=$(node "$UCX_ROOT/tests/journals.js" "$STATE" "$@")
-}
-
-# note_server: has teardown end the background server, and sets $PID.
-note_server() {
-    PID=$(jq .pid "$STATE/dash/address.json")
-    STARTED+=("$PID")
-}
-
-serve() {
-    URL=$(ucx-dash --url "$@" 3>&-)
-    note_server
-    BASE=${URL%%/\?*} TOKEN=${URL#*token=} TOKEN=${TOKEN%%#*}
-}
-
 # status_of PATH [CURL_OPTION...]
 status_of() {
     curl -so /dev/null -w '%{http_code}' --path-as-is "$BASE$1" "${@:2}"
-}
-
-browser() {
-    node "$UCX_ROOT/tests/browser.js" "$@"
 }
 
 has_ended() {
@@ -69,6 +48,23 @@ has_ended() {
     run -0 curl -sf "$BASE/api/report?token=$TOKEN"
     is "$(field .units.total)" 3
     is "$(find "$STATE/runs" -printf '%p %s %T@\n')" "$before"
+}
+
+@test "a transcript comes in parts, whole lines only, and of a long one its end" {
+    made_up 1 3 --files
+    id=$(ls "$STATE/runs") events=$STATE/runs/$id/units/2/events.jsonl
+    serve
+    steps() { run -0 curl -sf "$BASE/api/transcript?token=$TOKEN&run=$id&n=2&offset=$1"; }
+    printf '{"type":"fileChange","changes":[{"path":"a"},{"path":"b"}],"status":"failed"}\n{"type":"agentMe' >"$events"
+    steps 0
+    is "$(field .steps)" '[{"kind":"edit","title":"a, b","failed":true}]'
+    echo 'ssage","text":"done"}' >>"$events"
+    steps "$(field .offset)"
+    is "$(field .steps)" '[{"kind":"said","text":"done"}]'
+    jq -nc 'range(400) | {type: "commandExecution", command: "/bin/sh -c \"echo \(.)\"", aggregatedOutput: ("x\n" * 20000)}' >>"$events"
+    steps "$(field .offset)"
+    is "$(field '[.cut, .steps[-1].title, .offset]')" "[true,\"echo 399\",$(wc -c <"$events")]"
+    ((${#output} < 100000))
 }
 
 @test "callers at the same moment share one server, and a killed or stopped one is replaced with a new token" {
@@ -110,50 +106,4 @@ has_ended() {
     serve
     ULTRACODEX_HOME=$HOME/other ULTRACODEX_UI_PORT=${BASE##*:} run -1 ucx-dash --url
     has "$output" "ucx-dash: cannot listen on ${BASE#http://}: Address already in use; choose another"
-}
-
-@test "a browser watches a batch finish and opens its diff, markup stays text, and the export shows the same" {
-    make_repo
-    start_model
-    jq -nc --arg gate "$SCRATCH/gate" --arg markup "$MARKUP" '
-        {id: "edit", label: "edit", verify: "echo checked",
-         prompt: "@@gate \($gate)\n@@run echo goodbye >README.md\n@@say Said goodbye"},
-        {label: "mended", verify: "test -e b", prompt: "@@say done\n@@fix touch b"},
-        {label: "markup \($markup)", prompt: "@@say \($markup)"}' >"$HOME/tasks"
-    in_background ucx-batch --ui --progress jsonl "$HOME/tasks" >"$HOME/out" 2>"$HOME/events"
-    batch=$PID
-    await grep -q ui.ready "$HOME/events"
-    note_server
-    url=$(grep ui.ready "$HOME/events" | jq -r .url)
-    browser live "$url" "$SCRATCH/gate" "$MARKUP"
-    wait "$batch"
-    ucx-dash --stop
-
-    run -0 ucx-dash --export
-    is "$output" "${url#*#}.html"
-    token=${url#*token=}
-    run -1 grep -rF "${token%#*}" "$output" "$STATE/runs"
-    browser exported "file://$REPO/${url#*#}.html" "$MARKUP"
-}
-
-@test "a resumed run shows a reused unit with the answer and tokens of its first execution" {
-    make_repo
-    start_model
-    printf '%s\n' '{"prompt":"@@say first answer"}' '{"prompt":"@@http 400 1"}' >"$HOME/tasks"
-    run -1 ucx-batch --sandbox read-only --retry-limit 0 "$HOME/tasks"
-    run -0 ucx-batch --resume "$(ls "$STATE/runs")"
-    serve
-    browser resumed "$URL"
-}
-
-@test "a run of 1,000 units can be explored from the keyboard alone" {
-    made_up 1 1000 --files
-    serve
-    browser keyboard "$URL" "$(jq .failed <<<"$SUMS")"
-}
-
-@test "the graph draws each dependency, and a click on it or on the timeline opens the unit" {
-    made_up 2 8 --files
-    serve
-    browser graph "$URL"
 }

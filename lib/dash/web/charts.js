@@ -80,11 +80,11 @@ export function showReport(parent, report) {
     shares('What the checks proved', [['ok', 'fixed: failed before', evidence.fixed],
       ['ok', 'tested: by new tests', evidence.tested], ['running', 'unbroken: passed before', evidence.unbroken],
       ['idle', 'no evidence', evidence.none], ['repair', 'held: changed its tests', evidence.held]], 'No unit has passed.'),
+    lanes.length > 0 && lanesChart(lanes),
     routing && shares('Subagents that Claude asked for', Object.entries(routing).map((route) => ['running', ...route]),
       'The hook has routed none.'),
-    lanes.length > 0 && lanesChart(lanes),
     routing && daysChart(days),
-    report.unpriced && el('p.note.idle.whole', report.unpriced),
+    report.unpriced && el('p.note.idle.whole', el('strong', 'Money'), report.unpriced),
     report.damaged > 0 && el('p.note.failed.whole', el('strong', `${plural(report.damaged, 'damaged line')}, left out`),
       report.damage.join('\n')));
 }

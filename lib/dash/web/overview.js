@@ -8,16 +8,16 @@ const folderOf = (tally) => tally.cwd?.split('/').at(-1) || tally.run;
 const dateOf = (time) => new Date(time).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
 const quoted = (word) => (/^[\w./:,+@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-// A lone unit names its run. Any other is known by its program and what that was given: a file, or else its arguments.
-function titleOf({ program = 'run', args = [], label, units }) {
+// A lone worker's task names its run. Any other is known by its program and what that was given: a file, or else its arguments.
+function titleOf({ program = 'run', args = [], label }) {
   const file = args.findLast((arg) => /^[^-\s]\S*\.(jsonl?|m?js|txt|md)$/.test(arg));
-  return units === 1 && label ? label : `${program.replace('ucx-', '')} ${file?.split('/').at(-1) ?? args.join(' ')}`;
+  return program === 'ucx-worker' && label ? label : `${program.replace('ucx-', '')} ${file?.split('/').at(-1) ?? args.join(' ')}`;
 }
 
 // Runs that would have one name are told apart by their first units, or else by when they started.
 function titlesOf(runs) {
   const clock = (time) => new Date(time).toLocaleTimeString([], { hourCycle: 'h23' });
-  const ways = [titleOf, (run) => `${titleOf(run)}: ${run.label ?? ''}`, (run) => `${titleOf(run)}, ${clock(run.started)}`]
+  const ways = [titleOf, (run) => `${run.label ?? run.run} · ${titleOf(run)}`, (run) => `${clock(run.started)} · ${titleOf(run)}`]
     .map((way) => runs.map(way));
   const isUnique = (names, i) => names.indexOf(names[i]) === names.lastIndexOf(names[i]);
   return runs.map((_, i) => (ways.find((names) => isUnique(names, i)) ?? ways.at(-1))[i]);

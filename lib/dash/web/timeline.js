@@ -40,7 +40,8 @@ export class Timeline {
   show(run, now, selected, matches) {
     if (run !== this.#scene?.run) this.#window = undefined;
     const rows = Math.max(run.slots.length, 1);
-    const pitch = Math.max(Math.min(28, Math.floor(Math.min(224, (innerHeight - 560) / 1.6) / rows)), rows > 8 ? 2 : 8);
+    const room = Math.max(Math.min(224, (innerHeight - 560) / 1.6), 64); // a short screen is mostly for the table
+    const pitch = Math.max(Math.min(28, Math.floor(room / rows)), 2);
     const height = ROWS_TOP + rows * pitch + AXIS_HEIGHT;
     this.#canvas.style.height = `${height}px`;
     this.#scene = { run, now, selected, matches, pitch, height, width: this.#canvas.clientWidth - 2 * MARGIN };
