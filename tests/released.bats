@@ -21,6 +21,10 @@ load helpers
     run -0 ucx-report --json
     is "$(field '[.runs, .tokens.fresh]')" '[4,9600]'
 
+    shown() { ucx-dash --export -o - "$(<~/"$1")" | sed -n 's|^<script .*data-name="unit/1">\(.*\)</script>|\1|p'; }
+    is "$(shown landed | jq -c '[.standing.change, .unit.patch.size > 0, .transcript.steps[-1].kind]')" '["in",true,"said"]'
+    is "$(shown kept | jq -r .standing.change)" out
+
     for name in landed paused lost; do run -0 ucx-job resume "$(<~/$name)"; done
     run -0 ucx-apply "$(<~/kept)"
     is "$(requests) $(cat landed kept paused lost | xargs) $(grep -c '[a-z]' list)" '4 1 1 1 2 1 2 2'

@@ -2,6 +2,7 @@
 //
 // The newest user message with directives is the script:
 //   @@run CMD        call the shell tool; several run in order
+//   @@add FILE       before those, create FILE with a patch, which Codex reports as an edit
 //   @@say TEXT       the answer, with \n for a new line (default: "done", or a value that fits the output schema)
 //   @@fix CMD        @@run for a later turn that follows an answer and has no directives of its own
 //   @@then TEXT      @@say for such a turn
@@ -74,7 +75,8 @@ function readScript(home, { input = [], model }) {
 }
 
 function nextItem(body, { all, outputs, later }) {
-  const cmd = all(later ? 'fix' : 'run')[outputs.length];
+  const patches = all('add').map((file) => `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${file}\n+new\n*** End Patch\nEND`);
+  const cmd = (later ? all('fix') : [...patches, ...all('run')])[outputs.length];
   if (cmd !== undefined) {
     const ids = { id: `c${replies}`, call_id: `call${replies}` };
     const call = JSON.stringify({ cmd, yield_time_ms: cmd.endsWith('#bg') ? 250 : 30000 });
