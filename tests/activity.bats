@@ -42,6 +42,23 @@ does() {
     is "$(ucx-job status --json "$RUN" | jq .activity)" null
 }
 
+@test "an edit is told although it is over at once" {
+    unit edits true "$(jq -n '{prompt: "@@sleep 1500\n@@add notes.txt"}')"
+    batch 0
+    has "$(events 'select(.event == "unit.activity") | .text')" 'waiting for the model, after editing notes.txt'
+}
+
+@test "a status stays under 1 KiB however many units run or wait to land" {
+    mkdir -p "$STATE/runs/r2345678"
+    jq -nc '{event: "run.started"}, (range(500) | {event: "unit.passed", id: "p\(.)"}),
+        (range(40) | {event: "unit.activity", id: "u\(.)", text: ("x" * 160)}) | {kind: "event", v: 1, run: "r2345678"} + .' \
+        >"$STATE/runs/r2345678/journal.jsonl"
+    run -0 flock "$STATE/runs/r2345678/lock" ucx-job status --json r2345678
+    is "$(field '[.truncated, .activity[0].id]')" '[true,"u0"]'
+    ((${#output} < 1024))
+    has "$(flock "$STATE/runs/r2345678/lock" ucx-job status --brief r2345678)" 'and 48 more'
+}
+
 @test "a wait for another run's tree is journalled once, however long it lasts" {
     unit first 'sleep 200' '{"isolation": "none", "expect_files": 1}'
     launch --max 1

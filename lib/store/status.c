@@ -111,6 +111,21 @@ gboolean ucx_status_is_of_queue(const UcxEvent *event)
     return event->event == UCX_EVENT_UNIT_PASSED || g_strcmp0(event->source, "queue") == 0;
 }
 
+/* Those at work come before those in the queue, which a status that is cut short can best spare. */
+static void add_activity(cJSON *all, const char *id, const char *text, gboolean queued)
+{
+    cJSON *row = cJSON_CreateObject();
+    ucx_json_add_string(row, "id", id);
+    ucx_json_add_string(row, "text", text);
+    ucx_json_add_bool(row, "queued", queued);
+    cJSON_AddItemToArray(all, row);
+    for (cJSON *other = all->child, *next; !queued && other != row; other = next) {
+        next = other->next;
+        if (ucx_json_get(other, "queued"))
+            cJSON_AddItemToArray(all, cJSON_DetachItemViaPointer(all, other));
+    }
+}
+
 static void note_activity(UcxRunStatus *tally, const UcxEvent *event)
 {
     const char *text;
@@ -123,16 +138,10 @@ static void note_activity(UcxRunStatus *tally, const UcxEvent *event)
     cJSON *row = tally->activity->child;
     while (row && g_strcmp0(ucx_json_string(row, "id"), event->id) != 0)
         row = row->next;
+    cJSON_Delete(cJSON_DetachItemViaPointer(tally->activity, row));
     gboolean queued = ucx_status_is_of_queue(event);
-    if (!text || (queued && cJSON_GetArraySize(tally->activity) - (row != NULL) >= ROOM_FOR_QUEUE)) {
-        cJSON_Delete(cJSON_DetachItemViaPointer(tally->activity, row));
-    } else {
-        if (!row) {
-            cJSON_AddItemToArray(tally->activity, row = cJSON_CreateObject());
-            ucx_json_add_string(row, "id", event->id);
-        }
-        ucx_json_set(row, "text", cJSON_CreateString(text));
-    }
+    if (text && (!queued || cJSON_GetArraySize(tally->activity) < ROOM_FOR_QUEUE))
+        add_activity(tally->activity, event->id, text, queued);
     if (!tally->activity->child)
         g_clear_pointer(&tally->activity, cJSON_Delete);
 }

@@ -17,7 +17,7 @@ typedef struct {
     gboolean tree_changed; /* between the last attempt and this one */
     UcxUsage usage;
     char *model, *source; /* of the first unit that started, and where that choice came from */
-    cJSON *activity;      /* [{id, text}]: what each unit that is under way is doing; NULL if none is */
+    cJSON *activity;      /* [{id, text, queued}]: what each unit that is under way is doing; NULL if none is */
     gint64 latest;        /* the time of the last event */
     gint64 attempt;       /* the journal's byte at which the latest start or resume begins */
     gint64 offset;        /* and the byte up to which this is the sum */

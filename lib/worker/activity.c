@@ -14,6 +14,7 @@ struct UcxActivity {
     UcxShared *shared;
     const char *id;
     char *step, *told;
+    char *edit;     /* the latest item, if it was one: it is over too soon to be told while it lasts */
     GQueue open;    /* of Item, the latest first */
     gint64 pending; /* since when something has been waiting to be told, on the monotonic clock */
     guint timer;
@@ -37,6 +38,7 @@ void ucx_activity_free(UcxActivity *activity)
     g_clear_handle_id(&activity->timer, g_source_remove);
     g_queue_clear_full(&activity->open, item_free);
     g_free(activity->step);
+    g_free(activity->edit);
     g_free(activity->told);
     g_free(activity);
 }
@@ -44,7 +46,8 @@ void ucx_activity_free(UcxActivity *activity)
 static gboolean tell(gpointer data)
 {
     UcxActivity *activity = data;
-    const char *text = activity->open.head ? ((Item *)activity->open.head->data)->text : activity->step;
+    g_autofree char *idle = g_strjoin(", after ", activity->step, activity->edit, NULL);
+    const char *text = activity->open.head ? ((Item *)activity->open.head->data)->text : idle;
     activity->timer = 0;
     if (g_strcmp0(text, activity->told) == 0)
         return G_SOURCE_REMOVE;
@@ -75,6 +78,7 @@ static char *phrase(const char *verb, const char *object)
 void ucx_activity_step(UcxActivity *activity, const char *verb, const char *object)
 {
     g_queue_clear_full(&activity->open, item_free);
+    g_clear_pointer(&activity->edit, g_free);
     g_free(activity->step);
     activity->step = phrase(verb, object);
     on_change(activity);
@@ -112,6 +116,8 @@ void ucx_activity_item_started(UcxActivity *activity, const cJSON *item, const c
     char *text = describe(item, cwd);
     if (!text)
         return;
+    g_free(activity->edit);
+    activity->edit = ucx_json_get(item, "changes") ? g_strdup(text) : NULL;
     g_queue_push_head(&activity->open, g_memdup2(&(Item){g_strdup(ucx_json_string(item, "id")), text}, sizeof(Item)));
     if (activity->open.length > MOST_OPEN)
         item_free(g_queue_pop_tail(&activity->open));
