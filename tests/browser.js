@@ -117,9 +117,9 @@ async function launch(name, faults) {
   const { commands, ...options } = BROWSERS[name];
   const executablePath = commands.flatMap((command) => process.env.PATH.split(':').map((dir) => `${dir}/${command}`)).find(fs.existsSync);
   assert.ok(executablePath, `${commands[0]} is not on PATH; run: make setup`);
-  const browser = await puppeteer.launch({ ...options, executablePath, timeout: 3 * PATIENCE_MS,
-    defaultViewport: { width: 1440, height: 900 } });
+  const browser = await puppeteer.launch({ ...options, executablePath, timeout: 3 * PATIENCE_MS });
   const [page] = await browser.pages();
+  await page.setViewport({ width: 1440, height: 900 });
   // A scene may stop the server, which the browser reports as well as the page.
   page.on('console', (said) => said.type() === 'error' && !said.text().includes('net::ERR_') && faults.push(`${name}: ${said.text()}`));
   page.on('pageerror', (error) => faults.push(`${name}: ${error.stack}`));

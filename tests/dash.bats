@@ -52,7 +52,8 @@ has_ended() {
 
 @test "a transcript comes in parts, whole lines only, and of a long one its end" {
     made_up 1 3 --files
-    id=$(ls "$STATE/runs") events=$STATE/runs/$id/units/2/events.jsonl
+    id=$(ls "$STATE/runs")
+    events=$STATE/runs/$id/units/2/events.jsonl
     serve
     steps() { run -0 curl -sf "$BASE/api/transcript?token=$TOKEN&run=$id&n=2&offset=$1"; }
     printf '{"type":"fileChange","changes":[{"path":"a"},{"path":"b"}],"status":"failed"}\n{"type":"agentMe' >"$events"

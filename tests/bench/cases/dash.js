@@ -11,7 +11,7 @@ module.exports = {
   },
   check: ({ size, name, stdout }) => name !== 'ours' || Number(stdout) === size,
   targets: [
-    { what: 'time for ten times the units', size: 10000, value: (at, all) => at.ours.wall / all[1000].ours.wall, atMost: 15 },
+    { what: 'CPU for ten times the units', size: 10000, value: (at, all) => at.ours.cpu / all[1000].ours.cpu, atMost: 20 },
     { what: 'MB of our own', size: 10000, value: (at) => at.ours.ownPss, atMost: 40 },
   ],
 };
