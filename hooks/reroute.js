@@ -40,7 +40,7 @@ async function spawn($, e, next) {
   const started = await next({ ...e, prompt });
   if (!served || !started.agentId) return started;
   jobs.set(started.agentId, { ...newJob(call, e.name), prompt });
-  if (groups) joinGroup(e.parentAgentId, started.agentId, jobs.get(started.agentId));
+  if (groups) joinGroup(e, started.agentId, jobs.get(started.agentId));
   return started;
 }
 

@@ -116,6 +116,7 @@ read-only disallowedTools: Write, Edit
 - tools:\n  - Read\n  - Write
 - tools: "*"
 - color: red
+- disallowedTools: [NotebookEdit]
 read-only permissionMode: 'plan' # for now
 - tools: ["Read", 'Write']
 - tools: [\n  Read,\n  Edit\n]

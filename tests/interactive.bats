@@ -60,7 +60,7 @@ say() {
 @test "the permission prompt shows the task, and the status line the units, their doings and the quota" {
     USED=37 start_account
     open_claude <<END
-{"MAIN": [$(agent_call $'SUB: teach the parser to count\n@@run sleep 600' 'description: "Grow the parser"'), "waiting"]}
+{"MAIN": [$(agent_call $'SUB: teach the parser to count\n@@run true\n@@run sleep 600' 'description: "Grow the parser"'), "waiting"]}
 END
     see 'Have a Codex worker do this: SUB: teach the parser to count'
     approve

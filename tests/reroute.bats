@@ -130,6 +130,7 @@ END
     "waiting", "done"]}
 END
     is "$(told MAIN | grep -c '<task-notification>')" 1
+    is "$(told MAIN 1 | grep -c 'Async agent launched') $(told MAIN 1 | grep -c 'agentId: ')" '1 4'
     for part in First. Last. 'scripted 400' "$(dirname .claude/worktrees/*/own.txt)"; do has "$(told MAIN)" "$part"; done
 }
 

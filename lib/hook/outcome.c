@@ -89,6 +89,22 @@ static void add_paragraph(GString *text, const char *paragraph)
     g_string_append_printf(text, "%s%s", text->len && *trimmed ? "\n\n" : "", trimmed);
 }
 
+/* As --brief prints it. Of a pass, the answer is left out, and so are totals that call for no further step. */
+static char *brief_of(UcxResult *result, const UcxRunStatus *tally)
+{
+    if (result->status == UCX_STATUS_OK) {
+        g_free(result->summary);
+        result->summary = g_strconcat("run ", tally->run, NULL);
+    }
+    UcxBrief *brief = ucx_brief_new();
+    if (result->id)
+        ucx_brief_add(brief, result);
+    char *lines = ucx_brief_finish(brief, tally);
+    if (tally->status == UCX_STATUS_OK && !tally->kept)
+        lines[strcspn(lines, "\n")] = '\0';
+    return lines;
+}
+
 /* The answer, and then what the disk and the checks say. */
 static char *report(Results *results, const UcxRunStatus *tally, const char *answer, gsize max_bytes)
 {
@@ -97,15 +113,10 @@ static char *report(Results *results, const UcxRunStatus *tally, const char *ans
     add_paragraph(text, shown);
     if (strlen(printable) > max_bytes)
         g_string_append_printf(text, "\n[cut; all of it: ucx-job show %s %s answer]", tally->run, results->last.id);
-    UcxBrief *brief = ucx_brief_new();
-    if (results->last.status == UCX_STATUS_OK)
-        g_clear_pointer(&results->last.summary, g_free);
-    if (results->last.id)
-        ucx_brief_add(brief, &results->last);
-    g_autofree char *lines = ucx_brief_finish(brief, tally), *unchanged = sentence("unchanged");
     gboolean passed = tally->status == UCX_STATUS_OK;
+    g_autofree char *facts = passed && !results->last.changed ? sentence("unchanged") : brief_of(&results->last, tally);
     g_autofree char *landed = passed ? NULL : say_landed(results, tally);
-    add_paragraph(text, passed && !results->last.changed ? unchanged : lines);
+    add_paragraph(text, facts);
     add_paragraph(text, passed || results->last.error ? NULL : tally->error);
     add_paragraph(text, landed);
     return g_string_free(text, FALSE);
