@@ -130,7 +130,8 @@ END
         ask_claude MAIN "${ALLOW[@]}" Workflow <<<"{\"MAIN\": [$call, \"waiting\"], \"ASK\": [\"asked\"]}"
         has "$(told MAIN)" '<result>["done","asked"]</result>'
     done
-    is "$(marks <"$REQUESTS") $(ls inline saved | xargs)" 'M-ROLE inline saved'
+    is "$(marks <"$REQUESTS")" M-ROLE
+    [[ -e inline && -e saved ]]
     ask_claude MAIN "${ALLOW[@]}" Workflow --disallowedTools 'Workflow(w)' <<<"{\"MAIN\": [$call, \"done\"]}"
     is "$(requests) $(claude_requests ASK)" '4 0'
 }

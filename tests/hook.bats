@@ -220,9 +220,9 @@ END
     [[ -x $UCX_BIN/ucx-workflow ]] || skip 'ucx-workflow was left out'
     define asker 'tools: Read, mcp__db__query'
     define builder
-    hook Workflow '{"script":"await agent(1, {agentType: `builder`})"}'
+    hook Workflow '{"script":"await agent(1, {agentType: \"builder\"})"}'
     is "$(why)" denied
-    hook Workflow '{"script":"await agent(1, {agentType: `builder`}); await agent(2, {agentType: `asker`})"}'
+    hook Workflow '{"script":"await agent(1, {agentType: \"builder\"}); await agent(2, {agentType: \"asker\"})"}'
     has "$(why)" 'its agent asker must'
 }
 

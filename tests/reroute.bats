@@ -106,8 +106,10 @@ END
 
 @test "after a command's time limit Claude is told the run, whether that goes on or was ended" {
     printf '%s\n' '@@run touch quick.txt' '@@hang' >../tasks
-    echo "{\"MAIN\": [$(bash_call 'ucx-batch --json ../tasks >/dev/null' 'timeout: 3000'), {\"name\": \"TaskStop\",
-        \"input\": {\"task_id\": \"@@ID: (\\\\w+)\"}}, \"done\"]}" >../script
+    cat >../script <<END
+{"MAIN": [$(bash_call 'ucx-batch --json ../tasks >/dev/null' 'timeout: 3000'),
+    {"name": "TaskStop", "input": {"task_id": "@@ID: ([a-z0-9]+)"}}, "done"]}
+END
     ask_claude MAIN --allowedTools Bash <../script
     has "$(told MAIN 1)" "run $("$UCX_BIN/ucx-job" status | jq -r .run) is still going"
     has "$(told MAIN 2)" "run $("$UCX_BIN/ucx-job" status | jq -r .run) was stopped"
@@ -218,7 +220,7 @@ END
 @test "a workflow's agent hands back too, in its answer or in its value" {
     ask_claude MAIN "${ALLOW[@]}" Workflow <<END
 {"MAIN": [$(workflow_call 'const schema = {type: "object", properties: {url: {type: "string"}}, required: ["url"], additionalProperties: false}
-    return Promise.all([agent("TEXT\n@@say NEEDS: push"), agent(`VALUE\n@@say {"url": "", "NEEDS": ["open the PR"]}`, {schema})])'), "waiting"],
+    return Promise.all([agent("TEXT\n@@say NEEDS: push"), agent("VALUE\n@@say " + JSON.stringify({url: "", NEEDS: ["open the PR"]}), {schema})])'), "waiting"],
  "TEXT": [0, "pushed"], "VALUE": [0, {"name": "StructuredOutput", "input": {"url": "pr/1"}}]}
 END
     has "$(told VALUE 1)" 'open the PR'

@@ -93,7 +93,7 @@ static gboolean read_script(UcxCall *call)
         g_free(input->script);
         input->scriptPath = path;
         input->script = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_file_read_text(path, NULL) : NULL;
-    } else if (!input->script && input->name) {
+    } else if (!input->script && input->name && g_utf8_validate(input->name, -1, NULL)) {
         input->script = read_saved(call);
         call->saved = input->script != NULL;
     }

@@ -131,9 +131,11 @@ static void add_rules(Loading *loading, const char *folder, const char *within, 
 {
     g_autoptr(GPtrArray) files = ucx_claude_markdown_below(folder, "rules");
     for (guint i = 0; i < files->len; i++) {
-        const char *path = files->pdata[i], *body = NULL;
+        const char *path = files->pdata[i], *body;
         g_autofree char *text = is_excluded(loading, path) ? NULL : read_open(loading, path);
-        g_autofree char *matter = text ? ucx_front_matter_split(text, &body) : NULL;
+        if (!text)
+            continue;
+        g_autofree char *matter = ucx_front_matter_split(text, &body);
         g_auto(GStrv) globs = ucx_front_matter_list(matter, "paths");
         g_autofree char *paths = globs ? g_strjoinv(", ", globs) : NULL;
         if (scoped && paths)
