@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The interactive Claude Code, in tmux, as a user sees it.
+# A 0 among an agent's replies holds the place of the one that the module gives.
 load helpers
 load claude
 load account
