@@ -56,7 +56,7 @@ does() {
     run -0 flock "$STATE/runs/r2345678/lock" ucx-job status --json r2345678
     is "$(field '[.truncated, .activity[0].id]')" '[true,"u0"]'
     ((${#output} < 1024))
-    has "$(flock "$STATE/runs/r2345678/lock" ucx-job status --brief r2345678)" 'and 48 more'
+    has "$(flock "$STATE/runs/r2345678/lock" ucx-job status --brief r2345678)" 'and at least 48 more'
 }
 
 @test "a wait for another run's tree is journalled once, however long it lasts" {
@@ -92,6 +92,15 @@ shows_sleep() {
     ((TOOK < 1000))
     lacks "$(<"$SCRATCH/screen")" $'\e[2J'
     (($(events 'select(.event == "unit.activity") | .text' | wc -L) <= 160))
+}
+
+@test "a line that is too wide for the terminal ends in an ellipsis, and long ids keep the columns" {
+    unit a 'sleep 200 # 一二三四五六七八九十 and the end' '{"label": "x"}'
+    unit much-longer 'sleep 200' '{"label": "y"}'
+    TERM=xterm in_background script -qfec "stty cols 50; ucx-batch -j 2 '$SCRATCH/units.jsonl'" "$SCRATCH/screen" </dev/null >/dev/null
+    await grep -qE '  a {13}[0-9 ][0-9]s  x  running sleep 200 # 一二…' "$SCRATCH/screen"
+    stop "$(ls "$STATE/runs")"
+    ends "$PID"
 }
 
 @test "400 tool calls make few events and no larger worker, and the step after them is still told" {

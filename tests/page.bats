@@ -72,6 +72,26 @@ browser() {
     browser ended "$URL"
 }
 
+@test "a resumed run shows its landing queue, a hidden check's output and a tree that has moved" {
+    unit slow $'touch s\n'"@@gate $SCRATCH/slow"
+    unit passed 'touch p' '{"verify": "true"}'
+    unit hidden 'touch h' "$(jq -n --arg check 'printf "\033]0;title\007\033[31mred\033(B\033[m 1%%\r2%%\nError: %s\nlast%s\n" unseen line; test ! -e h' \
+        '{verify: "echo seen", hidden_verify: $check}')"
+    in_background ucx-batch --repair 0 --max 3 --check true "$SCRATCH/units.jsonl" >/dev/null
+    await has_events unit.passed 1
+    await has_events unit.ended 1
+    kill -KILL "$PID"
+    run -1 ucx-job wait
+    RUN=$(ls "$STATE/runs")
+    mv "$PWD" "$PWD.moved"
+    cd "$PWD.moved"
+    in_background ucx-job resume "$RUN" -C . >/dev/null
+    await has_events run.started 2
+    serve "$RUN"
+    browser resumed "$URL" "$SCRATCH"
+    lacks "$(ucx-dash --export -o - "$RUN")" lastline
+}
+
 @test "large runs of version 0.1.0 can be explored by keys and links, on any screen" {
     newest() { ucx-job list --limit 1 | jq -r .run; }
     made_up 1 1000 --files

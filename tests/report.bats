@@ -76,6 +76,19 @@ END
     is "$(sums)" "$(jq -c '.output += 7' <<<"$SUMS")"
     echo '{"v":1,"run":' >"$dir/totals.json"
     is "$(sums)" "$(jq -c '.output += 7' <<<"$SUMS")"
+    older=$(jq -c 'del(.rules) | .ok += 5' "$dir/totals.json")
+    echo "$older" >"$dir/totals.json"
+    is "$(sums)" "$(jq -c '.output += 7' <<<"$SUMS")"
+}
+
+@test "a patch that the queue sent back is no first try, and an answer that a resume checks again no new claim" {
+    mkdir -p "$STATE/runs/r2345678"
+    jq -nc '{event: "run.started"}, ({id: "a", n: 1, model: "m"} + ({event: "unit.started"}, {event: "unit.passed"},
+        {event: "unit.retrying", reason: "verify"}, {event: "unit.started"}, {event: "unit.ended", result: {id: "a", status: "ok"}})),
+        {event: "unit.repairing", id: "b", n: 2, reason: "verify"} | {kind: "event", v: 1, run: "r2345678", t: 1} + .' \
+        >"$STATE/runs/r2345678/journal.jsonl"
+    run -0 ucx-report --json
+    is "$(field '[.passed.first_try, .passed.after_repair, .false_claims]')" '[0,1,0]'
 }
 
 @test "totals survive pruning, and a removal that was interrupted counts once" {

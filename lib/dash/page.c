@@ -95,8 +95,9 @@ static gboolean note_unit(const UcxEvent *event, const char *line G_GNUC_UNUSED,
 static gboolean put_unit(const Export *export, UcxDashUnits *units, gint64 n, const char *id, GError **error)
 {
     g_autofree char *name = g_strdup_printf("unit/%" G_GINT64_FORMAT, n);
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddItemToObject(json, "unit", ucx_dash_unit_files(units, n, id));
+    cJSON *json = cJSON_CreateObject(), *files = ucx_dash_unit_files(units, n, id);
+    cJSON_DeleteItemFromObject(files, "hidden"); /* an export may lie where a worker can read it */
+    cJSON_AddItemToObject(json, "unit", files);
     cJSON_AddItemToObject(json, "standing", ucx_dash_unit_standing(units, n));
     cJSON_AddItemToObject(json, "transcript", ucx_dash_unit_transcript(units, n, 0));
     return put_json(export, name, json, error);

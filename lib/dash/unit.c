@@ -3,7 +3,9 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "store/runs.h"
+#include "store/status.h"
 #include "tree/land.h"
+#include "tree/origin.h"
 #include "tree/presence.h"
 
 #include <fcntl.h>
@@ -15,7 +17,8 @@ enum { MAX_STEP_TEXT = 4000 };
 
 struct UcxDashUnits {
     char *dir;
-    GHashTable *trees;   /* by root */
+    UcxRunStatus tally;  /* zero until it is needed */
+    GHashTable *trees;   /* by a folder of theirs */
     GHashTable *prompts; /* by id; NULL until one is needed */
 };
 
@@ -31,6 +34,7 @@ void ucx_dash_units_free(UcxDashUnits *units)
 {
     g_clear_pointer(&units->prompts, g_hash_table_unref);
     g_hash_table_unref(units->trees);
+    ucx_status_clear(&units->tally);
     g_free(units->dir);
     g_free(units);
 }
@@ -108,17 +112,30 @@ cJSON *ucx_dash_unit_files(UcxDashUnits *units, gint64 n, const char *id)
     add_file(json, "answer", dir, UCX_FILE_ANSWER, FALSE);
     add_file(json, "patch", dir, UCX_FILE_PATCH, FALSE);
     add_file(json, "verify", dir, UCX_FILE_VERIFY, TRUE);
+    add_file(json, "hidden", dir, UCX_FILE_HIDDEN, TRUE);
     return json;
 }
 
 /* ---- The tree ---- */
 
-static const UcxTree *tree_at(UcxDashUnits *units, const char *root)
+static const UcxTree *tree_around(UcxDashUnits *units, const char *folder)
 {
-    UcxTree *tree = g_hash_table_lookup(units->trees, root);
-    if (!tree && (tree = ucx_tree_open(root, NULL)))
-        g_hash_table_insert(units->trees, g_strdup(root), tree);
-    return tree && g_str_equal(ucx_tree_root(tree), root) ? tree : NULL;
+    UcxTree *tree = g_hash_table_lookup(units->trees, folder);
+    if (!tree && (tree = ucx_tree_open(folder, NULL)))
+        g_hash_table_insert(units->trees, g_strdup(folder), tree);
+    return tree;
+}
+
+/* The tree that the unit of `dir` ran on: at `root`, or where the run was last resumed if it has moved there. */
+static const UcxTree *tree_of(UcxDashUnits *units, const char *dir, const char *root)
+{
+    const UcxTree *tree = tree_around(units, root);
+    if (tree && g_str_equal(ucx_tree_root(tree), root))
+        return tree;
+    if (!units->tally.run)
+        ucx_status_load(&units->tally, units->dir, NULL);
+    tree = units->tally.cwd ? tree_around(units, units->tally.cwd) : NULL;
+    return tree && ucx_origin_is_of(tree, dir, root, FALSE) ? tree : NULL;
 }
 
 /* ucx_lander_look reads the same, but would wait for the tree's lock and finish a landing that was cut short. */
@@ -129,7 +146,7 @@ cJSON *ucx_dash_unit_standing(UcxDashUnits *units, gint64 n)
     g_auto(UcxPresence) presence = {0};
     cJSON *json = cJSON_CreateObject();
     ucx_standing_load(&standing, dir);
-    const UcxTree *tree = standing.root ? tree_at(units, standing.root) : NULL;
+    const UcxTree *tree = standing.root ? tree_of(units, dir, standing.root) : NULL;
     if (tree) {
         ucx_presence_read(&presence, tree, dir, NULL);
         ucx_json_add_string(json, "change", presence.whole ? "in" : presence.in->len ? "partly" : "out");

@@ -12,8 +12,8 @@ UcxDashUnits *ucx_dash_units_new(const char *run_dir);
 void ucx_dash_units_free(UcxDashUnits *units);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxDashUnits, ucx_dash_units_free)
 
-/* {"prompt", "answer", "patch", "verify"}: for each file that there is, {"text", "size", "cut"}. A unit that has not
- * started has the prompt that the run was given for `id`, which may be NULL. */
+/* {"prompt", "answer", "patch", "verify", "hidden"}: for each file that there is, {"text", "size", "cut"}. A unit that
+ * has not started has the prompt that the run was given for `id`, which may be NULL. */
 cJSON *ucx_dash_unit_files(UcxDashUnits *units, gint64 n, const char *id);
 
 /* {"change"}: whether it is now "in", "partly" in or "out" of the tree, or that the tree is "gone". {} if the unit

@@ -89,8 +89,10 @@ static void add_activity(GString *out, const cJSON *activity)
         g_autofree char *line = ucx_text_line(whole, MAX_ACTIVITY);
         g_string_append_printf(out, "  %s\n", line);
     }
+    /* Not all of a long landing queue is listed. */
+    gboolean queued = ucx_json_bool(cJSON_GetArrayItem(activity, count - 1), "queued");
     if (count > MOST_LINES)
-        g_string_append_printf(out, "  and %d more\n", count - MOST_LINES);
+        g_string_append_printf(out, "  and %s%d more\n", queued ? "at least " : "", count - MOST_LINES);
 }
 
 static const char *next_step(const UcxRunStatus *tally)

@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { REDRAW_MS = 200, BAR_WIDTH = 24, MOST_ROWS = 10, MAX_LABEL = 28, MAX_DOING = 200 };
+enum { REDRAW_MS = 200, BAR_WIDTH = 24, MOST_ROWS = 10, MIN_ID = 6, MAX_ID = 24, MAX_LABEL = 28, MAX_DOING = 200 };
 
 typedef struct {
     char *id, *label, *doing;
@@ -21,6 +22,7 @@ struct UcxLive {
     GHashTable *rows;        /* id -> Row, of the units that have not ended */
     GQueue running, landing; /* of Row: those at work are drawn first */
     gint64 began;
+    int id_width;
     guint timer, drawn; /* lines now on the screen */
 };
 
@@ -60,13 +62,26 @@ static void add_erasure(GString *screen, UcxLive *display)
     display->drawn = 0;
 }
 
-static void add_rows(GString *screen, UcxLive *display, const GQueue *list, guint most)
+/* A terminal that does not wrap would show a longer line's last character in its last column. */
+static void add_line(GString *screen, const char *line, guint columns)
+{
+    const char *end = line;
+    for (guint width = 0; *end; end = g_utf8_next_char(end)) {
+        width += g_unichar_iswide(g_utf8_get_char(end)) ? 2 : 1;
+        if (columns && width >= columns)
+            break;
+    }
+    g_string_append_printf(screen, "%.*s%s\n", (int)(end - line), line, *end ? "…" : "");
+}
+
+static void add_rows(GString *screen, UcxLive *display, const GQueue *list, guint most, guint columns)
 {
     for (GList *link = list->head; link && display->drawn <= most; link = link->next, display->drawn++) {
         const Row *row = link->data;
         g_autofree char *time = elapsed(row->since);
-        g_string_append_printf(screen, "  %-6s %5s  %s%s%s%s\n", row->id, time, row->label, *row->label ? "  " : "",
-                               row->attempt, row->doing);
+        g_autofree char *line = g_strdup_printf("  %-*s %5s  %s%s%s%s", display->id_width, row->id, time, row->label,
+                                                *row->label ? "  " : "", row->attempt, row->doing);
+        add_line(screen, line, columns);
     }
 }
 
@@ -81,8 +96,8 @@ static gboolean draw(gpointer data)
     g_string_append(screen, "\033[?7l"); /* a wrapped line would upset the count of lines */
     add_bar(screen, display);
     display->drawn = 1;
-    add_rows(screen, display, &display->running, most);
-    add_rows(screen, display, &display->landing, most);
+    add_rows(screen, display, &display->running, most, size.ws_col);
+    add_rows(screen, display, &display->landing, most, size.ws_col);
     guint all = display->running.length + display->landing.length;
     if (all > most) {
         g_string_append_printf(screen, "  and %u more\n", all - most);
@@ -112,6 +127,7 @@ static Row *add_row(UcxLive *display, const UcxEvent *event)
                  .attempt = "",
                  .link.data = row};
     g_hash_table_insert(display->rows, row->id, row);
+    display->id_width = MAX(display->id_width, CLAMP((int)strlen(row->id), MIN_ID, MAX_ID));
     return row;
 }
 

@@ -15,6 +15,9 @@
 #define CACHE "totals.json"
 #define KEPT_SUFFIX ".jsonl"
 
+/* Raise it when a journal would add up differently: a cache of other rules is then summed again. */
+enum { RULES = 1 };
+
 static const UcxMember members[] = {
     UCX_MEMBER(UcxStatsCache, run, TEXT),    UCX_MEMBER(UcxStatsCache, session, TEXT),
     UCX_MEMBER(UcxStatsCache, started, INT), UCX_MEMBER(UcxStatsCache, latest, INT),
@@ -30,6 +33,7 @@ void ucx_stats_cache_clear(UcxStatsCache *totals)
 static char *print(const UcxStatsCache *totals)
 {
     g_autoptr(cJSON) json = ucx_record_write(members, totals, ucx_record_new("totals"));
+    ucx_json_add_int(json, "rules", RULES);
     ucx_stats_write(&totals->sums, json);
     return ucx_json_print(json);
 }
@@ -52,8 +56,8 @@ static void save(const UcxStatsCache *totals, const char *dir)
 static gboolean load_journal(UcxStatsCache *totals, const char *dir, UcxTotalsMode mode, GError **error)
 {
     g_autoptr(cJSON) cached = ucx_json_load(dir, CACHE);
-    if (read_json(totals, cached) && totals->offset && totals->offset == ucx_file_size(dir, UCX_RUN_JOURNAL) &&
-        g_str_equal(totals->run, ucx_runs_id(dir)))
+    if (ucx_json_int(cached, "rules") == RULES && read_json(totals, cached) && totals->offset &&
+        totals->offset == ucx_file_size(dir, UCX_RUN_JOURNAL) && g_str_equal(totals->run, ucx_runs_id(dir)))
         return TRUE;
     ucx_stats_cache_clear(totals);
     if (!ucx_stats_read_run(totals, dir, error))

@@ -68,6 +68,23 @@ static void escalate(Summing *summing, const UcxEvent *event)
     take_lane(summing, flight, event);
 }
 
+/* With no lane yet, a resume has checked an earlier answer again, which is no new claim. */
+static void repair(Summing *summing, const UcxEvent *event)
+{
+    Flight *flight = flight_of(summing, event);
+    flight->repaired = TRUE;
+    if (flight->lane)
+        ucx_stats_count_claim(summing->sums, event->reason, event->text);
+}
+
+/* A patch that passed alone and is sent back from the landing queue needs a repair, but its claim was true. */
+static void retry(Summing *summing, const UcxEvent *event)
+{
+    Flight *flight = flight_of(summing, event);
+    flight->repaired |= event->reason == UCX_REASON_VERIFY || event->reason == UCX_REASON_CONFLICT;
+    stop_clock(flight, event->t);
+}
+
 static void end_unit(Summing *summing, const UcxEvent *event)
 {
     UcxStats *sums = summing->sums;
@@ -116,14 +133,13 @@ static gboolean add_line(const UcxEvent *event, const char *line G_GNUC_UNUSED, 
         add_usage(summing, event);
         break;
     case UCX_EVENT_UNIT_REPAIRING:
-        flight_of(summing, event)->repaired = TRUE;
-        ucx_stats_count_claim(summing->sums, event->reason, event->text);
+        repair(summing, event);
         break;
     case UCX_EVENT_UNIT_ESCALATED:
         escalate(summing, event);
         break;
     case UCX_EVENT_UNIT_RETRYING:
-        stop_clock(flight_of(summing, event), event->t);
+        retry(summing, event);
         break;
     case UCX_EVENT_UNIT_ENDED:
         end_unit(summing, event);

@@ -53,6 +53,7 @@ module.exports = {
     await page.texts('#status', ['lost']);
     await page.texts('#units .outcome', ['interrupted', 'interrupted', 'not started', 'not started']);
     await page.has('.tile', 'Failed04 not finished');
+    await page.texts('#phases small', ['0/4']);
     await page.press('s');
     await page.has('#run-report', 'Nothing failed.');
   },

@@ -8,8 +8,12 @@ export function printable(text) {
     (c) => (c < ' ' ? String.fromCharCode(0x2400 + c.charCodeAt(0)) : '\ufffd'));
 }
 
-// What a program printed, without its colours and cursor movements.
-export const uncoloured = (text) => text.replace(/\p{Cc}\[[0-9;?]*[A-Za-z]/gu, (code) => (code[0] === '\x1b' ? '' : code));
+// What a program printed, without its colours, cursor movements, titles and links. Each state of a progress bar is a line.
+export function uncoloured(text) {
+  const [first, ...escaped] = text.replace(/\r\n?/g, '\n').split('\x1b');
+  const code = /^(\[[0-9:;<=>?]*[A-Za-z]|\]\P{Cc}*|[()][0-9A-Z]|[\\78=>])/u;
+  return first + escaped.map((part) => (code.test(part) ? part.replace(code, '').replace('\x07', '') : `\x1b${part}`)).join('');
+}
 
 function nodes(children) {
   return children.flat(Infinity).filter((child) => child || child === 0)

@@ -36,20 +36,33 @@ function failureIn(lines, { error = '', failing = [] }) {
   return signs.map((sign) => lines.findIndex(sign)).find((index) => index >= 0) ?? lines.length - 1;
 }
 
+// `result` is given if this is the check that it failed.
 function outputOf(text, result) {
-  if (result?.verify !== 'fail') return el('pre', uncoloured(text));
+  if (!result) return el('pre', uncoloured(text));
   const lines = uncoloured(text).split(/(?<=\n)/);
   const at = failureIn(lines, result);
   return el('pre', lines.slice(0, at).join(''), el('mark', lines[at]), lines.slice(at + 1).join(''));
 }
 
-export function contentOf(unit, name, file) {
+const partOf = (file) => file.cut && el('p.empty', `A part of ${bytes(file.size)}. The unit's folder has all.`);
+
+// The hidden check runs once the other has passed, so beside a failure of that one its output is of an earlier try.
+function checksOf({ verify, hidden }, result) {
+  const failed = result?.verify === 'fail' && (result.error?.startsWith('hidden check: ') ? 'hidden' : 'verify');
+  return [verify?.text && [partOf(verify), outputOf(verify.text, failed === 'verify' && result)],
+    hidden?.text && failed !== 'verify' && el('div.step.idle', el('small', 'The hidden check'), partOf(hidden),
+      outputOf(hidden.text, failed && result))];
+}
+
+export function contentOf(unit, name, files) {
+  const file = files[name];
+  const checks = name === 'verify' && checksOf(files, unit.result);
+  if (checks && checks.some(Boolean)) return checks;
   if (!file?.text) {
     const none = { patch: 'It changed no file.', verify: 'No check printed anything.' }[name] ?? `It has no ${name}.`;
     return el('p.empty', unit.result ? none : 'Nothing yet.');
   }
-  const show = { patch: diffOf, verify: outputOf }[name] ?? ((text) => el('pre', text));
-  return [file.cut && el('p.empty', `A part of ${bytes(file.size)}. ucx-job show prints all.`), show(file.text, unit.result)];
+  return [partOf(file), name === 'patch' ? diffOf(file.text) : el('pre', file.text)];
 }
 
 export function transcriptOf(unit, { steps, cut }) {

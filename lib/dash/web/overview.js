@@ -46,7 +46,7 @@ function showPhases(run, units) {
   fill($('phases'), [...phases].map(([title, members]) => {
     const tones = tonesOf(members);
     const whole = Math.max(members.length, run.phases.get(title) ?? 0);
-    const ended = members.length - tones.running - tones.queued;
+    const ended = members.filter(({ result }) => result).length;
     return el('div', el('span', el('strong', title), el('small', `${ended}/${whole}`)),
       stack(TONES.map((tone) => [tone, tones[tone]]), whole));
   }));

@@ -78,6 +78,7 @@ export class Run {
       case 'unit.started':
         return this.#enter(unit);
       case 'unit.activity':
+        if (event.source === 'queue') this.#rejoinQueue(unit);
         return Object.assign(unit, { doing: event.text });
       case 'unit.passed':
         Object.assign(unit, { status: 'landing', doing: 'waiting for the landing queue' });
@@ -90,6 +91,7 @@ export class Run {
         return this.#turn(unit, 'escalation');
       case 'unit.retrying':
         this.#close(unit, unit.status === 'landing' ? 'failed' : 'retried');
+        if (event.reason === 'verify' || event.reason === 'conflict') unit.help ??= 'repair';
         return Object.assign(unit, { status: 'queued', doing: undefined });
       case 'unit.ended':
         return this.#end(unit, event.result);
@@ -127,12 +129,22 @@ export class Run {
     this.#leave(unit, outcome);
   }
 
+  #takeOver(unit) {
+    const { stays, notes, usage, help, model, effort } = this.#executions.get(unit.n) ?? unit;
+    Object.assign(unit, { stays, notes, usage, help, model, effort });
+    stays.forEach((stay) => (stay.unit = unit));
+    this.#executions.set(unit.n, unit);
+  }
+
+  // One that had passed before a resume goes straight to the landing queue.
+  #rejoinQueue(unit) {
+    if (unit.status !== 'queued') return;
+    this.#takeOver(unit);
+    unit.status = 'landing';
+  }
+
   #end(unit, result) {
-    const earlier = result.reused && this.#executions.get(unit.n);
-    if (earlier) {
-      Object.assign(unit, { stays: earlier.stays, notes: earlier.notes, usage: earlier.usage, help: earlier.help });
-      unit.stays.forEach((stay) => (stay.unit = unit));
-    }
+    if (result.reused) this.#takeOver(unit);
     this.#close(unit, result.status);
     Object.assign(unit, { result, status: result.status, doing: undefined });
     if (result.model) Object.assign(unit, { model: result.model, effort: result.effort });

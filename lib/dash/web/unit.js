@@ -5,7 +5,7 @@ import { EVIDENCE, modelOf, nameOf, outcomeOf, timeOf, toneOf } from './run.js';
 import { changeOf } from './table.js';
 
 export const FILES = { prompt: 'Prompt', answer: 'Answer', patch: 'Diff', verify: 'Verify', transcript: 'Transcript' };
-const STANDINGS = { in: 'landed', partly: 'only partly in the tree', out: 'not landed', gone: 'its tree is gone' };
+const STANDINGS = { in: 'landed', partly: 'only partly in the tree', out: 'not landed', gone: 'its tree has been moved or removed' };
 
 // The file that says most about a unit as it is now.
 export function firstFileOf({ status, result, stays }) {
@@ -64,12 +64,12 @@ let drawnFile = {};
 function showFile(unit, name, { files, transcript }) {
   const pane = $('file');
   const drawn = name === 'transcript' ? { unit, name, text: transcript?.offset, status: unit.doing ?? unit.status }
-    : { unit, name, text: files?.[name]?.text, status: files && unit.status };
+    : { unit, name, text: files?.[name]?.text, hidden: files?.hidden?.text, status: files && unit.status };
   if (Object.keys(drawn).every((key) => drawn[key] === drawnFile[key])) return;
   if (unit !== drawnFile.unit || name !== drawnFile.name) fill(pane);
   drawnFile = drawn;
   if (name === 'transcript') return fillFollowing(pane, transcript && transcriptOf(unit, transcript));
-  fill(pane, files && contentOf(unit, name, files[name]));
+  fill(pane, files && contentOf(unit, name, files));
   const failure = pane.querySelector('mark');
   if (failure) pane.scrollTop = failure.offsetTop - pane.clientHeight / 3;
 }
