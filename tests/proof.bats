@@ -57,7 +57,7 @@ setup() {
     is "$(outcomes)" 'mended:ok wrong:verify'
     is "$(of wrong .error)" 'hidden check: SECRET-OUTPUT'
     is "$(of mended .evidence)" fixed
-    has "$(cat "$(of wrong .dir)/hidden.log")" SECRET-OUTPUT
+    has "$(ucx-job show wrong verify)" SECRET-OUTPUT
     rm right
     run -1 ucx-job resume
     has "$(requests .prompt)" 'which you may not see'

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -55,7 +56,9 @@ gboolean ucx_job_show(const char *dir, const char *id, const char *part, GError 
         return FALSE;
     gsize length;
     g_autofree char *unit_dir = ucx_runs_unit_dir(dir, unit.n);
-    g_autofree char *bytes = ucx_file_get(unit_dir, part_files[index], &length);
+    g_autoptr(cJSON) result = g_str_equal(part, "verify") ? ucx_json_load(unit_dir, UCX_FILE_RESULT) : NULL;
+    gboolean hidden = ucx_json_string(result, "error") && strstr(ucx_json_string(result, "error"), UCX_HIDDEN_FAILED);
+    g_autofree char *bytes = ucx_file_get(unit_dir, hidden ? UCX_FILE_HIDDEN : part_files[index], &length);
     if (!bytes)
         return ucx_fail(error, UCX_EXIT_FAILED, "unit %s has no %s%s", id, part_files[index], unit.ended ? "" : " yet");
     ucx_stats_cache_add_returned(dir, length);

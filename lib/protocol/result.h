@@ -21,6 +21,9 @@
 #define UCX_ERROR_UNSTARTED " could not start"
 #define UCX_ERROR_UNPROVED "nothing is proved: "
 
+/* In the error of a unit that hidden_verify failed. */
+#define UCX_HIDDEN_FAILED "hidden check: "
+
 /* Of a unit or, with the last three, of a run. */
 typedef enum {
     UCX_STATUS_NONE,

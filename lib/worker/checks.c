@@ -229,7 +229,7 @@ void ucx_checks_blame_new(const UcxTestReport *now, const UcxTestReport *before,
 void ucx_checks_conceal(UcxFailure *failure)
 {
     g_autofree char *error = failure->error;
-    failure->error = g_strconcat("hidden check: ", error, NULL);
+    failure->error = g_strconcat(UCX_HIDDEN_FAILED, error, NULL);
     failure->told = ucx_prompt_sentence("hidden");
     g_clear_pointer(&failure->output, g_free);
 }

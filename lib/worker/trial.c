@@ -191,7 +191,7 @@ static void read_output(gpointer data)
 
 static void tell(const UcxTrial *trial, const UcxOutcome *outcome)
 {
-    g_autofree char *command = ucx_text_line(command_of(trial), MAX_COMMAND);
+    g_autofree char *command = ucx_text_line(trial->spec.hidden ? "hidden_verify" : command_of(trial), MAX_COMMAND);
     trial->spec.shared->ran++;
     ucx_shared_tell(trial->spec.shared,
                     &(UcxEvent){.event = UCX_EVENT_CHECK_RAN,
