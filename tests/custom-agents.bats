@@ -85,6 +85,17 @@ END
     is "$(marks <"$REQUESTS")" M-ROOT
 }
 
+@test "a link in the tree brings in no file from where a worker cannot look, and a huge file is not read whole" {
+    mkdir proc tmp home huge
+    private=$(mktemp /tmp/ucx-test.XXXXXX)
+    echo M-TMP >"$private" && echo M-SHARED >~/shared.md
+    ln -s /proc/self/environ proc/CLAUDE.md && ln -s "$private" tmp/CLAUDE.md && ln -s ~/shared.md home/CLAUDE.md
+    echo huge >.gitignore && truncate -s 200G huge/CLAUDE.md
+    run env -i TOKEN=M-PROC HOME="$HOME" PATH="$PATH" CODEX_BIN="$CODEX_BIN" CLAUDECODE=1 ucx-worker task
+    rm "$private"
+    is "$status $(marks <"$REQUESTS")" '0 M-SHARED'
+}
+
 @test "a custom agent is served with its prompt, skills and web search, though it has no Bash or a built-in's name" {
     define general-purpose 'tools: Read, Edit, WebSearch\nskills:\n  - house' M-ROLE
     skill .claude/skills/house 'description: d' M-SKILL

@@ -1,7 +1,6 @@
 #include "worker/instructions.h"
 
 #include "base/embedded.h"
-#include "base/file.h"
 #include "base/front_matter.h"
 #include "base/glob_expand.h"
 #include "base/paths.h"
@@ -9,12 +8,14 @@
 #include "rights/claude_files.h"
 #include "rights/claude_session.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
     MAX_CODEX_BYTES = 32 << 10,   /* as in Codex */
     MAX_CLAUDE_BYTES = 256 << 10, /* past this, files are only named */
     MAX_PARTIAL_BYTES = 16 << 10, /* the same for those that apply to some files alone */
+    MAX_FILE_BYTES = 2 * MAX_CLAUDE_BYTES,
     MAX_LIST_BYTES = 12 << 10,
     MAX_DESCRIPTION_BYTES = 250,
     MAX_HOPS = 5, /* of imports, as in Claude Code */
@@ -31,16 +32,44 @@ typedef struct {
     GStrv excluded;   /* the globs of claudeMdExcludes */
 } Loading;
 
+/* A worker has its own /proc, /dev, /tmp and /run, and can leave a link in the tree for us to follow into ours. */
+static gboolean is_out_of_sight(const Loading *loading, const char *path, const char *real)
+{
+    if (ucx_path_below(real, "/proc"))
+        return TRUE;
+    if (!ucx_path_below(path, loading->root) || ucx_path_below(real, loading->root))
+        return FALSE;
+    g_autoptr(GKeyFile) table = ucx_embedded_table("view/places.ini");
+    g_auto(GStrv) places = g_key_file_get_string_list(table, "folders", "private", NULL, NULL);
+    UCX_EACH_STRING (place, places)
+        if (ucx_path_below(real, place))
+            return TRUE;
+    return ucx_path_below(real, "/dev") != NULL;
+}
+
 static gboolean is_open(const Loading *loading, const char *path)
 {
     g_autofree char *real = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_path_real(path, NULL) : NULL;
-    return real && ucx_limits_may_read(loading->limits, real) && !ucx_limits_veil(loading->limits, real);
+    return real && !is_out_of_sight(loading, path, real) && ucx_limits_may_read(loading->limits, real) &&
+           !ucx_limits_veil(loading->limits, real);
+}
+
+/* More than there is ever room for, but not all of a huge file. */
+static char *read_start(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *bytes = g_malloc(MAX_FILE_BYTES + 1);
+    bytes[fread(bytes, 1, MAX_FILE_BYTES, file)] = '\0';
+    fclose(file);
+    return bytes;
 }
 
 /* NULL if it is missing, hidden or empty. */
 static char *read_open(const Loading *loading, const char *path)
 {
-    g_autofree char *bytes = is_open(loading, path) ? ucx_file_get("", path, NULL) : NULL;
+    g_autofree char *bytes = is_open(loading, path) ? read_start(path) : NULL;
     return bytes && *g_strstrip(bytes) ? g_utf8_make_valid(bytes, -1) : NULL;
 }
 
