@@ -1,10 +1,11 @@
 // Each background agent that ends would wake Claude, which then reads the whole conversation again. So of the agents
 // that one reply started, the last to end reports for all.
-import { takeNews } from './runs.js';
+import { takeNews, withContext } from './runs.js';
 
 const MAX_HELD_LENGTH = 40000; // more is delivered at once, lest Claude Code cut it
 const open = new Map(); // the id of a loop -> the group of its latest reply
 const members = new Map(); // by agent id
+const waiting = new Map(); // agent id -> its job, while its report is held and Claude does not know
 const launches = new Map(); // the id of an Agent call -> its agent's id, and whether that is the first of its group
 
 export function noteReply(loop) {
@@ -14,14 +15,29 @@ export function noteReply(loop) {
 // `job` is read when the agent reports.
 export function joinGroup({ parentAgentId: loop, tool_use_id }, agentId, job) {
   launches.set(tool_use_id, { agentId, first: !open.has(loop) });
-  if (!open.has(loop)) open.set(loop, { working: new Set(), held: [] });
+  if (!open.has(loop)) open.set(loop, { working: new Set(), held: new Map() });
   open.get(loop).working.add(agentId);
   members.set(agentId, { group: open.get(loop), job });
 }
 
+const nameOf = (job, agentId) => `Agent "${job.call.tool_input.description}" (${agentId})`;
+
+// A worker's text must not pass for the report of another agent.
 function headed({ job }, { agentId, status, text }) {
   const place = job.folder && job.folder !== job.call.cwd ? `, in the worktree ${job.folder}` : '';
-  return `## Agent "${job.call.tool_input.description}" (${agentId})${status === 'completed' ? '' : ` ${status}`}${place}\n${text}`;
+  const body = text.replace(/^(?= *#+ *Agent ")/gm, '> ');
+  return `## ${nameOf(job, agentId)}${status === 'completed' ? '' : ` ${status}`}${place}\n${body}`;
+}
+
+// A slow agent must not hide that the others have ended, so Claude hears of it when it is awake anyway. Their text
+// stays out, since Claude trusts context more than it should a worker.
+function takeWaiting() {
+  const lines = [...waiting].map(([agentId, job]) => {
+    const early = job.run && !job.onClaude ? ` To read it now: ucx-job answers ${job.run}` : '';
+    return `${nameOf(job, agentId)} has ended. Its report comes when those started with it have ended or are stopped.${early}`;
+  });
+  waiting.clear();
+  return lines;
 }
 
 // Claude Code words each launch in the same kilobyte, which Claude need read only once. The transcript that it names
@@ -40,6 +56,8 @@ export function registerReports(on) {
   on('session.append', { door: 'tool-result', origin: { tool: 'Agent' } }, ($, e, next) => (
     next(launches.size ? { ...e, message: { ...e.message, content: e.message.content.map(shortened) } } : e)));
 
+  on('prompt.submit', async ($, e, next) => next(withContext(e, [...await takeNews($), ...takeWaiting()])));
+
   on('agent.report', async ($, e, next) => {
     const member = members.get(e.agentId);
     if (!member) return next(e);
@@ -50,12 +68,16 @@ export function registerReports(on) {
     const { working, held } = member.group;
     working.delete(e.agentId);
     const own = headed(member, { ...e, text });
+    const reports = [...held.values(), own];
     // A warning of auto mode's belongs to this report, and would not come with another agent's.
-    if (working.size && !report.warning && !e.copiedTo && [...held, own].join('').length <= MAX_HELD_LENGTH) {
-      held.push(own);
+    if (working.size && !report.warning && !e.copiedTo && reports.join('').length <= MAX_HELD_LENGTH) {
+      held.set(e.agentId, own);
+      waiting.set(e.agentId, member.job);
       return { consumed: 'It comes with the report of the last agent of its group.' };
     }
-    if (!held.length) return { text };
-    return { text: [`These ${held.length + 1} agents have ended; no other notice comes for them.`, ...held.splice(0), own].join('\n\n') };
+    if (!held.size) return { text };
+    for (const agentId of held.keys()) waiting.delete(agentId);
+    held.clear();
+    return { text: [`These ${reports.length} agents have ended; no other notice comes for them.`, ...reports].join('\n\n') };
   });
 }

@@ -61,7 +61,7 @@ export async function takeNews($, { live = false, output = '' } = {}) {
   return news.filter((it) => !output.includes(it.run)).map((it) => it.news);
 }
 
-const withContext = (value, news) => (news.length ? { ...value, context: [...(value.context ?? []), ...news] } : value);
+export const withContext = (value, news) => (news.length ? { ...value, context: [...(value.context ?? []), ...news] } : value);
 
 // Makes a call of Bash, which may start a run.
 export async function followCommand($, e, next) {
@@ -85,8 +85,6 @@ export function registerRuns(on) {
     $.clock.every(POLL_MS, () => draw($));
     return next(e);
   });
-
-  on('prompt.submit', async ($, e, next) => next(withContext(e, await takeNews($))));
 
   on('tool.call', { tool: 'TaskStop' }, async ($, e, next) => {
     const result = await next(e);

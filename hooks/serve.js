@@ -43,7 +43,8 @@ async function follow($, job, signal) {
     if (!signal.aborted) stopServing(job.run, true);
     return outcome;
   } catch (error) {
-    if (!signal.aborted) await cancel();
+    if (signal.aborted) return { text: `${FAILED} It was stopped.` };
+    await cancel();
     return { text: `${FAILED} Run ${job.run} could not be followed: ${error.message}` };
   } finally {
     signal.removeEventListener('abort', cancel);

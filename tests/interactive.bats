@@ -83,6 +83,20 @@ END
     has "$(told MAIN 1)" "run $(ucx-job status | jq -r .run) was stopped, with 1 of its 2 units done. In the tree now: quick.txt."
 }
 
+@test "while one agent of a group hangs, a prompt tells Claude how to read what the others found" {
+    start_model
+    open_claude "${ALLOW[@]}" 'Bash(ucx-job:*)' <<END
+{"MAIN": [[$(agent_call $'SUB\n@@say Early.' 'run_in_background: true'), $(agent_call $'SUB\n@@hang' 'run_in_background: true')],
+    "waiting", $(bash_call '@@To read it now: (.*)'), "I see."]}
+END
+    await eval 'ucx-job list | grep -q "status...ok"'
+    see '1 running'
+    await eval 'leftovers | grep -c "^ucx-job wait" | grep -x 1'
+    say 'any news'
+    see 'I see.'
+    has "$(told MAIN 3)" Early.
+}
+
 @test "in plan mode a rerouted agent reports and writes nothing" {
     start_model
     open_claude "${ALLOW[@]}" --permission-mode plan --settings '{"useAutoModeDuringPlan": false}' <<END

@@ -140,7 +140,8 @@ cJSON *ucx_outcome_of_agent(const UcxCall *call, const UcxSettings *settings, GE
     cJSON *outcome = cJSON_CreateObject();
     if (needs && tally.status != UCX_STATUS_CANCELLED) {
         g_autofree char *pattern = sentence("hand_back"), *left = ucx_text_printable(needs);
-        g_autofree char *note = ucx_text_fill(pattern, "report", whole, "needs", left, NULL);
+        g_autofree char *opening = sentence(tally.status == UCX_STATUS_OK ? "after_pass" : "after_failure");
+        g_autofree char *note = ucx_text_fill(pattern, "opening", opening, "report", whole, "needs", left, NULL);
         ucx_json_add_string(outcome, "hand_back", note);
     } else if (tally.status != UCX_STATUS_OK) {
         g_autofree char *failure = g_strconcat(FAILED, whole, NULL);
