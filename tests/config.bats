@@ -96,6 +96,7 @@ setup() {
     run -2 ucx-config set effort hihg
     has "$output" 'has no effort "hihg"; it has low'
     run -2 ucx-config set effort ultra
+    run -2 ucx-config set escalate standard,strnog
     run -2 ucx-config set --project model chep
     [[ ! -e $FILE && ! -e .agents ]]
     ucx-config set effort low

@@ -11,7 +11,7 @@ setup() {
 # order [FLAG...] <PLAN: its units as ID<AFTER words. $output has their records.
 order() {
     cat >../plan.md
-    run -0 ucx-batch --dry-run "$@" ../plan.md
+    run -0 --separate-stderr ucx-batch --dry-run "$@" ../plan.md
     ORDER=$(field '"\(.id)<\(.after // [] | join(","))"' | sort | xargs)
 }
 
@@ -93,6 +93,54 @@ refused() {
     printf '## Task 1\nOne\nTwo\n' >../tasks.txt
     is "$(ucx-batch --dry-run ../tasks.txt | jq -r .label | xargs)" 'One Two'
     is "$(printf -- '- [x] Old\n|---|:-:|\nOne\n' | ucx-batch --dry-run | jq -r .label)" One
+}
+
+@test "a box among the plain lines of a list loses none of them" {
+    printf 'Fix a\n- [ ] Fix b\nFix c\n' >../tasks.txt
+    is "$(ucx-batch --dry-run ../tasks.txt | wc -l)" 3
+    printf 'To do:\n- [ ] Fix b\nVerify: `make b`\n- [ ] Fix c\n' >../tasks.txt
+    is "$(ucx-batch --dry-run ../tasks.txt | jq -r .id | sort | xargs)" 'item-1 item-2'
+}
+
+@test "a task that speaks of being done is not finished, and a box that is left out is named" {
+    order --order any <<'END'
+## Task 1: Mark orders as DONE
+## Task 2: Show a ✅ on success
+## Task 3: Handle (cancelled) orders
+## Task 4: Render [x] boxes
+## Task 5: ✅ Parse
+## Task 6: Store ✅ (2 days)
+## ✅ Task 7: Print
+## Task 8: Sort (done) ##
+## Task 9: Merge DONE
+END
+    is "$ORDER" 'task-1< task-2< task-3< task-4<'
+    order <<<$'# P\n## Release notes\n- [ ] Write\n## Metrics\n- [ ] Count\n## Later\n- [ ] Dream'
+    is "$ORDER" 'item-1< item-2<'
+    has "$stderr" 'plan.md:7: this open box is in no task'
+}
+
+@test "a piped plan is refused before anything is paid for" {
+    for flag in --brief --dry-run; do
+        run -2 ucx-batch "$flag" < <(env printf 'Use cents.\n## Task 1: Parse\nDo it\nwell\n')
+        has "$output" 'give it as a file'
+    done
+    is "$(requests)" 0
+}
+
+@test "a resume that is given the edited plan runs what is open, as it now stands" {
+    printf '## Task 1\n@@run echo a >>a\n## Task 2\n@@run echo b >>b\n\nVerify: `test -e bb`\n' >../plan.md
+    run -1 --separate-stderr ucx-batch --repair 0 ../plan.md
+    sed -i 's/-e bb/-e b/; s/Task 1/& (done)/' ../plan.md
+    run -0 ucx-batch --resume "$(field .run | head -1)" ../plan.md
+    is "$(cat a b | xargs)" 'a b'
+}
+
+@test "thousands of stated dependencies are read in a moment" {
+    seq 2 9000 | awk 'BEGIN { print "## Task 1" } { print "## Task " $1 "\nDepends on: Task " $1 - 1 }' >../plan.md
+    ulimit -t 5
+    run -2 ucx-batch ../plan.md
+    has "$output" 'more than 1000 units'
 }
 
 @test "a plan whose tasks are not clear is refused, with the line and the cause" {

@@ -64,6 +64,12 @@ setup() {
     lacks "$(cat "$REQUESTS")" SECRET-
 }
 
+@test "a run whose only failure is held suggests no note" {
+    unit held 'sed -i "s/one = 1/one = 11/" lib.js; sed -i "s/, 1)/, 11)/" test/one.test.js'
+    batch 1 --verify "$CHECK"
+    lacks "$(ucx-job result --brief)" '--note'
+}
+
 @test "a held patch shows its lines, and --edits-tests lands it for nothing but lets in no cheat" {
     unit held 'sed -i "s/one = 1/one = 11/" lib.js; sed -i "s/, 1)/, 11)/" test/one.test.js' '{"repair": 1}'
     unit cheat 'rm test/two.test.js'
@@ -73,6 +79,7 @@ setup() {
     is "$(git status --short)" ''
     run -1 ucx-job result --brief
     has "$output" 'HELD (tests) held'
+    has "$output" "next: ucx-job show $RUN cheat patch"
     has "$output" 'test/one.test.js:3: +'
     has "$output" "ucx-job resume $RUN --edits-tests"
     : >"$REQUESTS"

@@ -91,6 +91,7 @@ holds() {
     together 1 sh -c 'echo half-typed >>use0.sh'
     batch 1 --verify "$CHECK" --repair 1
     has "$(of caller .error)" 'without this patch too'
+    lacks "$(ucx-job result --brief)" '--note'
     git checkout -q use0.sh
     run -0 ucx-job resume
     is "$(cat use1.sh) $(requests)" 'old 2'

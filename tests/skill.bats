@@ -100,6 +100,34 @@ all_passed() {
     has "$(ucx-batch --overview)" 'src/(1800)'
 }
 
+@test "the overview neither reads nor counts a denied file, and leaves out a deleted one" {
+    mkdir -p src/vault .claude
+    echo '{"scripts": {"test": "x"}}' >package.json
+    touch src/a.c src/gone.c src/vault/key
+    echo '{"permissions": {"deny": ["Read(package.json)", "Read(src/vault/**)"]}}' >.claude/settings.json
+    commit
+    rm src/gone.c
+    CLAUDECODE=1 run -0 ucx-batch --overview
+    has "$output" 'src/(1)'
+    lacks "$output" package.json
+    lacks "$output" gone.c
+}
+
+@test "the brief suggests a note only where a worker could use one" {
+    run -1 ucx-batch --brief --repair 0 '{"prompt":"@@run touch a","verify":"false"}'
+    has "$output" '--note HINT'
+    run -1 ucx-batch --brief --no-apply '{"id":"a","prompt":"@@run echo a >README.md"}' \
+        '{"id":"b","prompt":"@@run echo b >README.md"}' '{"prompt":"Join them","after":["a","b"]}'
+    lacks "$output" '--note'
+    in_background ucx-batch --brief "{\"id\":\"c\",\"prompt\":\"@@run touch c\n@@gate $SCRATCH/gate\"}" >../brief
+    await grep -q 'touch c' "$REQUESTS"
+    git switch -q --detach
+    touch "$SCRATCH/gate"
+    ends "$PID" 1
+    has "$(<../brief)" 'switch back'
+    lacks "$(<../brief)" '--note'
+}
+
 @test "the brief says that the whole was checked only when a check passed on all of it" {
     two() {
         run "-$1" ucx-batch --brief --repair 0 "${@:3}" $'One.\n@@run touch '"$2"1 $'Two.\n@@run touch '"$2"2

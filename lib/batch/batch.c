@@ -271,7 +271,8 @@ static GPtrArray *read_whole(UcxRun *run, const UcxBatch *batch, GError **error)
     } else {
         input.bytes = bytes = ucx_file_read_bytes(path, &input.length, error);
         input.name = name_of(path);
-        input.may_be_plan = batch->path && !is_pipe(path);
+        input.piped = is_pipe(path);
+        input.may_be_plan = batch->path && !input.piped;
     }
     run->whole = TRUE;
     g_autoptr(GPtrArray) entries = bytes ? ucx_sources_whole(run, &input, error) : NULL;

@@ -3,10 +3,12 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/git.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "rights/inputs.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_VALUE = 160, MAX_NAME = 60, MAX_MANIFEST = 1 << 20, NARROW_LINE = 260, MOST_WALKED = 20000 };
 
@@ -53,9 +55,25 @@ static void add_file(Folder *folder, const char *path)
         g_ptr_array_add(folder->files, g_strdup(name));
 }
 
-/* For a folder that is no repository. */
-static void walk(Folder *top, const char *root)
+static gboolean is_hidden(const UcxSettings *settings, const char *folder, const char *name)
 {
+    g_autofree char *below = g_strconcat(folder, name, NULL), *path = g_canonicalize_filename(below, settings->cwd);
+    g_autofree char *why = ucx_input_bar(path, settings->readable);
+    return why != NULL;
+}
+
+/* Git also lists files that were deleted, and the devices that Claude Code's sandbox lays over some names. */
+static gboolean is_in_sight(const UcxSettings *settings, const char *below)
+{
+    g_autofree char *path = g_build_filename(settings->cwd, below, NULL);
+    struct stat info;
+    return lstat(path, &info) == 0 && !S_ISCHR(info.st_mode) && !is_hidden(settings, "", below);
+}
+
+/* For a folder that is no repository. */
+static void walk(Folder *top, const UcxSettings *settings)
+{
+    const char *root = settings->cwd;
     GQueue left = G_QUEUE_INIT;
     g_queue_push_tail(&left, g_strdup(""));
     for (guint seen = 0; left.head && seen < MOST_WALKED;) {
@@ -63,7 +81,7 @@ static void walk(Folder *top, const char *root)
         g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
         for (const char *name; dir && (name = g_dir_read_name(dir)) && seen++ < MOST_WALKED;) {
             g_autofree char *inner = g_strconcat(below, name, NULL), *whole = g_build_filename(root, inner, NULL);
-            if (*name == '.' || g_str_equal(name, "node_modules"))
+            if (*name == '.' || g_str_equal(name, "node_modules") || is_hidden(settings, "", inner))
                 continue;
             if (g_file_test(whole, G_FILE_TEST_IS_DIR) && !g_file_test(whole, G_FILE_TEST_IS_SYMLINK))
                 g_queue_push_tail(&left, g_strconcat(inner, "/", NULL));
@@ -72,13 +90,6 @@ static void walk(Folder *top, const char *root)
         }
     }
     g_queue_clear_full(&left, g_free);
-}
-
-static gboolean is_hidden(const UcxSettings *settings, const char *folder, const char *name)
-{
-    g_autofree char *below = g_strconcat(folder, name, NULL), *path = g_canonicalize_filename(below, settings->cwd);
-    g_autofree char *why = ucx_input_bar(path, settings->readable);
-    return why != NULL;
 }
 
 /* "src/: net/(12) main.c +3", with names up to `width` bytes. */
@@ -129,10 +140,12 @@ static void add_map(GString *text, const UcxSettings *settings)
     g_autoptr(GString) listed =
         ucx_git(settings->cwd, NULL, NULL, "ls-files", "-z", "--cached", "--others", "--exclude-standard", NULL);
     g_auto(GStrv) paths = listed ? ucx_git_names(listed) : NULL;
-    UCX_EACH_STRING (path, paths)
-        add_file(top, path);
+    /* A file in conflict is listed for each side. Past MOST_WALKED, only those that get named are looked at. */
+    for (guint i = 0; paths && paths[i]; i++)
+        if ((!i || !g_str_equal(paths[i], paths[i - 1])) && (i >= MOST_WALKED || is_in_sight(settings, paths[i])))
+            add_file(top, paths[i]);
     if (!listed)
-        walk(top, settings->cwd);
+        walk(top, settings);
     g_string_append_printf(text, "Files: %u\n", top->count);
     gsize start = text->len;
     if (top->count && !draw(settings, top, UCX_MAX_OVERVIEW_BYTES, text))
@@ -141,12 +154,15 @@ static void add_map(GString *text, const UcxSettings *settings)
 }
 
 /* The first of the files under that key which is there and matches `pattern`, which may be NULL. */
-static char *find_file(GKeyFile *table, const char *group, const char *key, const char *dir, const char *pattern)
+static char *find_file(GKeyFile *table, const char *group, const char *key, const UcxSettings *settings,
+                       const char *pattern)
 {
+    const char *dir = settings->cwd;
     g_auto(GStrv) names = g_key_file_get_string_list(table, group, key, NULL, NULL);
     UCX_EACH_STRING (name, names) {
-        g_autofree char *path = g_build_filename(dir, name, NULL);
-        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || ucx_file_size(dir, name) > MAX_MANIFEST)
+        g_autofree char *path = g_build_filename(dir, name, NULL), *real = ucx_path_real(path, NULL);
+        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || ucx_file_size(dir, name) > MAX_MANIFEST ||
+            is_hidden(settings, "", name) || is_hidden(settings, "", real))
             continue;
         g_autofree char *text = pattern ? ucx_file_get(dir, name, NULL) : NULL;
         if (!pattern || (text && g_regex_match_simple(pattern, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0)))
@@ -155,14 +171,14 @@ static char *find_file(GKeyFile *table, const char *group, const char *key, cons
     return NULL;
 }
 
-static void add_likely_check(GString *text, const char *dir)
+static void add_likely_check(GString *text, const UcxSettings *settings)
 {
     g_autoptr(GKeyFile) table = ucx_embedded_table("batch/test-commands.ini");
     g_auto(GStrv) groups = g_key_file_get_groups(table, NULL);
     UCX_EACH_STRING (group, groups) {
         g_autofree char *has = g_key_file_get_value(table, group, "has", NULL);
-        g_autofree char *file = find_file(table, group, "file", dir, has);
-        g_autofree char *beside = find_file(table, group, "beside", dir, NULL);
+        g_autofree char *file = find_file(table, group, "file", settings, has);
+        g_autofree char *beside = find_file(table, group, "beside", settings, NULL);
         g_autofree char *command = g_key_file_get_value(table, group, "command", NULL);
         if (file && (beside || !g_key_file_has_key(table, group, "beside", NULL))) {
             g_string_append_printf(text, "Test command, going by %s: %s\n", file, command);
@@ -178,7 +194,7 @@ char *ucx_overview(const UcxSettings *settings)
                                          UCX_SET_PROTECT, UCX_SET_MODEL, UCX_SET_ESCALATE};
     GString *text = g_string_new(NULL);
     if (!settings->verify)
-        add_likely_check(text, settings->cwd);
+        add_likely_check(text, settings);
     for (gsize i = 0; i < G_N_ELEMENTS(shown); i++) {
         g_autofree char *value = ucx_settings_text(settings, shown[i]), *line = ucx_text_line(value, MAX_VALUE);
         if (*line)

@@ -45,6 +45,14 @@ static gboolean is_line_list(const UcxOutline *outline)
     return (!fences || !paragraphs) && outline->kinds[0] != UCX_LINE_HIDDEN;
 }
 
+/* Lines of text with a box among them, which Markdown would fold into one item or take for a preamble. */
+static gboolean is_mixed_list(const char *text)
+{
+#define PLAIN "(?![\\w ]{1,20}:)\\pL.*(?<!:)"
+#define BOXED "[-*+] \\[[ x]\\].*"
+    return !matches("^([ \\t]+\\S|```)", text) && matches("^(" PLAIN "\\n" BOXED "|" BOXED "\\n" PLAIN ")$", text);
+}
+
 static gboolean has_box(const UcxOutline *outline)
 {
     for (guint i = 0; i < outline->blocks->len; i++)
@@ -111,6 +119,36 @@ static GPtrArray *open_tasks(UcxTaskPlan *plan, UcxPlanOrder order, GError **err
     return NULL;
 }
 
+/* The plan may not have been read by whoever runs it, so work that it seems to ask for is never dropped silently. */
+static void warn_of_left_out(const UcxTaskPlan *plan, const char *name)
+{
+    guint count = 0, line = 0;
+    for (guint at = 0, next = 0; at < plan->outline->blocks->len; at++) {
+        const UcxPlanPart *task = next < plan->tasks->len ? plan->tasks->pdata[next] : NULL;
+        const UcxBlock *block = UCX_BLOCK(plan->outline, at);
+        if (task && at == task->first) {
+            at = task->end - 1;
+            next++;
+        } else if (block->open) {
+            line = line ? line : block->first + 1;
+            count += block->open;
+        }
+    }
+    if (count)
+        ucx_warn("%s:%u: this open box is in no task, so it is not run (there are %u such)", name, line, count);
+}
+
+gboolean ucx_plan_check_piped(const char *bytes, gsize length, GError **error)
+{
+    if (!memchr(bytes, '#', length))
+        return TRUE;
+    g_autofree char *text = g_strndup(bytes, length);
+    return !g_regex_match_simple("^##+ +(task|step) +[\\d.]+[:.] +\\S", text,
+                                 G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+           ucx_fail(error, UCX_EXIT_USAGE,
+                    "this looks like a plan, but a pipe is read by lines; give it as a file: ucx-batch PLAN.md");
+}
+
 gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPlanOrder order, UcxInputFunc func,
                        gpointer data)
 {
@@ -125,12 +163,14 @@ gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPla
     g_autoptr(UcxOutline) outline = ucx_outline_new(text);
     g_auto(UcxTaskPlan) plan = {.outline = outline};
     g_autoptr(GError) error = NULL;
-    if (!named && !has_box(outline))
+    if (!named && (!has_box(outline) || is_mixed_list(text)))
         return FALSE;
     gboolean found = ucx_plan_find_tasks(&plan, &error);
     if (found && !plan.tasks->len && is_line_list(outline))
         return FALSE;
     g_autoptr(GPtrArray) tasks = found ? open_tasks(&plan, order, &error) : NULL;
+    if (tasks)
+        warn_of_left_out(&plan, name);
     for (guint i = 0; tasks && i < tasks->len; i++) {
         const UcxPlanPart *task = tasks->pdata[i];
         g_autoptr(cJSON) unit = unit_of(&plan, task);

@@ -9,3 +9,6 @@ typedef enum { UCX_PLAN_AUTO, UCX_PLAN_ANY, UCX_PLAN_WRITTEN } UcxPlanOrder;
  * plan but a list to be read by lines. */
 gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPlanOrder order, UcxInputFunc func,
                        gpointer data);
+
+/* Fails if these lines of a pipe have a task's heading, since each line of its plan would be paid for as a task. */
+gboolean ucx_plan_check_piped(const char *bytes, gsize length, GError **error);

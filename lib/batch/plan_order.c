@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *floor; /* what the tasks that run side by side follow; NULL until the first of them */
     const UcxPlanPart *section;
     GHashTable *begun, *ended;
+    GHashTable *tasks, *sections; /* by index_of() */
 } Sorter;
 
 static guint line_of(const UcxTaskPlan *plan, const UcxPlanPart *part)
@@ -22,51 +23,78 @@ static guint line_of(const UcxTaskPlan *plan, const UcxPlanPart *part)
     return UCX_BLOCK(plan->outline, part->first)->first + 1;
 }
 
-static gboolean is_called(const UcxPlanPart *part, const char *word, const char *number)
+static void index_as(GHashTable *index, char *name, UcxPlanPart *part)
 {
-    if (!part->number)
-        return FALSE;
-    g_autofree char *whole = g_strconcat(part->word, part->number, NULL);
-    g_autofree char *dashed = g_strconcat(part->word, "-", part->number, NULL);
-    if (g_str_equal(whole, number) || g_str_equal(dashed, number))
-        return !*word || !*part->word || !g_ascii_isdigit(*number) || g_str_equal(part->word, word);
-    return g_str_equal(part->number, number) && (!*word || g_str_equal(part->word, word));
+    GPtrArray *parts = g_hash_table_lookup(index, name);
+    if (!parts)
+        g_hash_table_insert(index, g_strdup(name), parts = g_ptr_array_new());
+    g_ptr_array_add(parts, part);
+    g_free(name);
+}
+
+/* Maps "2", "t2" and "t-2" to the parts that are so numbered, in the plan's order. */
+static GHashTable *index_of(GPtrArray *parts)
+{
+    GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < parts->len; i++) {
+        UcxPlanPart *part = parts->pdata[i];
+        if (part->number)
+            index_as(index, g_strdup(part->number), part);
+        if (part->number && *part->word) {
+            index_as(index, g_strconcat(part->word, part->number, NULL), part);
+            index_as(index, g_strconcat(part->word, "-", part->number, NULL), part);
+        }
+    }
+    return index;
 }
 
 /* Where numbers start again in each section, a name means the nearest above, else the first below. */
-static const UcxPlanPart *find_among(GPtrArray *parts, const UcxPlanPart *from, const char *word, const char *number)
+static const UcxPlanPart *find_among(GHashTable *index, const UcxPlanPart *from, const char *word, const char *number)
 {
+    const GPtrArray *parts = g_hash_table_lookup(index, number);
     const UcxPlanPart *found = NULL;
-    for (guint i = 0; i < parts->len; i++) {
+    for (guint i = 0; parts && i < parts->len; i++) {
         const UcxPlanPart *part = parts->pdata[i];
-        if (is_called(part, word, number) && (!found || part->first < from->first))
+        gboolean called = !*word || !*part->word || g_str_equal(part->word, word) || !g_str_equal(part->number, number);
+        if (called && (!found || part->first < from->first))
             found = part;
     }
     return found;
 }
 
-static const UcxPlanPart *find(const UcxTaskPlan *plan, const UcxPlanPart *from, const char *word, const char *number)
+static const UcxPlanPart *find(const Sorter *sorter, const UcxPlanPart *from, const char *word, const char *number)
 {
     gboolean means_task = !*word || g_str_equal(word, "task") || g_str_equal(word, "step");
-    const UcxPlanPart *found = find_among(means_task ? plan->tasks : plan->sections, from, word, number);
-    return found ? found : find_among(means_task ? plan->sections : plan->tasks, from, word, number);
+    const UcxPlanPart *found = find_among(means_task ? sorter->tasks : sorter->sections, from, word, number);
+    return found ? found : find_among(means_task ? sorter->sections : sorter->tasks, from, word, number);
+}
+
+static guint first_task_from(const GPtrArray *tasks, guint block)
+{
+    guint low = 0, high = tasks->len;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (((UcxPlanPart *)tasks->pdata[middle])->first < block)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static void add_between(const UcxTaskPlan *plan, const UcxPlanPart *task, guint first, guint end, GPtrArray *named)
 {
-    for (guint i = 0; i < plan->tasks->len; i++) {
-        UcxPlanPart *other = plan->tasks->pdata[i];
-        /* A task that names its own section means what comes before it there. */
-        gboolean later_sibling = task->first >= first && task->first < end && other->first >= task->first;
-        if (other->first >= first && other->first < end && !later_sibling && !g_ptr_array_find(named, other, NULL))
-            g_ptr_array_add(named, other);
-    }
+    /* A task that names its own section means what comes before it there. */
+    guint stop = first_task_from(plan->tasks, task->first >= first ? MIN(task->first, end) : end);
+    for (guint i = first_task_from(plan->tasks, first); i < stop; i++)
+        g_ptr_array_add(named, plan->tasks->pdata[i]);
 }
 
 /* Reads "Tasks 1, 2 and 4-6", "T001", "Phase 2" or "1.1, 1.2". Other words, as in "Python 3.11", name nothing. */
-static gboolean read_names(const UcxTaskPlan *plan, const UcxPlanPart *task, const char *text, GPtrArray *named,
+static gboolean read_names(const Sorter *sorter, const UcxPlanPart *task, const char *text, GPtrArray *named,
                            gboolean *stated, GError **error)
 {
+    const UcxTaskPlan *plan = sorter->plan;
     g_autofree char *lower = g_ascii_strdown(text, -1);
     g_autoptr(GRegex) token = g_regex_new("(?:\\b(task|step|phase|stage|milestone|ticket|story)s?[ #-]*)?"
                                           "\\b((?:[a-z]{1,4}-?)?\\d+[a-z]?(?:\\.\\d+[a-z]?)*)\\b",
@@ -87,7 +115,7 @@ static gboolean read_names(const UcxTaskPlan *plan, const UcxPlanPart *task, con
         }
         last = end;
         const UcxPlanPart *part =
-            *own || range || listed || !g_ascii_isdigit(*number) ? find(plan, task, word, number) : NULL;
+            *own || range || listed || !g_ascii_isdigit(*number) ? find(sorter, task, word, number) : NULL;
         if (!part && *own)
             return ucx_fail(error, UCX_EXIT_USAGE, "%u: this task depends on %s %s, which is not in the plan",
                             line_of(plan, task), own, number);
@@ -99,16 +127,16 @@ static gboolean read_names(const UcxTaskPlan *plan, const UcxPlanPart *task, con
     return TRUE;
 }
 
-static gboolean read_stated(const UcxTaskPlan *plan, const UcxPlanPart *task, GPtrArray *named, gboolean *stated,
+static gboolean read_stated(const Sorter *sorter, const UcxPlanPart *task, GPtrArray *named, gboolean *stated,
                             GError **error)
 {
-    const UcxOutline *outline = plan->outline;
-    for (guint line = line_of(plan, task) - 1; line < UCX_BLOCK(outline, task->end - 1)->end; line++) {
+    const UcxOutline *outline = sorter->plan->outline;
+    for (guint line = line_of(sorter->plan, task) - 1; line < UCX_BLOCK(outline, task->end - 1)->end; line++) {
         g_autofree char *prose = ucx_outline_prose(outline, line);
         g_autofree char *names = ucx_outline_part(outline, "line.depends", prose, 1);
         if (names && ucx_outline_is(outline, "line.none", names))
             *stated = TRUE;
-        else if (names && !read_names(plan, task, names, named, stated, error))
+        else if (names && !read_names(sorter, task, names, named, stated, error))
             return FALSE;
     }
     return TRUE;
@@ -152,18 +180,20 @@ static gboolean place(Sorter *sorter, UcxPlanPart *task, GError **error)
                         line_of(sorter->plan, task));
     g_autoptr(GPtrArray) named = g_ptr_array_new();
     gboolean stated = FALSE;
-    if (!read_stated(sorter->plan, task, named, &stated, error))
+    if (!read_stated(sorter, task, named, &stated, error))
         return FALSE;
     for (guint i = 0; i < named->len; i++)
         if (!place(sorter, named->pdata[i], error))
             return FALSE;
     const GPtrArray *before = stated && sorter->order != UCX_PLAN_WRITTEN ? named : implied(sorter, task);
     task->after = g_ptr_array_new();
+    g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; before && i < before->len; i++)
-        if (!((UcxPlanPart *)before->pdata[i])->finished)
+        if (!((UcxPlanPart *)before->pdata[i])->finished && g_hash_table_add(followed, before->pdata[i]))
             g_ptr_array_add(task->after, before->pdata[i]);
-    for (guint i = 0; i < task->after->len; i++)
-        g_ptr_array_remove(sorter->tips, task->after->pdata[i]);
+    for (guint i = task->after->len ? sorter->tips->len : 0; i--;)
+        if (g_hash_table_contains(followed, sorter->tips->pdata[i]))
+            g_ptr_array_remove_index(sorter->tips, i);
     g_ptr_array_add(sorter->tips, task);
     g_ptr_array_add(sorter->placed, task);
     g_hash_table_add(sorter->ended, task);
@@ -183,8 +213,11 @@ GPtrArray *ucx_plan_order(UcxTaskPlan *plan, UcxPlanOrder order, GError **error)
 {
     g_autoptr(GPtrArray) placed = g_ptr_array_new(), tips = g_ptr_array_new();
     g_autoptr(GHashTable) begun = g_hash_table_new(NULL, NULL), ended = g_hash_table_new(NULL, NULL);
-    Sorter sorter = {
-        plan, !order && says_independent(plan) ? UCX_PLAN_ANY : order, placed, tips, .begun = begun, .ended = ended};
+    g_autoptr(GHashTable) tasks = index_of(plan->tasks), sections = index_of(plan->sections);
+    Sorter sorter = {plan,           !order && says_independent(plan) ? UCX_PLAN_ANY : order,
+                     placed,         tips,
+                     .begun = begun, .ended = ended,
+                     .tasks = tasks, .sections = sections};
     gboolean sorted = TRUE;
     for (guint i = 0; i < plan->tasks->len && sorted; i++)
         sorted = place(&sorter, plan->tasks->pdata[i], error);

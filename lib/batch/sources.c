@@ -22,6 +22,7 @@ struct UcxSources {
     GPtrArray *entries; /* of a whole file */
     GError *error;      /* its first fault */
     gboolean lacking;   /* a line of the stream was not saved */
+    gboolean refused;   /* the stream is a plan */
 };
 
 static void check_unit(const cJSON *fields, const char *problem, guint line, gpointer data)
@@ -59,6 +60,8 @@ GPtrArray *ucx_sources_whole(UcxRun *run, const UcxWholeInput *input, GError **e
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     UcxSources feed = {.run = run, .name = input->name, .entries = entries};
+    if (input->piped && !ucx_plan_check_piped(input->bytes, input->length, error))
+        return NULL;
     if (!input->may_be_plan ||
         !ucx_plan_read(input->bytes, input->length, input->name, input->order, check_unit, &feed)) {
         UcxTaskList *list = ucx_task_list_new(run->settings->cwd, check_unit, &feed);
@@ -145,7 +148,13 @@ static void take_unit(const cJSON *fields, const char *problem, guint line, gpoi
 
 static void on_stream_line(const char *line, gsize length, gpointer data)
 {
-    ucx_task_list_line(((UcxSources *)data)->input, line, length);
+    UcxSources *feed = data;
+    g_autoptr(GError) error = NULL;
+    if (!feed->refused && (feed->refused = !ucx_plan_check_piped(line, length, &error)))
+        ucx_run_refuse(feed->run, error->message);
+    feed->lacking |= feed->refused;
+    if (!feed->refused)
+        ucx_task_list_line(feed->input, line, length);
 }
 
 static void on_stream_end(const GError *error, gpointer data)

@@ -8,6 +8,7 @@ typedef struct {
     gsize length;
     const char *name; /* for errors; may be NULL */
     gboolean may_be_plan;
+    gboolean piped;
     UcxPlanOrder order;
 } UcxWholeInput;
 

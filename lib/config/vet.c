@@ -8,6 +8,8 @@
 #include "settings/defaults.h"
 #include "settings/parse.h"
 
+#include <string.h>
+
 /* Codex's words for an effort, for a model whose own are not listed. */
 #define EFFORTS "none|minimal|low|medium|high|xhigh|max"
 
@@ -74,8 +76,19 @@ static gboolean ask(const UcxSettings *settings, UcxSettingId id, const char *sc
     return good;
 }
 
+static gboolean vet_steps(const char *value, GError **error)
+{
+    g_auto(GStrv) steps = g_strsplit(value, ",", -1);
+    UCX_EACH_STRING (step, steps)
+        if (!strchr(step, ':') && !ucx_config_vet(UCX_SET_MODEL, step + strspn(step, " "), error))
+            return FALSE;
+    return TRUE;
+}
+
 gboolean ucx_config_vet(UcxSettingId id, const char *value, GError **error)
 {
+    if (id == UCX_SET_ESCALATE)
+        return vet_steps(value, error);
     if ((id != UCX_SET_MODEL && id != UCX_SET_EFFORT) || !*value)
         return TRUE;
     /* Defaults that cannot be read must still be open to mending. */

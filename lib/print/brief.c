@@ -21,7 +21,8 @@ struct UcxBrief {
     GString *passes; /* a line each, until there are too many */
     char *only_pass; /* the first with its whole summary, for a run of one */
     gint64 passed, changed, added, removed;
-    char *look; /* the id and the file to look at first */
+    char *look;          /* the id and the file to look at first */
+    gboolean wants_note; /* that unit's worker could use a hint */
 };
 
 static void group_free(gpointer data)
@@ -146,6 +147,26 @@ static Group *group_for(UcxBrief *brief, const UcxResult *result)
     return group;
 }
 
+/* Not if the error names its own cure, or if no worker had a turn. */
+static gboolean could_use_note(const UcxResult *result)
+{
+    const char *error = result->error ? result->error : "";
+    return !result->held && (result->summary || result->changed || result->usage.input) &&
+           !g_str_has_prefix(error, UCX_ERROR_NOT_HERE) && !g_str_has_prefix(error, UCX_ERROR_ELSEWHERE) &&
+           !strstr(error, UCX_ERROR_SPOILT);
+}
+
+static const char *telling_file(const UcxResult *result)
+{
+    UcxReason reason = result->reason;
+    if (reason == UCX_REASON_VERIFY)
+        return "verify";
+    if (result->changed &&
+        (reason == UCX_REASON_CONFLICT || reason == UCX_REASON_TESTS || reason == UCX_REASON_PROTECTED))
+        return "patch";
+    return result->summary ? "answer" : NULL;
+}
+
 void ucx_brief_add(UcxBrief *brief, const UcxResult *result)
 {
     if (result->status == UCX_STATUS_OK) {
@@ -158,14 +179,12 @@ void ucx_brief_add(UcxBrief *brief, const UcxResult *result)
         brief->ungrouped++;
     else if (++group->count <= MOST_IDS)
         g_string_append_printf(group->ids, "%s%s", group->ids->len ? "," : "", name);
-    const char *file = result->reason == UCX_REASON_VERIFY ? "verify"
-                       : result->reason == UCX_REASON_CONFLICT || result->reason == UCX_REASON_TESTS ||
-                               result->reason == UCX_REASON_PROTECTED
-                           ? "patch"
-                       : result->summary ? "answer"
-                                         : NULL;
-    if (!brief->look && file && result->status == UCX_STATUS_FAILED)
+    const char *file = result->status == UCX_STATUS_FAILED ? telling_file(result) : NULL;
+    if (file && (!brief->look || (!brief->wants_note && could_use_note(result)))) {
+        g_free(brief->look);
         brief->look = g_strdup_printf("%s %s", result->id, file);
+        brief->wants_note = could_use_note(result);
+    }
 }
 
 static void add_count(GString *text, gint64 count, const char *what)
@@ -174,7 +193,7 @@ static void add_count(GString *text, gint64 count, const char *what)
         g_string_append_printf(text, ", %d %s", (int)count, what);
 }
 
-static char *totals(const UcxRunStatus *tally, const char *look)
+static char *totals(const UcxRunStatus *tally, const char *look, gboolean wants_note)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *tokens = ucx_text_count(tally->usage.input + tally->usage.output);
@@ -193,7 +212,9 @@ static char *totals(const UcxRunStatus *tally, const char *look)
     g_string_append_printf(text, "; %s; %s tokens (%s cached)", time, tokens, cached);
     if (tally->model)
         g_string_append_printf(text, "; %.80s (%.80s)", tally->model, tally->source ? tally->source : "unit");
-    if (look && tally->status == UCX_STATUS_FAILED)
+    if (look && tally->status == UCX_STATUS_FAILED && !wants_note)
+        g_string_append_printf(text, "\nnext: ucx-job show %s %s", tally->run, look);
+    else if (look && tally->status == UCX_STATUS_FAILED)
         g_string_append_printf(text, "\nnext: ucx-job show %s %s; then: ucx-job resume %s --note HINT", tally->run,
                                look, tally->run);
     else if (tally->status != UCX_STATUS_OK)
@@ -213,7 +234,7 @@ static char *totals(const UcxRunStatus *tally, const char *look)
 
 char *ucx_brief_totals(const UcxRunStatus *tally)
 {
-    return totals(tally, NULL);
+    return totals(tally, NULL, FALSE);
 }
 
 static void add_failures(GString *text, const UcxBrief *brief, gsize room)
@@ -239,7 +260,7 @@ static void add_failures(GString *text, const UcxBrief *brief, gsize room)
 
 char *ucx_brief_finish(UcxBrief *brief, const UcxRunStatus *tally)
 {
-    g_autofree char *footer = totals(tally, brief->look);
+    g_autofree char *footer = totals(tally, brief->look, brief->wants_note);
     gsize room = UCX_MAX_BRIEF_BYTES - ROOM_FOR_A_NOTICE - MIN(strlen(footer), UCX_MAX_BRIEF_BYTES / 2);
     GString *text = g_string_new(NULL);
     add_failures(text, brief, room - ROOM_FOR_A_NOTICE);

@@ -21,6 +21,11 @@
 #define UCX_ERROR_UNSTARTED " could not start"
 #define UCX_ERROR_UNPROVED "nothing is proved: "
 
+/* Likewise, in the errors that the user has to cure and no worker can. */
+#define UCX_ERROR_NOT_HERE "not landed here: "
+#define UCX_ERROR_ELSEWHERE "its patch was made on another branch"
+#define UCX_ERROR_SPOILT "now fails in your tree without this patch too"
+
 /* Of a unit or, with the last three, of a run. */
 typedef enum {
     UCX_STATUS_NONE,

@@ -3,7 +3,8 @@
 #include "rights/claude_settings.h"
 
 #define UCX_CLAUDE_SANDBOX_CURE                                                                                        \
-    "add \"ucx-*\" to sandbox.excludedCommands in Claude Code's settings.json, and call ucx- commands with no pipe"
+    "add \"ucx-*\" to sandbox.excludedCommands in Claude Code's settings.json, and call ucx- commands with no pipe, "  \
+    "backquote or $("
 
 /* Whether this process is in it. */
 gboolean ucx_claude_sandbox_is_around(void);

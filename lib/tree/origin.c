@@ -11,7 +11,6 @@
 
 #define ORIGIN_TYPE "(uxttxayayaay)"
 #define BRANCHES "refs/heads/"
-#define NOT_HERE "not landed here: "
 #define BISECT "a bisect"
 
 enum { SHORT_HASH = 10 };
@@ -201,13 +200,13 @@ gboolean ucx_origin_check(const UcxTree *tree, const char *dir, GError **error)
     g_autofree char *why = difference(tree, &then, &now);
     if (why)
         g_set_error(error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE,
-                    NOT_HERE "%s and run ucx-apply, or insist with: ucx-apply --force RUN UNIT", why);
+                    UCX_ERROR_NOT_HERE "%s and run ucx-apply, or insist with: ucx-apply --force RUN UNIT", why);
     return !why;
 }
 
 gboolean ucx_origin_refused(const char *message)
 {
-    return message && g_str_has_prefix(message, NOT_HERE);
+    return message && g_str_has_prefix(message, UCX_ERROR_NOT_HERE);
 }
 
 gboolean ucx_origin_is_upset(const UcxTree *tree, const char *dir)

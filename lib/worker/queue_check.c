@@ -52,10 +52,9 @@ static void blame(UcxQueue *queue, UcxCandidate *candidate, gboolean spoilt)
     if (queue->without)
         ucx_checks_blame_new(&with->report, &queue->without->report, &failure);
     g_autofree char *cause = failure.error;
-    failure.error =
-        g_strdup_printf(spoilt ? "`%s` now fails in your tree without this patch too; mend that, then resume: %s"
-                               : "it passed alone, but `%s` fails with it on today's tree: %s",
-                        command, cause);
+    failure.error = g_strdup_printf(spoilt ? "`%s` " UCX_ERROR_SPOILT "; mend that, then resume: %s"
+                                           : "it passed alone, but `%s` fails with it on today's tree: %s",
+                                    command, cause);
     if (queue->step % 2)
         ucx_checks_conceal(&failure);
     UcxResult *result = &candidate->result;

@@ -20,8 +20,8 @@ static UcxChange *edits_to_carry(UcxTask *task, const char *dir, const char *fol
         task->error = g_steal_pointer(&error);
     else if (g_error_matches(error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE))
         g_set_error(&task->error, UCX_TREE_ERROR, UCX_TREE_ELSEWHERE,
-                    "its patch was made on another branch, or before a rebase or the like began; go back and resume, "
-                    "or start afresh with --force %s",
+                    UCX_ERROR_ELSEWHERE ", or before a rebase or the like began; go back and resume, "
+                                        "or start afresh with --force %s",
                     task->order.id);
     g_auto(UcxLanding) ignored = {0};
     return ucx_landing_load(&ignored, folder, UCX_FILE_IGNORED) ? ucx_change_compose(ignored.done, kept->own)
