@@ -69,7 +69,7 @@ refused() {
     has "$(ucx-job show item-4 prompt)" 'mv a b'
     sed -i 's/\[ \] Add/[x] Add/' ../TODO
     run -0 ucx-batch --resume "$(field .run | head -1)" ../TODO
-    is "$(field '[.id, .reused]')" '["item-4",true]'
+    is "$(field '"\(.id):\(.reused)"' | sort | xargs)" 'item-2:true item-4:true'
 }
 
 @test "phases, bold lines, numbered headings and plain items are tasks where nothing finer is" {
@@ -129,11 +129,16 @@ END
 }
 
 @test "a resume that is given the edited plan runs what is open, as it now stands" {
-    printf '## Task 1\n@@run echo a >>a\n## Task 2\n@@run echo b >>b\n\nVerify: `test -e bb`\n' >../plan.md
+    printf '## Task %s\n@@run echo %s >>log\n' 1 a 2 b 3 c >../plan.md
+    echo 'Verify: `grep cc log`' >>../plan.md
     run -1 --separate-stderr ucx-batch --repair 0 ../plan.md
-    sed -i 's/-e bb/-e b/; s/Task 1/& (done)/' ../plan.md
-    run -0 ucx-batch --resume "$(field .run | head -1)" ../plan.md
-    is "$(cat a b | xargs)" 'a b'
+    id=$(field .run | head -1)
+    sed -i 's/grep cc/grep c/; s/Task 1/& (done)/' ../plan.md
+    for _ in 1 2; do run -0 ucx-batch --resume "$id" ../plan.md; done
+    is "$(xargs <log)" 'a b c'
+    sed -i 's/Task 1 (done)/Task 1: anew/; s/Task 2/& (done)/' ../plan.md
+    order --resume "$id" <<<"$(<../plan.md)"
+    is "$ORDER" 'task-1< task-3<task-1'
 }
 
 @test "thousands of stated dependencies are read in a moment" {

@@ -138,6 +138,68 @@ static void warn_of_left_out(const UcxTaskPlan *plan, const char *name)
         ucx_warn("%s:%u: this open box is in no task, so it is not run (there are %u such)", name, line, count);
 }
 
+/* A unit is known by those that it follows, so leaving out a task that was ticked off after it passed would have its
+ * followers done again. */
+static void keep_passed(const UcxTaskPlan *plan, const cJSON *passed)
+{
+    for (guint i = 0; passed && i < plan->tasks->len; i++) {
+        UcxPlanPart *task = plan->tasks->pdata[i];
+        const char *label = task->finished ? ucx_json_string(ucx_json_get(passed, task->id), "label") : NULL;
+        task->kept = label && (task->number || strstr(UCX_BLOCK(plan->outline, task->first)->title, label));
+        task->finished &= !task->kept;
+    }
+}
+
+static gboolean follows_only(const cJSON *unit, GHashTable *ids)
+{
+    const cJSON *id, *after = ucx_json_get(unit, "after");
+    cJSON_ArrayForEach (id, after)
+        if (!cJSON_IsString(id) || !g_hash_table_contains(ids, id->valuestring))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean asks_the_same(const cJSON *unit, const cJSON *before)
+{
+    UCX_EACH_STRING (key, ((char *[]){"prompt", "verify", "after", NULL})) {
+        const cJSON *now = ucx_json_get(unit, key), *then = ucx_json_get(before, key);
+        if ((now || then) && !cJSON_Compare(now, then, TRUE))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Puts in the place of each finished task that it follows what that one followed. */
+static void pass_over_finished(UcxPlanPart *task)
+{
+    for (guint i = task->after->len; i--;) {
+        const UcxPlanPart *earlier = task->after->pdata[i];
+        if (!earlier->finished)
+            continue;
+        g_ptr_array_remove_index(task->after, i);
+        for (guint j = 0; j < earlier->after->len; j++)
+            if (!g_ptr_array_find(task->after, earlier->after->pdata[j], NULL))
+                g_ptr_array_add(task->after, earlier->after->pdata[j]);
+    }
+}
+
+static void give_units(const UcxTaskPlan *plan, GPtrArray *tasks, const cJSON *passed, UcxInputFunc func, gpointer data)
+{
+    g_autoptr(GHashTable) reused = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < tasks->len; i++) {
+        UcxPlanPart *task = tasks->pdata[i];
+        pass_over_finished(task);
+        const cJSON *before = ucx_json_get(passed, task->id);
+        g_autoptr(cJSON) unit = task->kept ? cJSON_Duplicate(before, TRUE) : unit_of(plan, task);
+        if (before && asks_the_same(unit, before) && follows_only(unit, reused))
+            g_hash_table_add(reused, task->id);
+        else
+            task->finished = task->kept;
+        if (!task->finished)
+            func(unit, NULL, UCX_BLOCK(plan->outline, task->first)->first + 1, data);
+    }
+}
+
 gboolean ucx_plan_check_piped(const char *bytes, gsize length, GError **error)
 {
     if (!memchr(bytes, '#', length))
@@ -149,8 +211,8 @@ gboolean ucx_plan_check_piped(const char *bytes, gsize length, GError **error)
                     "this looks like a plan, but a pipe is read by lines; give it as a file: ucx-batch PLAN.md");
 }
 
-gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPlanOrder order, UcxInputFunc func,
-                       gpointer data)
+gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPlanOrder order, const cJSON *passed,
+                       UcxInputFunc func, gpointer data)
 {
     gboolean named = g_regex_match_simple("\\.(md|markdown|mdx)$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     g_autofree char *text = named || memchr(bytes, ']', length) ? ucx_text_decode(bytes, length, "", NULL) : NULL;
@@ -168,13 +230,11 @@ gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPla
     gboolean found = ucx_plan_find_tasks(&plan, &error);
     if (found && !plan.tasks->len && is_line_list(outline))
         return FALSE;
+    keep_passed(&plan, passed);
     g_autoptr(GPtrArray) tasks = found ? open_tasks(&plan, order, &error) : NULL;
-    if (tasks)
+    if (tasks) {
         warn_of_left_out(&plan, name);
-    for (guint i = 0; tasks && i < tasks->len; i++) {
-        const UcxPlanPart *task = tasks->pdata[i];
-        g_autoptr(cJSON) unit = unit_of(&plan, task);
-        func(unit, NULL, UCX_BLOCK(outline, task->first)->first + 1, data);
+        give_units(&plan, tasks, passed, func, data);
     }
     if (error) {
         char *message;

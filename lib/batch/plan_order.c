@@ -191,7 +191,7 @@ static gboolean place(Sorter *sorter, UcxPlanPart *task, GError **error)
     for (guint i = 0; before && i < before->len; i++)
         if (!((UcxPlanPart *)before->pdata[i])->finished && g_hash_table_add(followed, before->pdata[i]))
             g_ptr_array_add(task->after, before->pdata[i]);
-    for (guint i = task->after->len ? sorter->tips->len : 0; i--;)
+    for (guint i = before ? sorter->tips->len : 0; i--;)
         if (g_hash_table_contains(followed, sorter->tips->pdata[i]))
             g_ptr_array_remove_index(sorter->tips, i);
     g_ptr_array_add(sorter->tips, task);

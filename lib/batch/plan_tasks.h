@@ -15,6 +15,7 @@ struct UcxPlanPart {
     GString *text; /* of a section: what it says beside its tasks */
 
     char *id;         /* of a task */
+    gboolean kept;    /* it is finished, but stays in the resumed run in which it passed */
     GPtrArray *after; /* the open tasks that it follows */
 };
 

@@ -6,6 +6,8 @@
 #include "store/journal.h"
 #include "store/runs.h"
 
+#include <string.h>
+
 enum { HASH_DIGITS = 32 };
 
 typedef struct Execution Execution;
@@ -237,4 +239,17 @@ gboolean ucx_reuse_was_held(const UcxReuse *reuse, gint64 n)
 {
     const Execution *execution = g_hash_table_lookup(reuse->by_n, &n);
     return execution && execution->held;
+}
+
+GHashTable *ucx_reuse_passed_ids(const UcxReuse *reuse)
+{
+    GHashTable *ids = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter each;
+    gpointer name, execution;
+    for (g_hash_table_iter_init(&each, reuse->by_name); g_hash_table_iter_next(&each, &name, &execution);) {
+        const char *id = strchr(name, ' ') + 1;
+        if (((Execution *)execution)->result && !((Execution *)execution)->spent)
+            g_hash_table_add(ids, (char *)id);
+    }
+    return ids;
 }

@@ -34,3 +34,6 @@ gboolean ucx_reuse_was_held(const UcxReuse *reuse, gint64 n);
 
 /* Fills a zeroed `result` if the unit directory holds a passing one. */
 gboolean ucx_reuse_passed(const char *unit_dir, UcxResult *result);
+
+/* The set of the ids under which a unit has passed. The caller unrefs it, before `reuse` is freed. */
+GHashTable *ucx_reuse_passed_ids(const UcxReuse *reuse);

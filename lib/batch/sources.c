@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "batch/task_list.h"
 #include "store/runs.h"
@@ -56,14 +57,34 @@ static gboolean check_forced(const UcxRun *run, GPtrArray *entries, GError **err
     return TRUE;
 }
 
+/* The saved units that have passed, by id; NULL unless the run is resumed. */
+static cJSON *passed_units(const UcxRun *run)
+{
+    g_autofree char *dir = run->settings->resume ? ucx_path_state("runs", run->settings->resume, NULL) : NULL;
+    g_autofree char *text = dir ? ucx_file_get(dir, UCX_RUN_UNITS, NULL) : NULL;
+    if (!text)
+        return NULL;
+    g_autoptr(GHashTable) ids = ucx_reuse_passed_ids(run->reuse);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    cJSON *passed = cJSON_CreateObject();
+    UCX_EACH_STRING (line, lines) {
+        g_autoptr(cJSON) unit = ucx_json_parse(line, -1, NULL);
+        const char *id = ucx_json_string(unit, "id");
+        if (id && g_hash_table_contains(ids, id))
+            cJSON_AddItemToObject(passed, id, g_steal_pointer(&unit));
+    }
+    return passed;
+}
+
 GPtrArray *ucx_sources_whole(UcxRun *run, const UcxWholeInput *input, GError **error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     UcxSources feed = {.run = run, .name = input->name, .entries = entries};
     if (input->piped && !ucx_plan_check_piped(input->bytes, input->length, error))
         return NULL;
+    g_autoptr(cJSON) passed = input->may_be_plan ? passed_units(run) : NULL;
     if (!input->may_be_plan ||
-        !ucx_plan_read(input->bytes, input->length, input->name, input->order, check_unit, &feed)) {
+        !ucx_plan_read(input->bytes, input->length, input->name, input->order, passed, check_unit, &feed)) {
         UcxTaskList *list = ucx_task_list_new(run->settings->cwd, check_unit, &feed);
         ucx_task_list_text(list, input->bytes, input->length);
         ucx_task_list_end(list);

@@ -21,5 +21,5 @@ static void on_unit(const cJSON *fields, const char *problem, guint line, gpoint
 void fuzz(char *text, gsize length)
 {
     g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    ucx_plan_read(text, length, "plan.md", length % (UCX_PLAN_WRITTEN + 1), on_unit, ids);
+    ucx_plan_read(text, length, "plan.md", length % (UCX_PLAN_WRITTEN + 1), NULL, on_unit, ids);
 }
