@@ -45,6 +45,14 @@ static gboolean is_line_list(const UcxOutline *outline)
     return (!fences || !paragraphs) && outline->kinds[0] != UCX_LINE_HIDDEN;
 }
 
+/* Lines of text with a box among them, which Markdown would fold into one item or take for a preamble. */
+static gboolean is_mixed_list(const char *text)
+{
+#define PLAIN "(?![\\w ]{1,20}:)\\pL.*(?<!:)"
+#define BOXED "[-*+] \\[[ x]\\].*"
+    return !matches("^([ \\t]+\\S|```)", text) && matches("^(" PLAIN "\\n" BOXED "|" BOXED "\\n" PLAIN ")$", text);
+}
+
 static gboolean has_box(const UcxOutline *outline)
 {
     for (guint i = 0; i < outline->blocks->len; i++)
@@ -111,8 +119,100 @@ static GPtrArray *open_tasks(UcxTaskPlan *plan, UcxPlanOrder order, GError **err
     return NULL;
 }
 
-gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPlanOrder order, UcxInputFunc func,
-                       gpointer data)
+/* The plan may not have been read by whoever runs it, so work that it seems to ask for is never dropped silently. */
+static void warn_of_left_out(const UcxTaskPlan *plan, const char *name)
+{
+    guint count = 0, line = 0;
+    for (guint at = 0, next = 0; at < plan->outline->blocks->len; at++) {
+        const UcxPlanPart *task = next < plan->tasks->len ? plan->tasks->pdata[next] : NULL;
+        const UcxBlock *block = UCX_BLOCK(plan->outline, at);
+        if (task && at == task->first) {
+            at = task->end - 1;
+            next++;
+        } else if (block->open) {
+            line = line ? line : block->first + 1;
+            count += block->open;
+        }
+    }
+    if (count)
+        ucx_warn("%s:%u: this open box is in no task, so it is not run (there are %u such)", name, line, count);
+}
+
+/* A unit is known by those that it follows, so leaving out a task that was ticked off after it passed would have its
+ * followers done again. */
+static void keep_passed(const UcxTaskPlan *plan, const cJSON *passed)
+{
+    for (guint i = 0; passed && i < plan->tasks->len; i++) {
+        UcxPlanPart *task = plan->tasks->pdata[i];
+        const char *label = task->finished ? ucx_json_string(ucx_json_get(passed, task->id), "label") : NULL;
+        task->kept = label && (task->number || strstr(UCX_BLOCK(plan->outline, task->first)->title, label));
+        task->finished &= !task->kept;
+    }
+}
+
+static gboolean follows_only(const cJSON *unit, GHashTable *ids)
+{
+    const cJSON *id, *after = ucx_json_get(unit, "after");
+    cJSON_ArrayForEach (id, after)
+        if (!cJSON_IsString(id) || !g_hash_table_contains(ids, id->valuestring))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean asks_the_same(const cJSON *unit, const cJSON *before)
+{
+    UCX_EACH_STRING (key, ((char *[]){"prompt", "verify", "after", NULL})) {
+        const cJSON *now = ucx_json_get(unit, key), *then = ucx_json_get(before, key);
+        if ((now || then) && !cJSON_Compare(now, then, TRUE))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Puts in the place of each finished task that it follows what that one followed. */
+static void pass_over_finished(UcxPlanPart *task)
+{
+    for (guint i = task->after->len; i--;) {
+        const UcxPlanPart *earlier = task->after->pdata[i];
+        if (!earlier->finished)
+            continue;
+        g_ptr_array_remove_index(task->after, i);
+        for (guint j = 0; j < earlier->after->len; j++)
+            if (!g_ptr_array_find(task->after, earlier->after->pdata[j], NULL))
+                g_ptr_array_add(task->after, earlier->after->pdata[j]);
+    }
+}
+
+static void give_units(const UcxTaskPlan *plan, GPtrArray *tasks, const cJSON *passed, UcxInputFunc func, gpointer data)
+{
+    g_autoptr(GHashTable) reused = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < tasks->len; i++) {
+        UcxPlanPart *task = tasks->pdata[i];
+        pass_over_finished(task);
+        const cJSON *before = ucx_json_get(passed, task->id);
+        g_autoptr(cJSON) unit = task->kept ? cJSON_Duplicate(before, TRUE) : unit_of(plan, task);
+        if (before && asks_the_same(unit, before) && follows_only(unit, reused))
+            g_hash_table_add(reused, task->id);
+        else
+            task->finished = task->kept;
+        if (!task->finished)
+            func(unit, NULL, UCX_BLOCK(plan->outline, task->first)->first + 1, data);
+    }
+}
+
+gboolean ucx_plan_check_piped(const char *bytes, gsize length, GError **error)
+{
+    if (!memchr(bytes, '#', length))
+        return TRUE;
+    g_autofree char *text = g_strndup(bytes, length);
+    return !g_regex_match_simple("^##+ +(task|step) +[\\d.]+[:.] +\\S", text,
+                                 G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+           ucx_fail(error, UCX_EXIT_USAGE,
+                    "this looks like a plan, but a pipe is read by lines; give it as a file: ucx-batch PLAN.md");
+}
+
+gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPlanOrder order, const cJSON *passed,
+                       UcxInputFunc func, gpointer data)
 {
     gboolean named = g_regex_match_simple("\\.(md|markdown|mdx)$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     g_autofree char *text = named || memchr(bytes, ']', length) ? ucx_text_decode(bytes, length, "", NULL) : NULL;
@@ -125,16 +225,16 @@ gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPla
     g_autoptr(UcxOutline) outline = ucx_outline_new(text);
     g_auto(UcxTaskPlan) plan = {.outline = outline};
     g_autoptr(GError) error = NULL;
-    if (!named && !has_box(outline))
+    if (!named && (!has_box(outline) || is_mixed_list(text)))
         return FALSE;
     gboolean found = ucx_plan_find_tasks(&plan, &error);
     if (found && !plan.tasks->len && is_line_list(outline))
         return FALSE;
+    keep_passed(&plan, passed);
     g_autoptr(GPtrArray) tasks = found ? open_tasks(&plan, order, &error) : NULL;
-    for (guint i = 0; tasks && i < tasks->len; i++) {
-        const UcxPlanPart *task = tasks->pdata[i];
-        g_autoptr(cJSON) unit = unit_of(&plan, task);
-        func(unit, NULL, UCX_BLOCK(outline, task->first)->first + 1, data);
+    if (tasks) {
+        warn_of_left_out(&plan, name);
+        give_units(&plan, tasks, passed, func, data);
     }
     if (error) {
         char *message;

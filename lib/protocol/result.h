@@ -24,6 +24,11 @@
 /* In the error of a unit that hidden_verify failed. */
 #define UCX_HIDDEN_FAILED "hidden check: "
 
+/* Likewise, in the errors that the user has to cure and no worker can. */
+#define UCX_ERROR_NOT_HERE "not landed here: "
+#define UCX_ERROR_ELSEWHERE "its patch was made on another branch"
+#define UCX_ERROR_SPOILT "now fails in your tree without this patch too"
+
 /* Of a unit or, with the last three, of a run. */
 typedef enum {
     UCX_STATUS_NONE,
