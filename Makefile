@@ -35,8 +35,8 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(UCX_LIBS)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
-	@$(if $(JSC),:,echo 'ucx-workflow was left out: it needs JavaScriptCore (make setup installs it)')
-	@$(if $(MHD),:,echo 'ucx-dash was left out: it needs libmicrohttpd (make setup installs it)')
+	@$(if $(JSC),:,echo 'ucx-workflow was left out: it needs JavaScriptCore (make setup install adds it)')
+	@$(if $(MHD),:,echo 'ucx-dash was left out: it needs libmicrohttpd (make setup install adds it)')
 
 $(BIN)/%: $(BUILD)/src/%.o $(BUILD)/libucx.a
 	@mkdir -p $(@D)
@@ -54,8 +54,9 @@ $(BUILD)/embedded.o: $(EMBEDDED) scripts/embed
 	@mkdir -p $(@D)
 	@scripts/embed $(EMBEDDED) | $(CC) $(UCX_CFLAGS) $(CPPFLAGS) $(CFLAGS) -x c -c -o $@ -
 
+# It installs what the goals after it need.
 setup:
-	scripts/setup
+	@scripts/setup $(filter-out setup,$(MAKECMDGOALS))
 
 clean:
 	$(RM) -r $(BUILD) $(BIN)/ucx-*
