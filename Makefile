@@ -8,12 +8,16 @@ PKG_CONFIG ?= pkg-config
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 have = $(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo $1)
-JSC := $(firstword $(foreach p,javascriptcoregtk-4.1 javascriptcoregtk-4.0,$(call have,$p)))
+ifeq ($(shell uname),Darwin)
+include make/macos.system
+else
+include make/linux.system
+endif
 MHD := $(call have,libmicrohttpd)
 PACKAGES := glib-2.0 libcjson libgit2 $(JSC) $(MHD)
 
 # A program whose library is missing is left out, with its part of lib/.
-LEFT_OUT := $(if $(JSC),,src/ucx-workflow.c lib/workflow/%) $(if $(MHD),,src/ucx-dash.c lib/dash/%)
+LEFT_OUT := $(OTHER_SYSTEMS) $(if $(JSC)$(JSC_LIBS),,src/ucx-workflow.c lib/workflow/%) $(if $(MHD),,src/ucx-dash.c lib/dash/%)
 LIB_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard lib/*/*.c))
 PROGRAM_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard src/*.c))
 PROGRAMS := $(PROGRAM_SOURCES:src/%.c=$(BIN)/%)
@@ -26,8 +30,7 @@ UCX_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DUCX_VERSION='"$(VERSION)"' -Ilib $(WARN
 	-ffunction-sections -fdata-sections \
 	$(patsubst -I%,-isystem%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 # The linker keeps only the libraries that a program calls: libgit2 alone costs 4 ms at every start.
-ONLY_NEEDED := $(if $(filter Darwin,$(shell uname)),-Xlinker -dead_strip_dylibs,-Wl,--as-needed,--gc-sections)
-UCX_LIBS := $(ONLY_NEEDED) $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lm
+UCX_LIBS := $(ONLY_NEEDED) $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) $(JSC_LIBS) -lm
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(UCX_LIBS)
 
 .PHONY: all clean setup FORCE
@@ -35,7 +38,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(UCX_LIBS)
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
-	@$(if $(JSC),:,echo 'ucx-workflow was left out: it needs JavaScriptCore (make setup install adds it)')
+	@$(if $(JSC)$(JSC_LIBS),:,echo 'ucx-workflow was left out: it needs JavaScriptCore (make setup install adds it)')
 	@$(if $(MHD),:,echo 'ucx-dash was left out: it needs libmicrohttpd (make setup install adds it)')
 
 $(BIN)/%: $(BUILD)/src/%.o $(BUILD)/libucx.a

@@ -93,6 +93,15 @@ gboolean ucx_file_put(const char *dir, const char *name, const char *bytes, gssi
     return FALSE;
 }
 
+gboolean ucx_file_pour(int from, int to)
+{
+    char block[1 << 16];
+    for (gssize got; (got = read(from, block, sizeof block)) != 0;)
+        if (got < 0 ? errno != EINTR : !ucx_file_write_all(to, block, got))
+            return FALSE;
+    return TRUE;
+}
+
 gboolean ucx_file_has_input(int fd)
 {
     int waiting = 0;

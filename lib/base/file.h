@@ -29,6 +29,9 @@ gboolean ucx_file_put(const char *dir, const char *name, const char *bytes, gssi
 /* Writes all of `bytes` to a descriptor. FALSE leaves the cause in errno. */
 gboolean ucx_file_write_all(int fd, const char *bytes, gsize length);
 
+/* Writes all that is left to read of `from` to `to`. FALSE leaves the cause in errno. */
+gboolean ucx_file_pour(int from, int to);
+
 /* Whether a pipe or a file has bytes to read, now or in a moment. */
 gboolean ucx_file_has_input(int fd);
 

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 struct UcxExecutor {
     UcxPlace *place;

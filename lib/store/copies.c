@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/os.h"
 #include "base/paths.h"
 
 #include <errno.h>
@@ -13,11 +14,7 @@
 
 static char *all_copies(const char *chosen)
 {
-#ifdef __APPLE__
-    g_autofree char *usual = g_strdup("~/Library/Caches/ultracodex");
-#else
-    g_autofree char *usual = g_strdup_printf("/var/tmp/ultracodex-%u", (guint)getuid());
-#endif
+    g_autofree char *usual = ucx_os_copies_dir();
     return ucx_path_real(chosen ? chosen : usual, NULL);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/os.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "rights/images.h"
@@ -45,10 +46,6 @@ static int newest_first(gconstpointer a, gconstpointer b)
     return x->tv_sec != y->tv_sec ? (x->tv_sec < y->tv_sec ? 1 : -1) : (int)(y->tv_nsec - x->tv_nsec);
 }
 
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#endif
-
 static GStrv list(const char *prefix)
 {
     g_autofree char *runs = ucx_path_state("runs", NULL);
@@ -58,7 +55,7 @@ static GStrv list(const char *prefix)
         g_autofree char *journal = g_build_filename(runs, name, UCX_RUN_JOURNAL, NULL);
         struct stat info;
         if (g_str_has_prefix(name, prefix) && stat(journal, &info) == 0)
-            g_array_append_vals(found, &(Listed){g_path_get_dirname(journal), info.st_mtim}, 1);
+            g_array_append_vals(found, &(Listed){g_path_get_dirname(journal), ucx_os_mtime(&info)}, 1);
     }
     g_array_sort(found, newest_first);
     GStrv dirs = g_new0(char *, found->len + 1);

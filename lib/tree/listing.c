@@ -1,13 +1,9 @@
 #include "tree/listing.h"
 
 #include "base/file.h"
+#include "base/os.h"
 
 #include <string.h>
-
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#define st_ctim st_ctimespec
-#endif
 
 #define NS_PER_SECOND G_GINT64_CONSTANT(1000000000)
 #define ENTRY_HEAD offsetof(UcxFileEntry, path)
@@ -15,8 +11,9 @@
 
 UcxStamp ucx_stamp(const struct stat *info)
 {
-    return (UcxStamp){.mtime = (gint64)((guint64)info->st_mtim.tv_sec * NS_PER_SECOND + info->st_mtim.tv_nsec),
-                      .ctime = info->st_ctim.tv_sec * NS_PER_SECOND + info->st_ctim.tv_nsec,
+    struct timespec mtime = ucx_os_mtime(info), ctime = ucx_os_ctime(info);
+    return (UcxStamp){.mtime = (gint64)((guint64)mtime.tv_sec * NS_PER_SECOND + mtime.tv_nsec),
+                      .ctime = ctime.tv_sec * NS_PER_SECOND + ctime.tv_nsec,
                       .size = info->st_size,
                       .inode = (gint64)info->st_ino};
 }

@@ -1,10 +1,11 @@
 #include "view/kernel.h"
 
 #include "base/file.h"
+#include "base/os.h"
 
 #include <errno.h>
 
-#if defined(__linux__) && !defined(UCX_PORTABLE) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(UCX_LINUX) && (defined(__x86_64__) || defined(__aarch64__))
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <linux/audit.h>
@@ -24,21 +25,6 @@
 #else
 #define ARCHITECTURE AUDIT_ARCH_AARCH64
 #define SYS_rename SYS_renameat2
-int ucx_kernel_watcher(void)
-{
-    return -1;
-}
-
-int ucx_kernel_watch(int watcher G_GNUC_UNUSED, const char *dir G_GNUC_UNUSED)
-{
-    return -1;
-}
-
-void ucx_kernel_arrivals(int watcher G_GNUC_UNUSED, G_GNUC_UNUSED void (*func)(int, const char *, gpointer),
-                         gpointer data G_GNUC_UNUSED)
-{
-}
-
 #endif
 
 /* Landlock's, which the headers of older systems lack. */
@@ -221,6 +207,21 @@ gboolean ucx_kernel_can_mark(int dir G_GNUC_UNUSED)
 {
     errno = ENOTSUP;
     return FALSE;
+}
+
+int ucx_kernel_watcher(void)
+{
+    return -1;
+}
+
+int ucx_kernel_watch(int watcher G_GNUC_UNUSED, const char *dir G_GNUC_UNUSED)
+{
+    return -1;
+}
+
+void ucx_kernel_arrivals(int watcher G_GNUC_UNUSED, G_GNUC_UNUSED void (*func)(int, const char *, gpointer),
+                         gpointer data G_GNUC_UNUSED)
+{
 }
 
 #endif

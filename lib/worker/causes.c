@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/os.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "rights/stand_in.h"
@@ -13,17 +14,20 @@
 
 enum { MOST_WITHHELD = 5, LISTENING = 0x0A };
 
-static GRegex *pattern(const char *group, const char *key)
+gboolean ucx_causes_shows(const char *output, const char *sign, const char *system)
 {
     g_autoptr(GKeyFile) table = ucx_embedded_table(TABLE);
-    g_autofree char *text = g_key_file_get_value(table, group, key, NULL);
-    return g_regex_new(text, G_REGEX_CASELESS, 0, NULL);
+    UCX_EACH_STRING (group, ((const char *[]){"signs", system, NULL})) {
+        g_autofree char *pattern = g_key_file_get_value(table, group, sign, NULL);
+        if (pattern && g_regex_match_simple(pattern, output, G_REGEX_CASELESS, 0))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean shows(const char *output, const char *sign)
 {
-    g_autoptr(GRegex) regex = pattern("signs", sign);
-    return g_regex_match(regex, output, 0, NULL);
+    return ucx_causes_shows(output, sign, ucx_os_name());
 }
 
 static gboolean has_word(const char *output, const char *word)

@@ -16,3 +16,6 @@ gboolean ucx_causes_port_clash(const char *output);
 /* The first few variables and files that were withheld from a command, those that its output names first; NULL if there
  * are none, or if it `passed` and skipped no test. The caller frees them. */
 GStrv ucx_causes_all_withheld(const UcxWorkdir *workdir, const char *output, gboolean passed);
+
+/* Whether `output` has that sign of config/worker/failures.ini, as it reads on the system of that ucx_os_name. */
+gboolean ucx_causes_shows(const char *output, const char *sign, const char *system);

@@ -1,15 +1,11 @@
 #include "workflow/watchdog.h"
 
+#include "base/os.h"
+
 #include <sys/resource.h>
 #include <unistd.h>
 
 enum { LOOK_EVERY_MS = 10 };
-
-#ifdef __APPLE__
-#define MAXRSS_PER_MIB (1 << 20)
-#else
-#define MAXRSS_PER_MIB (1 << 10)
-#endif
 
 struct UcxWatchdog {
     GThread *thread;
@@ -25,7 +21,7 @@ static gint64 measure(void)
 {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    if (usage.ru_maxrss / MAXRSS_PER_MIB >= UCX_MAX_SCRIPT_MIB)
+    if (ucx_os_peak_mib(&usage) >= UCX_MAX_SCRIPT_MIB)
         _exit(UCX_WATCHDOG_MEMORY);
     return (gint64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * G_USEC_PER_SEC + usage.ru_utime.tv_usec +
            usage.ru_stime.tv_usec;

@@ -1,22 +1,17 @@
 #include "base/os.h"
 
+#ifdef UCX_LINUX
 #include "base/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-/* `make CPPFLAGS=-DUCX_PORTABLE` builds the portable path on Linux too. */
-#if defined(__linux__) && !defined(UCX_PORTABLE)
-#include <linux/fs.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-
-#define CLONE_INTO(to, from) (ioctl(to, FICLONE, from) == 0)
+#include <sys/wait.h>
+#include <unistd.h>
 
 char *ucx_os_executable(void)
 {
@@ -60,49 +55,11 @@ int ucx_os_watch(const char *path)
     return -1;
 }
 
-#else
-#ifdef __APPLE__
-#include <sys/clonefile.h>
-#endif
-
-#define CLONE_INTO(to, from) FALSE
-
-char *ucx_os_executable(void)
-{
-    /* ucx_main keeps argv[0] as the application's name. */
-    g_autofree char *found = g_find_program_in_path(g_get_application_name());
-    char *real = found ? realpath(found, NULL) : NULL;
-    return real ? real : g_strdup(g_get_application_name());
-}
-
-void ucx_os_adopt_orphans(void)
-{
-}
-
-void ucx_os_kill_orphans(void)
-{
-}
-
-int ucx_os_watch(const char *path G_GNUC_UNUSED)
-{
-    return -1;
-}
-
-#endif
-
 gboolean ucx_os_copy(int from, int dir, const char *name, gboolean *cloned)
 {
-#ifdef __APPLE__
-    if ((*cloned = fclonefileat(from, dir, name, 0) == 0))
-        return TRUE;
-#endif
     g_auto(UcxFd) to = openat(dir, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if ((*cloned = to >= 0 && CLONE_INTO(to, from)))
-        return TRUE;
-    char block[1 << 16];
-    gssize got = -1;
-    while (to >= 0 && (got = read(from, block, sizeof block)) != 0)
-        if (got < 0 ? errno != EINTR : !ucx_file_write_all(to, block, got))
-            return FALSE;
-    return got == 0;
+    *cloned = to >= 0 && ioctl(to, FICLONE, from) == 0;
+    return *cloned || (to >= 0 && ucx_file_pour(from, to));
 }
+
+#endif
