@@ -345,6 +345,10 @@ void ucx_mounts_finish(UcxMounts *mounts, char **environment, GStrvBuilder *argv
         add(mounts, runtime, TRUE, (const char *[]){"--perms", "0700", "--dir", NULL});
     g_autofree char *init = ucx_path_sibling("ucx-view");
     add(mounts, UCX_VIEW_INIT, TRUE, (const char *[]){"--ro-bind", init, NULL});
+    /* A bundle's programs load their libraries from beside themselves. */
+    g_autofree char *libraries = ucx_path_sibling("libraries");
+    if (g_file_test(libraries, G_FILE_TEST_IS_DIR))
+        ucx_mounts_cover(mounts, libraries, UCX_VIEW_DIR "/libraries");
     hide_sockets(mounts);
 
     g_ptr_array_sort(mounts->list, outer_first);
