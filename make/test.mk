@@ -5,9 +5,9 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 
 OURS = $(wildcard $1 $(addprefix */,$1) $(addprefix */*/,$1) $(addprefix */*/*/,$1))
 C_FILES = $(filter-out build/% dist/%,$(call OURS,*.c *.h))
-SHELL_FILES = $(wildcard tests/*.bats tests/*.bash) $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts tests)
+SHELL_FILES = $(wildcard tests/*.bats tests/*.bash scripts/*.sh) $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci hooks scripts tests)
 
-.PHONY: test test-copy test-programs sanitize stress demo lint format tidy names
+.PHONY: smoke test test-copy test-programs sanitize stress demo lint format tidy names
 
 $(BUILD)/tests/c/%: $(BUILD)/tests/c/%.o $(BUILD)/libucx.a
 	$(LINK)
@@ -22,6 +22,10 @@ test-programs: all $(C_TESTS) $(BUILD)/tests/c/ucx-view
 test:
 	@$(MAKE) -s -j$(JOBS) test-programs
 	UCX_BIN=$(BIN) UCX_BUILD=$(BUILD) tests/run --jobs $(JOBS) $(TESTS)
+
+smoke:
+	@$(MAKE) -s -j$(JOBS) all $(addprefix $(BUILD)/tests/c/,base family signs)
+	UCX_BIN=$(BIN) UCX_BUILD=$(BUILD) UCX_WORKSPACE=auto tests/sealed --or-online tests/smoke
 
 test-copy:
 	UCX_WORKSPACE=copy $(MAKE) test
@@ -42,6 +46,7 @@ lint:
 	.tools/node_modules/.bin/eslint --max-warnings 0 .
 	scripts/layers
 	@$(MAKE) -s -j$(JOBS) names tidy
+	@$(MAKE) -s lint-conda
 
 # Each name has one meaning: all the headers compile as one file, and all the objects link as one program.
 names: $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
