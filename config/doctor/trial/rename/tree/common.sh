@@ -1,0 +1,2 @@
+log() { echo "log: $*"; }
+log_twice() { log "$1" && log "$1"; }
