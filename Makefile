@@ -14,7 +14,7 @@ else
 include make/linux.system
 endif
 MHD := $(call have,libmicrohttpd)
-PACKAGES := glib-2.0 libcjson libgit2 $(JSC) $(MHD)
+PACKAGES := glib-2.0 libcjson libgit2 libcmark $(JSC) $(MHD)
 
 # A program whose library is missing is left out, with its part of lib/.
 LEFT_OUT := $(OTHER_SYSTEMS) $(if $(JSC)$(JSC_LIBS),,src/ucx-workflow.c lib/workflow/%) $(if $(MHD),,src/ucx-dash.c lib/dash/%)

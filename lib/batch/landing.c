@@ -43,10 +43,15 @@ void ucx_landing_queue_uphold(UcxEntry *entry)
 cJSON *ucx_landing_queue_exempt(const UcxEntry *entry)
 {
     cJSON *exempt = cJSON_CreateArray();
-    for (const UcxEntry *earlier = entry->after; earlier; earlier = earlier->after)
-        for (GList *link = entry->run->landing.standing.head; link; link = link->next)
-            if (((Standing *)link->data)->owner == earlier)
-                cJSON_AddItemToArray(exempt, cJSON_CreateString(earlier->checks));
+    const GList *standing = entry->run->landing.standing.head;
+    g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
+    for (GQueue left = G_QUEUE_INIT; entry && standing; entry = g_queue_pop_head(&left))
+        for (const GSList *link = entry->after; link; link = link->next)
+            if (g_hash_table_add(earlier, link->data))
+                g_queue_push_tail(&left, link->data);
+    for (; standing; standing = standing->next)
+        if (g_hash_table_contains(earlier, ((Standing *)standing->data)->owner))
+            cJSON_AddItemToArray(exempt, cJSON_CreateString(((Standing *)standing->data)->checks));
     return exempt;
 }
 

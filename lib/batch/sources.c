@@ -55,15 +55,18 @@ static gboolean check_forced(const UcxRun *run, GPtrArray *entries, GError **err
     return TRUE;
 }
 
-GPtrArray *ucx_sources_whole(UcxRun *run, const char *bytes, gsize length, const char *name, GError **error)
+GPtrArray *ucx_sources_whole(UcxRun *run, const UcxWholeInput *input, GError **error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    UcxSources feed = {.run = run, .name = name, .entries = entries};
-    UcxTaskList *input = ucx_task_list_new(run->settings->cwd, check_unit, &feed);
-    ucx_task_list_text(input, bytes, length);
-    ucx_task_list_end(input);
+    UcxSources feed = {.run = run, .name = input->name, .entries = entries};
+    if (!input->may_be_plan ||
+        !ucx_plan_read(input->bytes, input->length, input->name, input->order, check_unit, &feed)) {
+        UcxTaskList *list = ucx_task_list_new(run->settings->cwd, check_unit, &feed);
+        ucx_task_list_text(list, input->bytes, input->length);
+        ucx_task_list_end(list);
+    }
     if (!feed.error && !entries->len)
-        ucx_fail(&feed.error, UCX_EXIT_USAGE, "%s has no task in it", name);
+        ucx_fail(&feed.error, UCX_EXIT_USAGE, "%s has no task in it", input->name);
     if (!feed.error && check_forced(run, entries, &feed.error))
         return g_steal_pointer(&entries);
     g_propagate_error(error, feed.error);
@@ -240,7 +243,7 @@ static void take_landing(UcxRun *run, const cJSON *json)
     const char *name = ucx_json_string(json, "id");
     UcxEntry *entry = ucx_entry_new(run, UCX_ORDER_LAND, name && *name && ucx_unit_id_is_valid(name) ? name : "land");
     entry->n = unit ? unit->n : ++run->last_n;
-    entry->after = unit;
+    entry->after = unit ? g_slist_append(NULL, unit) : NULL;
     entry->writes = TRUE;
     entry->checks = unit && unit->checks ? g_ref_string_acquire(unit->checks) : NULL;
     run->landing.due = TRUE;
@@ -251,6 +254,15 @@ static void take_landing(UcxRun *run, const cJSON *json)
         ucx_entry_give_up(entry, UCX_STATUS_FAILED, UCX_REASON_INVALID,
                           "a landing needs \"unit\", the id of an earlier unit");
     }
+}
+
+static void note_asked(const UcxEntry *entry)
+{
+    g_autofree char *path = g_build_filename(entry->run->dir, UCX_RUN_ASKED, NULL);
+    g_autofree char *line = entry->reused ? NULL : g_strconcat(entry->fields, "\n", NULL);
+    g_auto(UcxFd) fd = line ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+    if (fd >= 0)
+        ucx_file_write_all(fd, line, strlen(line));
 }
 
 void ucx_sources_order(UcxRun *run, const cJSON *json)
@@ -280,6 +292,7 @@ void ucx_sources_order(UcxRun *run, const cJSON *json)
     } else if ((entry = ucx_run_take(
                     run, UCX_ORDER_UNIT, order.kind == UCX_ORDER_UNIT ? json : NULL,
                     "expected a JSON line whose kind is unit, cancel, steer, check, land, event or end", NULL))) {
+        note_asked(entry);
         ucx_entry_let_in(entry);
     }
 }

@@ -12,7 +12,7 @@ typedef enum {
     UCX_EVENT_PHASE_PLANNED,    /* phase, text, units */
     UCX_EVENT_PHASE_STARTED,    /* phase */
     UCX_EVENT_PHASE_ENDED,      /* phase */
-    UCX_EVENT_UNIT_QUEUED,      /* label, phase, after, needs, hash */
+    UCX_EVENT_UNIT_QUEUED,      /* label, phase, after, also_after, needs, hash */
     UCX_EVENT_UNIT_STARTED,     /* model, effort, source; again after each retrying */
     UCX_EVENT_UNIT_USAGE,       /* model, effort, usage: the tokens of one reply; these alone add up to the total */
     UCX_EVENT_UNIT_REPAIRING,   /* reason, text */
@@ -24,7 +24,7 @@ typedef enum {
     UCX_EVENT_RATE_LIMIT,       /* text, units (the new concurrency), ms (the wait) */
     UCX_EVENT_QUOTA,            /* reason (quota or auth), text, resets_at */
     UCX_EVENT_TREE_CHANGED,     /* text: the tree is not as the resumed run left it */
-    UCX_EVENT_CHECK_PASSED,     /* text (the command), ms */
+    UCX_EVENT_CHECK_PASSED,     /* text (the command), ms; reason, if only by excusing some failures */
     UCX_EVENT_LOG,              /* text */
     UCX_EVENT_HEARTBEAT,        /* ms, phase, units, running, ok, failed, usage */
     UCX_EVENT_UI_READY,         /* url */
@@ -51,6 +51,7 @@ typedef struct {
     char *run, *id;
     gint64 n; /* the unit's directory is units/N; a reused unit has the N of its first execution */
     char *label, *phase, *after, *hash;
+    GStrv also_after; /* `after` is the first unit that it follows, and these are the rest */
     GStrv needs;
     char *model, *effort, *source;
     UcxStatus status;

@@ -15,10 +15,11 @@ typedef struct {
     gint64 kept;           /* passing units whose change was not landed */
     gint64 held;           /* failed units that pass by their own changes to tests */
     gboolean tree_changed; /* between the last attempt and this one */
+    char *checked;         /* the command that passed outright on the whole tree, after the last landing */
     UcxUsage usage;
     gint64 quota_used;    /* in percent, as last reported */
     char *model, *source; /* of the first unit that started, and where that choice came from */
-    cJSON *activity;      /* [{id, text}]: what each unit that is under way is doing; NULL if none is */
+    cJSON *activity;      /* [{id, text, queued}]: what each unit that is under way is doing; NULL if none is */
     gint64 latest;        /* the time of the last event */
     gint64 attempt;       /* the journal's byte at which the latest start or resume begins */
     gint64 offset;        /* and the byte up to which this is the sum */
