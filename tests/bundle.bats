@@ -8,10 +8,9 @@ setup() {
 }
 
 @test "the bundle holds every library but libc, with licences and a checksum, and works from wherever it is unpacked" {
-    [[ -z ${UCX_SANITIZED:-} ]] && on_views || skip 'once is enough'
+    [[ $UCX_BUILD == "$UCX_ROOT/build" ]] && on_views || skip 'it is made of the usual build'
     command -v dpkg || skip 'make bundle needs Debian'
-    make -s -C "$UCX_ROOT" bundle BUILD="$(realpath --relative-to="$UCX_ROOT" "$UCX_BUILD")" DIST="$SCRATCH" \
-        RELEASE_URL=https://example.invalid/v1
+    make -s -C "$UCX_ROOT" bundle DIST="$SCRATCH" RELEASE_URL=https://example.invalid/v1
     (cd "$SCRATCH" && sha256sum -c ./*.zip.sha256)
     is "$(jq -r '.plugins[0].source | "\(.sha256)  \(.url)"' "$SCRATCH"/marketplace-*.json)" \
         "$(sed 's|  |&https://example.invalid/v1/|' "$SCRATCH"/*.zip.sha256)"
@@ -35,7 +34,7 @@ setup() {
 {"MAIN": [{"name": "Agent", "input": {"description": "d", "prompt": "SUB\n@@run echo yes >made", "run_in_background": false}}, "done"]}
 END
     is "$(<made)" yes
-    run -0 "$PLUGIN/bin/ucx-worker" --isolation worktree '@@run grep -o "/run/ultracodex/libraries/libglib" /proc/1/maps >maps || ldd /run/ultracodex/ucx-view >maps'
+    run -0 "$PLUGIN/bin/ucx-worker" --isolation worktree '@@run ldd /run/ultracodex/ucx-view >maps'
     has "$(<maps)" /run/ultracodex/libraries/libglib
 }
 
