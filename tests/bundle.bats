@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a release offers, and what make setup asks for.
+# shellcheck disable=SC2030,SC2031 # each test has its own PATH
 load helpers
 load claude
 
