@@ -3,6 +3,9 @@
 load helpers
 load claude
 
+# shellcheck disable=SC2034 # bats reads it; one test builds everything, at a low priority
+BATS_TEST_TIMEOUT=600
+
 setup() {
     setup_codex
     start_claude_model
