@@ -4,6 +4,9 @@
 load helpers
 load claude
 
+# shellcheck disable=SC2034 # bats reads it; one test packs 100 MB
+BATS_TEST_TIMEOUT=600
+
 setup() {
     scratch_home
 }
