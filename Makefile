@@ -1,5 +1,5 @@
 # Builds bin/ucx-NAME from src/ucx-NAME.c and one static library of lib/. The other targets are in make/.
-VERSION := 0.1.0
+VERSION := 0.1.90
 
 BUILD ?= build
 BIN ?= bin

@@ -104,11 +104,9 @@ static void on_laid(gpointer data)
     UcxWorkspace *workspace = task->workdir->workspace;
     if (workspace && ucx_workspace_needs_setup(workspace))
         ucx_task_enter(task, UCX_TASK_SETUP);
-    else if (task->order.kind == UCX_ORDER_CHECK)
-        ucx_task_enter(task, UCX_TASK_JUDGE);
     else if (task->recalls)
         ucx_task_enter(task, UCX_TASK_RECALL);
-    else if (task->point.answer)
+    else if (task->point.answer || task->order.kind == UCX_ORDER_CHECK)
         ucx_task_enter(task, UCX_TASK_JUDGE);
     else
         ucx_task_enter(task, waits_for_base(task) ? UCX_TASK_BASE : way_to_turn(task));
