@@ -222,3 +222,11 @@ holds() {
     batch 1 -j 1 --check 'grep -q good local.conf'
     is "$(outcomes)" 'first:verify mend:ok'
 }
+
+@test "a file that a carried patch deletes is gone, though the run first saw the tree without it" {
+    unit drop $'rm lib.sh use0.sh\n@@fix test -e lib.sh || rm use1.sh' '{"verify": "test -e lib.sh -o ! -e use1.sh", "repair": 1}'
+    batch 0 --no-apply
+    touch use1.sh
+    run -0 --separate-stderr ucx-job resume --apply
+    is "$(ls)" README.md
+}

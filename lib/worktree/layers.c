@@ -30,6 +30,7 @@ typedef struct {
     UcxSite site;
     UcxShutter *shutter;
     GHashTable *outside; /* a repository's folder that is not in the tree -> its pins */
+    UcxListing *above;   /* the files that the shutter leaves for the layers above it to cover */
     UcxListing *files;   /* as laid for the worker */
     char *setup;         /* the folder of what it left */
     int setup_lock;
@@ -210,6 +211,7 @@ static gboolean open_layers(UcxSite *site, const UcxWorkspaceSpec *spec G_GNUC_U
     for (guint i = 0; i < layout->hollow->len; i++)
         add_folder(dir, files, layout->hollow->pdata[i]);
     add_folder(dir, files, site->folder);
+    layers->above = ucx_listing_overlay(files, NULL);
     return freeze(site->pool, files, error);
 }
 
@@ -220,6 +222,7 @@ static void close_layers(UcxSite *site)
     discard(site, "now", NULL);
     g_hash_table_unref(layers->outside);
     ucx_listing_clear(&layers->files);
+    ucx_listing_clear(&layers->above);
     ucx_fd_clear(&layers->setup_lock);
     g_free(layers->setup);
     g_free(layers->warm);
@@ -261,6 +264,9 @@ static gboolean lay_work(Layers *layers, const UcxListing *files, GError **error
     g_mutex_unlock(&pool->lock);
     g_free(layers->warm);
     layers->warm = warm ? g_strdup(pool->warmth.slot.dir) : NULL;
+    for (UcxPair pair = UCX_PAIR(layers->above, files); ucx_pair_next(&pair);)
+        if (!pair.after)
+            ucx_shutters_expect(pool->shutters, pair.path);
     g_autoptr(UcxListing) built = site->set_up ? ucx_listing_load(layers->setup, "sources") : NULL;
     ucx_listing_clear(&layers->files);
     layers->files = newer_than(files, warm ? pool->warmth.sources : built);

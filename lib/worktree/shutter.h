@@ -13,7 +13,8 @@ typedef struct UcxShutter UcxShutter;
 UcxShutters *ucx_shutters_new(const char *root);
 void ucx_shutters_free(UcxShutters *all);
 
-/* Closes, in each, the way to a file that is about to appear. */
+/* Closes, in each, the way to a file of the user's that is about to appear, or that no layer above covers any longer.
+ */
 void ucx_shutters_expect(UcxShutters *all, const char *path);
 
 /* Makes the layer `dir`. It lets the paths `shown` through, of which a folder's may end in a slash. `above` are the
