@@ -43,6 +43,7 @@ install_plugin() {
     PLUGIN=$HOME/.claude/skills/ultracodex
     mkdir -p "$PLUGIN"
     cp -R "$UCX_ROOT"/{.claude-plugin,hooks,skill} "$PLUGIN"
+    sed -i '/scripts.provide/d' "$PLUGIN/hooks/hooks.json"
     ln -s "$UCX_BIN" "$PLUGIN/bin"
 }
 

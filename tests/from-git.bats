@@ -10,7 +10,7 @@ setup() {
     setup_codex
     start_claude_model
     export PATH=${PATH//"$UCX_BIN:"/} CFLAGS=-O0
-    CLONE="$HOME/a clone"
+    CLONE="$HOME/Al's clone"
     mkdir -p "$CLONE/bin" "$HOME/fake"
     cp -R "$UCX_ROOT"/{.claude-plugin,Makefile,config,hooks,lib,make,scripts,skill,src} "$CLONE"
     claude plugin marketplace add "$CLONE"
@@ -61,7 +61,7 @@ builds() {
     has "$SHOWN" 'being built'
     is "$(<"$(await builds failed && builds failed)")" 'no room'
     session
-    has "$SHOWN" "Run: make -C '$CLONE'"
+    has "$SHOWN" "Run: make -C ${CLONE@Q}"
 }
 
 @test "without the build packages it shows one line with the command, and the subagent runs on Claude" {
@@ -86,4 +86,46 @@ builds() {
     session
     has "$SHOWN" 'until its programs can be built'
     [ ! -e made ]
+}
+
+@test "a subagent runs on the plugin's programs, though older ones are on PATH" {
+    ln -s "$UCX_BIN"/ucx-* "$CLONE/bin"
+    fake ucx-worker 'exit 1'
+    rerouted
+}
+
+@test "the doctor tries the hook of the clone, not of the copy that Claude Code keeps" {
+    ln -s "$UCX_BIN"/ucx-* "$CLONE/bin"
+    run -0 "$CLONE/bin/ucx-doctor" --quick
+    is "$(field 'select(.name == "hooks") | .status')" ok
+}
+
+@test "a build whose sources change meanwhile leaves the next build alone" {
+    export CLAUDE_PLUGIN_DATA=$SCRATCH/data GATE=$SCRATCH/first
+    mkfifo "$SCRATCH"/{first,second}
+    # shellcheck disable=SC2016 # the script's variables
+    fake make 'touch "$GATE.began"; read -r _ <"$GATE"; mkdir "$3/bin" && ln -s "$UCX_BIN/ucx-hook" "$3/bin"'
+    "$CLONE/scripts/provide" build 3>&- &
+    first=$!
+    await test -e "$GATE.began"
+    echo >>"$CLONE/lib/base/os.h"
+    GATE=$SCRATCH/second "$CLONE/scripts/provide" build 3>&- &
+    await test -e "$SCRATCH/second.began"
+    echo >"$SCRATCH/first"
+    wait $first
+    echo >"$SCRATCH/second"
+    wait $!
+    [ -x "$CLONE/bin/ucx-hook" ]
+    timeout 10 "$CLONE/scripts/provide" build
+}
+
+@test "the doctor's cures suit the way that the plugin was installed" {
+    run "$UCX_BIN/ucx-doctor" --quick
+    is "$(field 'select(.name == "hooks") | .cure')" 'update the plugin and start Claude Code'
+    claude plugin uninstall ultracodex@ultracodex
+    install_plugin
+    echo linux >"$PLUGIN/PLATFORM"
+    rm "$PLUGIN/skill/SKILL.md"
+    run "$UCX_BIN/ucx-doctor" --quick
+    has "$(field 'select(.name == "skill") | .cure')" 'unpack the bundle'
 }

@@ -157,7 +157,7 @@ END
 @test "with the module off, a denial's command, run as given, does the task" {
     [[ -x $UCX_BIN/ucx-workflow ]] || skip 'ucx-workflow was left out'
     rm "$PLUGIN/hooks/reroute.js"
-    jq 'del(.modules)' "$UCX_ROOT/hooks/hooks.json" >"$PLUGIN/hooks/hooks.json"
+    sed '/scripts.provide/d' "$UCX_ROOT/hooks/hooks.json" | jq 'del(.modules)' >"$PLUGIN/hooks/hooks.json"
     ask_claude MAIN "${ALLOW[@]}" 'Bash(ucx-workflow:*)' <<END
 {"MAIN": [$(agent_call $'SUB\n@@run echo hi > made.txt'), $RUN_DENIAL,
     $(workflow_call 'return agent("SUB\n@@say " + args.word)' 'args: {word: "marzipan"}'), $RUN_DENIAL, "done"]}

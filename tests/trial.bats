@@ -43,7 +43,8 @@ END
     is "$(jq -sc 'map([.lane, .failed // empty] | flatten | join(" "))' <<<"$output")" \
         '["cheap fix (verify)","cheap fix (verify)","standard","standard","strong","strong"]'
     run -1 ucx-doctor --trial --budget-tokens 2500 --brief
-    has "$output" 'Incomplete: 16 tries'
+    has "$output" 'Incomplete: 16 tries were not judged (budget)'
+    has "$output" '| strong | lean | - | not run | - |'
     run -2 ucx-doctor --trial --budget-tokens 0
     run -2 ucx-doctor --budget-tokens 1m
     CODEX_BIN=/nonexistent run -3 ucx-doctor --trial

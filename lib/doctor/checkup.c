@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/record.h"
 #include "base/text.h"
+#include "doctor/wiring.h"
 #include "rights/claude_sandbox.h"
 #include "settings/defaults.h"
 #include "settings/project.h"
@@ -76,12 +77,23 @@ static void check_project(UcxCheckup *checkup)
     ucx_checkup_note(checkup, "project", UCX_HEALTH_OK, NULL, "%s%s", path, values->str);
 }
 
+static const char *reinstall_cure(void)
+{
+    g_autoptr(UcxWiring) wiring = ucx_wiring_read();
+    g_autofree char *doctor = ucx_path_sibling("ucx-doctor"), *bin = g_path_get_dirname(doctor);
+    if (wiring->plugin && ucx_file_size(wiring->plugin, "scripts/provide"))
+        return "update the plugin and start Claude Code";
+    if (ucx_file_size(bin, "../PLATFORM") || (wiring->plugin && ucx_file_size(wiring->plugin, "PLATFORM")))
+        return "unpack the bundle afresh as ~/.claude/skills/ultracodex";
+    return "make install";
+}
+
 int ucx_checkup_run(gboolean quick, gboolean brief, GError **error)
 {
     g_autofree char *scratch = g_dir_make_tmp("ucx-doctor-XXXXXX", error);
     if (!scratch)
         return UCX_EXIT_FAILED;
-    UcxCheckup checkup = {.brief = brief, .scratch = scratch};
+    UcxCheckup checkup = {.brief = brief, .scratch = scratch, .reinstall = reinstall_cure()};
     g_autoptr(UcxSettings) settings = check_defaults(&checkup);
     checkup.settings = settings;
     check_project(&checkup);

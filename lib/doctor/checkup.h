@@ -14,6 +14,7 @@ typedef struct {
     gboolean brief;              /* a checklist, not JSON lines */
     const UcxSettings *settings; /* the user's defaults, or the built-in ones if those cannot be read */
     const char *scratch;         /* a folder that is removed afterwards */
+    const char *reinstall;       /* the cure for a missing or stale file, by the way that this was installed */
     gboolean have_codex;
     guint failures;
 } UcxCheckup;

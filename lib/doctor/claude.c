@@ -48,11 +48,13 @@ static const UcxWire *wired_once(UcxCheckup *checkup, const UcxWiring *wiring, c
         }
         found = wire;
     }
+    g_autofree char *cure = g_strconcat(checkup->reinstall,
+                                        tool ? ", or give PreToolUse the matcher Agent|Task|Workflow|Bash|Monitor"
+                                             : ", or wire ucx-hook to SessionStart too",
+                                        NULL);
     if (!found)
-        ucx_checkup_note(checkup, "hooks", UCX_HEALTH_FAILED,
-                         tool ? "make install, or give PreToolUse the matcher Agent|Task|Workflow|Bash|Monitor"
-                              : "make install, or wire ucx-hook to SessionStart too",
-                         "ucx-hook does not get %s%s", tool ? tool : event, tool ? " calls" : "");
+        ucx_checkup_note(checkup, "hooks", UCX_HEALTH_FAILED, cure, "ucx-hook does not get %s%s", tool ? tool : event,
+                         tool ? " calls" : "");
     return found;
 }
 
@@ -72,7 +74,8 @@ static void check_wires(UcxCheckup *checkup, const UcxWiring *wiring)
     else if (answers(checkup, wire, wiring->held_by != NULL))
         ucx_checkup_note(checkup, "hooks", UCX_HEALTH_OK, NULL, "wired in %s, and answering", wire->file);
     else
-        ucx_checkup_note(checkup, "hooks", UCX_HEALTH_FAILED, "make install, or give the hook ucx-hook's full path",
+        ucx_checkup_note(checkup, "hooks", UCX_HEALTH_FAILED,
+                         wire->plugin ? checkup->reinstall : "give the hook ucx-hook's full path",
                          "%s, in %s, does not answer", wire->command, wire->file);
 }
 
@@ -89,7 +92,7 @@ static void check_hooks(UcxCheckup *checkup, const UcxWiring *wiring)
     else if (!checkup->settings->routing)
         ucx_checkup_note(checkup, "hooks", UCX_HEALTH_SKIPPED, NULL, "routing is off");
     else if (!wiring->plugin && !wiring->wires->len)
-        ucx_checkup_note(checkup, "hooks", UCX_HEALTH_WARNING, "make install",
+        ucx_checkup_note(checkup, "hooks", UCX_HEALTH_WARNING, checkup->reinstall,
                          "none is wired: subagents run on Claude");
     else if (wiring->disabled_in)
         ucx_checkup_note(checkup, "hooks", UCX_HEALTH_FAILED, "remove it, or: ucx-config set routing off",
@@ -105,10 +108,10 @@ static void check_skill(UcxCheckup *checkup, const UcxWiring *wiring)
     if (text && strstr(text, "ucx-batch"))
         ucx_checkup_note(checkup, "skill", UCX_HEALTH_OK, NULL, "in %s", dir);
     else if (text || wiring->plugin)
-        ucx_checkup_note(checkup, "skill", UCX_HEALTH_FAILED, "make install", "the skill in %s is %s", dir,
+        ucx_checkup_note(checkup, "skill", UCX_HEALTH_FAILED, checkup->reinstall, "the skill in %s is %s", dir,
                          text ? "not this ultracodex's" : "missing");
     else
-        ucx_checkup_note(checkup, "skill", UCX_HEALTH_WARNING, dir ? "enable it under /plugin" : "make install",
+        ucx_checkup_note(checkup, "skill", UCX_HEALTH_WARNING, dir ? "enable it under /plugin" : checkup->reinstall,
                          "Claude Code has no /ultracodex");
 }
 

@@ -31,7 +31,8 @@ static void check_copies(UcxCheckup *checkup, const char *ours, GStrv programs)
     UCX_EACH_STRING (dir, dirs) {
         UCX_EACH_STRING (name, g_str_equal(dir, ours) ? NULL : programs) {
             if (differs(ours, dir, name)) {
-                ucx_checkup_note(checkup, "copies", UCX_HEALTH_FAILED, "make install, or remove the stale copy",
+                g_autofree char *cure = g_strconcat(checkup->reinstall, ", or remove the stale copy", NULL);
+                ucx_checkup_note(checkup, "copies", UCX_HEALTH_FAILED, cure,
                                  "%s/%s is another build than the one in %s", dir, name, ours);
                 return;
             }
@@ -50,7 +51,7 @@ void ucx_checkup_programs(UcxCheckup *checkup)
         if (!ucx_file_size(ours, name))
             g_string_append_printf(missing, " %s", name);
     if (missing->len)
-        ucx_checkup_note(checkup, "programs", UCX_HEALTH_FAILED, "make install", "%s lacks:%s", ours, missing->str);
+        ucx_checkup_note(checkup, "programs", UCX_HEALTH_FAILED, checkup->reinstall, "%s lacks:%s", ours, missing->str);
     else
         ucx_checkup_note(checkup, "programs", UCX_HEALTH_OK, NULL, UCX_VERSION " in %s", ours);
     check_copies(checkup, ours, programs);

@@ -19,7 +19,7 @@ enum { STOP_GRACE_MS = 3000 };
 
 typedef struct {
     UcxScores scores;
-    gboolean over, warned;
+    gboolean over;
     int code;
 } Trial;
 
@@ -115,10 +115,10 @@ static void on_result(const cJSON *message, gpointer data)
         row->passed++;
     } else if (result.status == UCX_STATUS_FAILED && is_the_models(result.reason)) {
         add_failure(row, &result);
-    } else if (!trial->warned && result.error) {
+    } else if (!trial->scores.cut_by && result.error) {
         ucx_warn("%s was not judged: %s", result.id,
                  result.reason == UCX_REASON_BUDGET ? "the budget ran out; raise --budget-tokens" : result.error);
-        trial->warned = TRUE;
+        trial->scores.cut_by = ucx_reason_names[result.reason];
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     GArray *rows; /* of UcxScore */
     char *run, *codex;
     gint64 budget;
+    const char *cut_by; /* the reason of the first unit that was not judged, or NULL */
 } UcxScores;
 
 /* Runs and prints it, and returns the run's exit code. `budget` is a count of tokens, or NULL for the built-in one. */

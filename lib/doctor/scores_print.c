@@ -26,6 +26,10 @@ static gint64 judged(const UcxScore *row)
 static void print_figures(const UcxScore *row, gint64 count)
 {
     const UcxUsage *usage = &row->usage;
+    if (!count && !usage->input) {
+        fputs(" not run | - | - | - | - |", stdout);
+        return;
+    }
     g_autofree char *input = ucx_text_count(usage->input), *output = ucx_text_count(usage->output);
     g_autofree char *time = ucx_text_duration(row->ms);
     printf(" %d/%d | %s | %d%% | %s | %s |", (int)row->passed, (int)count, input,
@@ -82,7 +86,8 @@ static void print_markdown(const UcxScores *scores)
            "Run %s spent %s of a budget of %s tokens.\n",
            (int)rows[0].tasks, scores->run, used, budget);
     if (left)
-        printf("Incomplete: %d tries were not judged, so the rows do not compare.\n", (int)left);
+        printf("Incomplete: %d tries were not judged (%s), so the rows do not compare.\n", (int)left,
+               scores->cut_by ? scores->cut_by : "stopped");
 }
 
 void ucx_scores_print(const UcxScores *scores, gboolean brief)
