@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What an ok proves: evidence, hidden checks, red and flaky suites, and whose fault a failure is.
-# shellcheck disable=SC2016 # scripts for workers
+# shellcheck disable=SC2016,SC2154 # scripts for workers; bats sets $stderr
 load helpers
 load units
 
