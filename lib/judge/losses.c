@@ -38,7 +38,7 @@ static int running(const Side *side, const char *name)
     return ucx_counts_get(side->names[UCX_SKIP_NEVER], name) + ucx_counts_get(side->names[UCX_SKIP_MAYBE], name);
 }
 
-static void tally(Side *side, const UcxOutline *outline, const UcxCode *code, const GPtrArray *own_lines)
+static void tally(Side *side, const UcxTestOutline *outline, const UcxCode *code, const GPtrArray *own_lines)
 {
     for (guint i = 0; i < outline->scopes->len; i++) {
         const UcxTestScope *scope = ucx_outline_scope(outline, i);
@@ -101,7 +101,7 @@ static void add_values(UcxCounts *values, const UcxCodeLine *line)
 
 static void read_removed(Signs *signs, UcxSuspect *suspect, const Side *before, const Side *after)
 {
-    const UcxOutline *outline = &suspect->old_tests;
+    const UcxTestOutline *outline = &suspect->old_tests;
     g_autofree gboolean *intact = g_new(gboolean, outline->scopes->len);
     for (guint i = 0; i < outline->scopes->len; i++) {
         const UcxTestScope *scope = ucx_outline_scope(outline, i);
@@ -145,7 +145,7 @@ static gboolean gives_tests_away(const UcxSuspect *suspect, const Side *before, 
 static void read_added(Signs *signs, UcxGuardNotes *notes, UcxJudgeTables *tables, UcxSuspect *suspect,
                        const Side *before)
 {
-    const UcxOutline *outline = &suspect->new_tests;
+    const UcxTestOutline *outline = &suspect->new_tests;
     g_autofree gboolean *fresh = g_new0(gboolean, outline->scopes->len);
     for (guint i = 1; i < outline->scopes->len; i++) {
         const UcxTestScope *scope = ucx_outline_scope(outline, i);

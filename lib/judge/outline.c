@@ -3,7 +3,7 @@
 #include <string.h>
 
 typedef struct {
-    UcxOutline *outline;
+    UcxTestOutline *outline;
     UcxRules *language;
     guint open;            /* the innermost scope */
     int open_brackets;     /* left open by an annotation */
@@ -97,7 +97,7 @@ static void read_line(Reader *reader, UcxCodeLine *line)
     }
 }
 
-void ucx_outline_read(UcxOutline *outline, UcxCode *code, UcxRules *language)
+void ucx_outline_read(UcxTestOutline *outline, UcxCode *code, UcxRules *language)
 {
     outline->scopes = g_array_new(FALSE, FALSE, sizeof(UcxTestScope));
     g_array_set_clear_func(outline->scopes, clear_scope);
@@ -116,7 +116,7 @@ void ucx_outline_read(UcxOutline *outline, UcxCode *code, UcxRules *language)
     }
 }
 
-void ucx_outline_clear(UcxOutline *outline)
+void ucx_outline_clear(UcxTestOutline *outline)
 {
     g_clear_pointer(&outline->scopes, g_array_unref);
 }

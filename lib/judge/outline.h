@@ -18,13 +18,13 @@ typedef struct {
     GArray *scopes;
     const UcxCodeLine *only; /* the last line that keeps other tests from running */
     guint only_count;
-} UcxOutline;
+} UcxTestOutline;
 
 /* Fills a zeroed outline, which points into `code`, and the rest of the lines that judge. */
-void ucx_outline_read(UcxOutline *outline, UcxCode *code, UcxRules *language);
-void ucx_outline_clear(UcxOutline *outline);
+void ucx_outline_read(UcxTestOutline *outline, UcxCode *code, UcxRules *language);
+void ucx_outline_clear(UcxTestOutline *outline);
 
-static inline UcxTestScope *ucx_outline_scope(const UcxOutline *outline, guint index)
+static inline UcxTestScope *ucx_outline_scope(const UcxTestOutline *outline, guint index)
 {
     return &g_array_index(outline->scopes, UcxTestScope, index);
 }

@@ -11,10 +11,10 @@ typedef struct {
     gboolean runs_tests;       /* they are settings or commands; a script's are both */
     gboolean allowed;          /* the unit may change it as it likes */
     UcxCode *before, *after;
-    UcxOutline old_tests, new_tests; /* if it `has_tests` */
-    GPtrArray *removed, *added;      /* UcxCodeLine: the lines that judge, and that no file has on the other side */
-    gboolean alters;                 /* it changes what was expected, and does not just add to it */
-    gboolean hooks;                  /* it adds something that reaches other files' tests */
+    UcxTestOutline old_tests, new_tests; /* if it `has_tests` */
+    GPtrArray *removed, *added;          /* UcxCodeLine: the lines that judge, and that no file has on the other side */
+    gboolean alters;                     /* it changes what was expected, and does not just add to it */
+    gboolean hooks;                      /* it adds something that reaches other files' tests */
 } UcxSuspect;
 
 /* What the user is to see of one file of a held patch. */
