@@ -79,7 +79,7 @@ round() {
     for number in $(seq "${UCX_ROUNDS:-3}"); do
         for i in $(seq 8); do
             local name=$((1 + RANDOM % 4))
-            local edits=("rm -f def-$name" "echo $name >use-$i" "echo $name >use-$i" "echo $name >use-$i; rm -f def-$((1 + RANDOM % 4))")
+            local edits=("rm def-$name" "echo $name >use-$i" "echo $name >use-$i" "echo $name >use-$i; rm def-$((1 + RANDOM % 4))")
             echo "@@run touch by-$i; ${edits[RANDOM % 4]}"
         done >../random
         killed_run "$number" 70 ../random --verify "$CHECK" --max-failures 0

@@ -237,18 +237,18 @@ repository() {
     is "$(head -9 f | xargs) $(tail -n +10 f | sort | xargs)" 'mine 2 3 4 5 6 7 8 9 a b c'
 }
 
-@test "a second conflict fails the unit, keeps its patch and writes no marker" {
-    unit stubborn 'echo theirs >README.md; touch other'
+@test "a third conflict fails the unit, keeps its patch and writes no marker" {
+    unit stubborn $'echo theirs >README.md; touch other\n@@fix echo theirs >README.md; echo >>other'
     # The user saves the file again during each attempt.
     mkdir ~/signs
-    (for _ in 1 2; do await test -e ~/signs/checking && echo mine >>README.md && rm ~/signs/checking; done) 3>&- &
+    (for _ in 1 2 3; do await test -e ~/signs/checking && echo mine >>README.md && rm ~/signs/checking; done) 3>&- &
     STARTED+=($!)
     ULTRACODEX_WRITABLE=~/signs batch 1 --check true --verify \
-        'touch ~/signs/checking; while [ -e ~/signs/checking ]; do sleep 0.02; done'
+        'test -e other || exit 0; touch ~/signs/checking; while [ -e ~/signs/checking ]; do sleep 0.02; done'
     is "$(outcomes)" stubborn:conflict
     has "$(of stubborn .error)" README.md
     has "$(cat "$(of stubborn .dir)/patch")" +theirs
-    is "$(xargs <README.md) $(ls)" 'hello mine mine README.md'
+    is "$(xargs <README.md) $(ls)" 'hello mine mine mine README.md'
 }
 
 @test "a worker writes neither another's worktree nor our state, even under the temporary directory" {
