@@ -1,6 +1,6 @@
 /* Owns a run from its first record to its last. Both calls return the exit code. */
 #pragma once
-#include "batch/plan.h"
+#include "input/plan.h"
 #include "settings/cli.h"
 
 typedef struct {

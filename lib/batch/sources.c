@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "batch/task_list.h"
+#include "input/task_list.h"
 #include "store/runs.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Where a run's units come from: a file, a user's pipe, or a front end; and its control FIFO. */
 #pragma once
 #include "batch/internal.h"
-#include "batch/plan.h"
+#include "input/plan.h"
 
 typedef struct {
     const char *bytes;

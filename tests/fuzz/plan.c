@@ -1,5 +1,5 @@
 /* A plan in Markdown, from its bytes to units that a run would let in. */
-#include "batch/plan.h"
+#include "input/plan.h"
 #include "fuzz.h"
 #include "settings/unit.h"
 

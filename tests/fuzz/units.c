@@ -1,6 +1,6 @@
 /* A task list, from its bytes to checked units. */
-#include "batch/task_list.h"
 #include "fuzz.h"
+#include "input/task_list.h"
 #include "settings/unit.h"
 
 static void on_unit(const cJSON *fields, const char *problem, guint line G_GNUC_UNUSED, gpointer run)

@@ -1,17 +1,17 @@
 /* Reads the commands that a plan states as checks. One that it merely mentions is left to the worker. */
-#include "batch/plan_tasks.h"
+#include "input/plan_tasks.h"
 
 #include "base/text.h"
 
 #include <string.h>
 
 /* Adds the code spans that `text` opens with, if they are commands and little else stands between them. */
-static void add_spans(const UcxOutline *outline, const char *text, GPtrArray *commands)
+static void add_spans(const UcxPlanOutline *outline, const char *text, GPtrArray *commands)
 {
     g_auto(GStrv) parts = g_strsplit(text, "`", -1);
     for (guint i = 0; parts[i] && parts[i + 1] && parts[i + 2]; i += 2) {
         if (!g_regex_match_simple("^([-+*,; ]|&&|and|then|\\d+\\.)*$", parts[i], 0, 0) ||
-            !ucx_outline_is(outline, "line.command", parts[i + 1]) ||
+            !ucx_plan_outline_is(outline, "line.command", parts[i + 1]) ||
             g_regex_match_simple("^[^`]*\\bfail", parts[i + 2], G_REGEX_CASELESS, 0))
             return;
         g_ptr_array_add(commands, g_strdup(parts[i + 1]));
@@ -23,7 +23,7 @@ static gboolean is_fence(const char *line)
     return g_str_has_prefix(line, "```") || g_str_has_prefix(line, "~~~");
 }
 
-static guint skip_blanks(const UcxOutline *outline, guint line, guint end)
+static guint skip_blanks(const UcxPlanOutline *outline, guint line, guint end)
 {
     while (line < end && !outline->lines[line][strspn(outline->lines[line], " \t")])
         line++;
@@ -31,7 +31,7 @@ static guint skip_blanks(const UcxOutline *outline, guint line, guint end)
 }
 
 /* Adds the lines of a shell block at `line`, if all are commands that judge. Returns the line after the block. */
-static guint add_fenced(const UcxOutline *outline, guint line, guint end, GPtrArray *commands)
+static guint add_fenced(const UcxPlanOutline *outline, guint line, guint end, GPtrArray *commands)
 {
     if (line == end || outline->kinds[line] != UCX_LINE_CODE ||
         !g_regex_match_simple("^\\s*(```+|~~~+)\\s*(sh|bash|shell|zsh)?\\s*$", outline->lines[line], 0, 0))
@@ -44,7 +44,8 @@ static guint add_fenced(const UcxOutline *outline, guint line, guint end, GPtrAr
             break;
         if (!*text || *text == '#')
             continue;
-        usable &= ucx_outline_is(outline, "line.command", text) && ucx_outline_is(outline, "line.judges", text) &&
+        usable &= ucx_plan_outline_is(outline, "line.command", text) &&
+                  ucx_plan_outline_is(outline, "line.judges", text) &&
                   !g_regex_match_simple("[\\\\|&{(]$|<<|^(if|for|while|case) ", text, 0, 0);
         g_ptr_array_add(found, g_steal_pointer(&text));
     }
@@ -68,14 +69,14 @@ static char *joined(GPtrArray *commands)
     return all->len ? g_strdup(all->str) : NULL;
 }
 
-char *ucx_plan_stated_check(const UcxOutline *outline, guint first, guint end)
+char *ucx_plan_stated_check(const UcxPlanOutline *outline, guint first, guint end)
 {
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
     guint last = first < end ? UCX_BLOCK(outline, end - 1)->end : 0;
     for (guint line = last ? UCX_BLOCK(outline, first)->first : 0; line < last; line++) {
-        g_autofree char *prose = ucx_outline_prose(outline, line);
-        g_autofree char *check = ucx_outline_part(outline, "line.check", prose, 1);
-        g_autofree char *run = check ? NULL : ucx_outline_part(outline, "line.run", prose, 1);
+        g_autofree char *prose = ucx_plan_outline_prose(outline, line);
+        g_autofree char *check = ucx_plan_outline_part(outline, "line.check", prose, 1);
+        g_autofree char *run = check ? NULL : ucx_plan_outline_part(outline, "line.run", prose, 1);
         const char *value = check ? check : run;
         if (!value)
             continue;
@@ -85,14 +86,14 @@ char *ucx_plan_stated_check(const UcxOutline *outline, guint first, guint end)
             add_spans(outline, value, found);
         else
             next = skip_blanks(outline, add_fenced(outline, next, last, found), last);
-        g_autofree char *outcome = next < last ? ucx_outline_prose(outline, next) : g_strdup("");
-        if (check || ucx_outline_is(outline, "line.passes", outcome))
+        g_autofree char *outcome = next < last ? ucx_plan_outline_prose(outline, next) : g_strdup("");
+        if (check || ucx_plan_outline_is(outline, "line.passes", outcome))
             g_ptr_array_extend_and_steal(commands, g_steal_pointer(&found));
     }
     return joined(commands);
 }
 
-char *ucx_plan_listed_checks(const UcxOutline *outline, guint first, guint end)
+char *ucx_plan_listed_checks(const UcxPlanOutline *outline, guint first, guint end)
 {
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
     for (guint i = first; i < end; i++) {

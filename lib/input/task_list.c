@@ -1,4 +1,4 @@
-#include "batch/task_list.h"
+#include "input/task_list.h"
 
 #include "base/error.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "batch/plan_outline.h"
+#include "input/plan_outline.h"
 
 #include "base/embedded.h"
 #include "base/text.h"
@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cmark_iter, cmark_iter_free)
 static GHashTable *compile_patterns(void)
 {
     GHashTable *patterns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_regex_unref);
-    g_autoptr(GKeyFile) table = ucx_embedded_table("batch/plan.ini");
+    g_autoptr(GKeyFile) table = ucx_embedded_table("input/plan.ini");
     g_auto(GStrv) groups = g_key_file_get_groups(table, NULL);
     UCX_EACH_STRING (group, groups) {
         g_auto(GStrv) keys = g_key_file_get_keys(table, group, NULL, NULL);
@@ -28,7 +28,7 @@ static GHashTable *compile_patterns(void)
     return patterns;
 }
 
-char *ucx_outline_part(const UcxOutline *outline, const char *pattern, const char *text, int group)
+char *ucx_plan_outline_part(const UcxPlanOutline *outline, const char *pattern, const char *text, int group)
 {
     g_autofree char *cut = strlen(text) > MAX_MATCHED ? ucx_text_cut(text, MAX_MATCHED) : NULL;
     g_autoptr(GMatchInfo) match = NULL;
@@ -38,9 +38,9 @@ char *ucx_outline_part(const UcxOutline *outline, const char *pattern, const cha
     return part ? part : g_strdup("");
 }
 
-gboolean ucx_outline_is(const UcxOutline *outline, const char *pattern, const char *text)
+gboolean ucx_plan_outline_is(const UcxPlanOutline *outline, const char *pattern, const char *text)
 {
-    g_autofree char *whole = ucx_outline_part(outline, pattern, text, 0);
+    g_autofree char *whole = ucx_plan_outline_part(outline, pattern, text, 0);
     return whole != NULL;
 }
 
@@ -60,23 +60,23 @@ static char *words_of(cmark_node *node)
 }
 
 /* An item's first paragraph. Returns the mark in its check box, or NULL; the caller frees both. */
-static char *read_item(const UcxOutline *outline, cmark_node *item, char **title)
+static char *read_item(const UcxPlanOutline *outline, cmark_node *item, char **title)
 {
     cmark_node *first = cmark_node_first_child(item);
     cmark_node_type type = cmark_node_get_type(first);
     g_autofree char *words =
         type == CMARK_NODE_PARAGRAPH || type == CMARK_NODE_HEADING ? words_of(first) : g_strdup("");
-    g_autofree char *box = ucx_outline_part(outline, "item.box", words, 0);
+    g_autofree char *box = ucx_plan_outline_part(outline, "item.box", words, 0);
     *title = g_strdup(words + (box ? strlen(box) : 0));
-    return ucx_outline_part(outline, "item.box", words, 1);
+    return ucx_plan_outline_part(outline, "item.box", words, 1);
 }
 
-static guint line_of(const UcxOutline *outline, int number)
+static guint line_of(const UcxPlanOutline *outline, int number)
 {
     return CLAMP(number, 1, (int)outline->count) - 1;
 }
 
-static void mark_lines(UcxOutline *outline, cmark_node *node, UcxLineKind kind)
+static void mark_lines(UcxPlanOutline *outline, cmark_node *node, UcxLineKind kind)
 {
     guint first = line_of(outline, cmark_node_get_start_line(node));
     const char *literal = cmark_node_get_literal(node);
@@ -87,7 +87,7 @@ static void mark_lines(UcxOutline *outline, cmark_node *node, UcxLineKind kind)
     memset(outline->kinds + first, kind, MAX(last, first) - first + 1);
 }
 
-static void look_inside(UcxOutline *outline, cmark_node *node, UcxBlock *block)
+static void look_inside(UcxPlanOutline *outline, cmark_node *node, UcxBlock *block)
 {
     g_autoptr(cmark_iter) walk = cmark_iter_new(node);
     for (cmark_event_type event; (event = cmark_iter_next(walk)) != CMARK_EVENT_DONE;) {
@@ -99,14 +99,14 @@ static void look_inside(UcxOutline *outline, cmark_node *node, UcxBlock *block)
             mark_lines(outline, part, UCX_LINE_HIDDEN);
         } else if (type == CMARK_NODE_ITEM) {
             g_autofree char *title = NULL, *mark = read_item(outline, part, &title);
-            gboolean open = mark && strchr(" ~/-", *mark) && !ucx_outline_is(outline, "item.finished", title);
+            gboolean open = mark && strchr(" ~/-", *mark) && !ucx_plan_outline_is(outline, "item.finished", title);
             block->open += open;
             block->ticked += mark && !open;
         }
     }
 }
 
-static void add_block(UcxOutline *outline, cmark_node *node, UcxBlock block)
+static void add_block(UcxPlanOutline *outline, cmark_node *node, UcxBlock block)
 {
     block.first = line_of(outline, cmark_node_get_start_line(node));
     block.end = outline->count;
@@ -116,11 +116,11 @@ static void add_block(UcxOutline *outline, cmark_node *node, UcxBlock block)
     g_array_append_val(outline->blocks, block);
 }
 
-static void add_list(UcxOutline *outline, cmark_node *list)
+static void add_list(UcxPlanOutline *outline, cmark_node *list)
 {
     cmark_node *before = cmark_node_previous(list);
     g_autofree char *lead = cmark_node_get_type(before) == CMARK_NODE_PARAGRAPH
-                                ? ucx_outline_prose(outline, line_of(outline, cmark_node_get_end_line(before)))
+                                ? ucx_plan_outline_prose(outline, line_of(outline, cmark_node_get_end_line(before)))
                                 : g_strdup("");
     gboolean numbered = cmark_node_get_list_type(list) == CMARK_ORDERED_LIST;
     int number = MAX(cmark_node_get_list_start(list), 1);
@@ -132,7 +132,7 @@ static void add_list(UcxOutline *outline, cmark_node *list)
     }
 }
 
-static void add_node(UcxOutline *outline, cmark_node *node)
+static void add_node(UcxPlanOutline *outline, cmark_node *node)
 {
     cmark_node_type type = cmark_node_get_type(node);
     cmark_node *first = cmark_node_first_child(node);
@@ -142,7 +142,8 @@ static void add_node(UcxOutline *outline, cmark_node *node)
     else if (type == CMARK_NODE_HEADING)
         add_block(outline, node,
                   (UcxBlock){UCX_BLOCK_HEADING, .level = cmark_node_get_heading_level(node), .title = words_of(node)});
-    else if (bold && (ucx_outline_is(outline, "heading.task", bold) || ucx_outline_is(outline, "heading.step", bold)))
+    else if (bold &&
+             (ucx_plan_outline_is(outline, "heading.task", bold) || ucx_plan_outline_is(outline, "heading.step", bold)))
         add_block(outline, node, (UcxBlock){UCX_BLOCK_HEADING, .level = UCX_BOLD_LEVEL, .title = g_strdup(bold)});
     else
         add_block(outline, node,
@@ -165,7 +166,7 @@ static char *with_plain_spaces(char *text)
     return g_strjoinv(" ", words);
 }
 
-static void hide_front_matter(UcxOutline *outline)
+static void hide_front_matter(UcxPlanOutline *outline)
 {
     if (outline->count < 3 || !g_str_equal(outline->lines[0], "---") ||
         !g_regex_match_simple("^[\\w-]+:", outline->lines[1], 0, 0))
@@ -177,12 +178,12 @@ static void hide_front_matter(UcxOutline *outline)
     }
 }
 
-UcxOutline *ucx_outline_new(const char *text)
+UcxPlanOutline *ucx_plan_outline_new(const char *text)
 {
-    UcxOutline *outline = g_new(UcxOutline, 1);
+    UcxPlanOutline *outline = g_new(UcxPlanOutline, 1);
     GStrv lines = g_strsplit(*text ? text : "\n", "\n", -1);
-    *outline = (UcxOutline){lines, g_malloc0(g_strv_length(lines)), g_strv_length(lines),
-                            g_array_new(FALSE, FALSE, sizeof(UcxBlock)), compile_patterns()};
+    *outline = (UcxPlanOutline){lines, g_malloc0(g_strv_length(lines)), g_strv_length(lines),
+                                g_array_new(FALSE, FALSE, sizeof(UcxBlock)), compile_patterns()};
     g_array_set_clear_func(outline->blocks, clear_block);
     hide_front_matter(outline);
     g_autofree char *body = with_plain_spaces(g_strjoinv("\n", lines));
@@ -192,7 +193,7 @@ UcxOutline *ucx_outline_new(const char *text)
     return outline;
 }
 
-void ucx_outline_free(UcxOutline *outline)
+void ucx_plan_outline_free(UcxPlanOutline *outline)
 {
     g_strfreev(outline->lines);
     g_free(outline->kinds);
@@ -201,7 +202,7 @@ void ucx_outline_free(UcxOutline *outline)
     g_free(outline);
 }
 
-guint ucx_outline_section_end(const UcxOutline *outline, guint heading)
+guint ucx_plan_outline_section_end(const UcxPlanOutline *outline, guint heading)
 {
     guint end = heading + 1;
     while (end < outline->blocks->len && (UCX_BLOCK(outline, end)->kind != UCX_BLOCK_HEADING ||
@@ -210,7 +211,7 @@ guint ucx_outline_section_end(const UcxOutline *outline, guint heading)
     return end;
 }
 
-void ucx_outline_quote(const UcxOutline *outline, guint first, guint end, GString *text)
+void ucx_plan_outline_quote(const UcxPlanOutline *outline, guint first, guint end, GString *text)
 {
     for (guint i = first; i < end; i++)
         for (guint line = UCX_BLOCK(outline, i)->first; line < UCX_BLOCK(outline, i)->end; line++)
@@ -218,7 +219,7 @@ void ucx_outline_quote(const UcxOutline *outline, guint first, guint end, GStrin
                 g_string_append_c(g_string_append(text, outline->lines[line]), '\n');
 }
 
-char *ucx_outline_prose(const UcxOutline *outline, guint line)
+char *ucx_plan_outline_prose(const UcxPlanOutline *outline, guint line)
 {
     GString *prose = g_string_new(NULL);
     gboolean in_code = FALSE;

@@ -1,7 +1,7 @@
 /* The tasks of a plan: which blocks of its outline they are, what checks them, and in what order they go. */
 #pragma once
-#include "batch/plan.h"
-#include "batch/plan_outline.h"
+#include "input/plan.h"
+#include "input/plan_outline.h"
 
 typedef struct UcxPlanPart UcxPlanPart;
 
@@ -20,7 +20,7 @@ struct UcxPlanPart {
 };
 
 typedef struct {
-    const UcxOutline *outline;
+    const UcxPlanOutline *outline;
     GPtrArray *tasks, *sections;
     GString *shared; /* what is in no task and no section of tasks */
     char *verify;    /* for the tasks that state none */
@@ -33,10 +33,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxTaskPlan, ucx_task_plan_clear)
 gboolean ucx_plan_find_tasks(UcxTaskPlan *plan, GError **error);
 
 /* plan_checks.c. The commands that those blocks state as their check, joined; or NULL. The caller frees them. */
-char *ucx_plan_stated_check(const UcxOutline *outline, guint first, guint end);
+char *ucx_plan_stated_check(const UcxPlanOutline *outline, guint first, guint end);
 
 /* The same for a section that is a list of commands. */
-char *ucx_plan_listed_checks(const UcxOutline *outline, guint first, guint end);
+char *ucx_plan_listed_checks(const UcxPlanOutline *outline, guint first, guint end);
 
 /* plan_order.c. Sets each open task's `after`, and returns those tasks, each after all that it follows. Errors begin
  * with a line's number. The caller unrefs the array. */

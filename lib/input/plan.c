@@ -1,9 +1,9 @@
-#include "batch/plan.h"
+#include "input/plan.h"
 
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "batch/plan_tasks.h"
+#include "input/plan_tasks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static gboolean opens_with_json(const char *text)
 }
 
 /* Nothing but comments and lines that each stand alone, maybe in a fence. */
-static gboolean is_line_list(const UcxOutline *outline)
+static gboolean is_line_list(const UcxPlanOutline *outline)
 {
     guint fences = 0, paragraphs = 0;
     for (guint i = 0; i < outline->blocks->len; i++) {
@@ -53,7 +53,7 @@ static gboolean is_mixed_list(const char *text)
     return !matches("^([ \\t]+\\S|```)", text) && matches("^(" PLAIN "\\n" BOXED "|" BOXED "\\n" PLAIN ")$", text);
 }
 
-static gboolean has_box(const UcxOutline *outline)
+static gboolean has_box(const UcxPlanOutline *outline)
 {
     for (guint i = 0; i < outline->blocks->len; i++)
         if (UCX_BLOCK(outline, i)->boxed)
@@ -72,9 +72,9 @@ static char *prompt_of(const UcxTaskPlan *plan, const UcxPlanPart *task)
     g_autoptr(GString) sections = g_string_new(NULL), own = g_string_new(NULL);
     for (const UcxPlanPart *section = task->section; section; section = section->section)
         g_string_prepend(sections, section->text->str);
-    ucx_outline_quote(plan->outline, task->first, task->end, own);
+    ucx_plan_outline_quote(plan->outline, task->first, task->end, own);
     g_autofree char *shared = paragraphs_of(plan->shared->str), *section = paragraphs_of(sections->str);
-    return g_strchomp(ucx_text_fill(ucx_embedded_text("batch/plan-task.md"), "shared", shared, "section", section,
+    return g_strchomp(ucx_text_fill(ucx_embedded_text("input/plan-task.md"), "shared", shared, "section", section,
                                     "task", own->str, NULL));
 }
 
@@ -222,7 +222,7 @@ gboolean ucx_plan_read(const char *bytes, gsize length, const char *name, UcxPla
         func(NULL, "a plan may have 4 MiB; split it, or give its tasks as JSON lines", 1, data);
         return TRUE;
     }
-    g_autoptr(UcxOutline) outline = ucx_outline_new(text);
+    g_autoptr(UcxPlanOutline) outline = ucx_plan_outline_new(text);
     g_auto(UcxTaskPlan) plan = {.outline = outline};
     g_autoptr(GError) error = NULL;
     if (!named && (!has_box(outline) || is_mixed_list(text)))

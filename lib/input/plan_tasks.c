@@ -1,6 +1,6 @@
 /* Finds the tasks of a plan. Headings such as "Task 2" come first, then "Step 2", then check boxes; a plain item counts
  * only where the plan has none of those. */
-#include "batch/plan_tasks.h"
+#include "input/plan_tasks.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -15,7 +15,7 @@ static const char *const role_patterns[ROLES] = {NULL, "heading.task", "heading.
 
 typedef struct {
     UcxTaskPlan *plan;
-    const UcxOutline *outline;
+    const UcxPlanOutline *outline;
     guint8 *roles;        /* of each block */
     gboolean *aside;      /* the blocks that are not about work */
     Role leading;         /* TASK or STEP, if the plan has such headings */
@@ -51,33 +51,33 @@ void ucx_task_plan_clear(UcxTaskPlan *plan)
 }
 
 /* As "## 2. Parser" does with "- [ ] 2.1 …". */
-static gboolean heads_numbered_boxes(const UcxOutline *outline, guint heading, guint end)
+static gboolean heads_numbered_boxes(const UcxPlanOutline *outline, guint heading, guint end)
 {
     for (guint i = heading + 1; i < end; i++)
         if (UCX_BLOCK(outline, i)->boxed)
-            return ucx_outline_is(outline, "item.number", UCX_BLOCK(outline, i)->title);
+            return ucx_plan_outline_is(outline, "item.number", UCX_BLOCK(outline, i)->title);
     return FALSE;
 }
 
 static void classify(Finder *finder)
 {
-    const UcxOutline *outline = finder->outline;
+    const UcxPlanOutline *outline = finder->outline;
     for (guint i = 0, aside_end = 0; i < outline->blocks->len; i++) {
         const UcxBlock *block = UCX_BLOCK(outline, i);
         gboolean heading = block->kind == UCX_BLOCK_HEADING, is_title = !i && block->level == 1;
         for (Role role = TASK; heading && role < ROLES && !finder->roles[i]; role++)
-            if (ucx_outline_is(outline, role_patterns[role], block->title))
+            if (ucx_plan_outline_is(outline, role_patterns[role], block->title))
                 finder->roles[i] = role;
-        guint end = heading ? ucx_outline_section_end(outline, i) : i;
+        guint end = heading ? ucx_plan_outline_section_end(outline, i) : i;
         /* "# Phase 2: the parser" names the whole plan. */
         if (is_title && end == outline->blocks->len)
             finder->roles[i] = PLAIN;
         else if (heading && i >= aside_end && (!finder->roles[i] || finder->roles[i] == NUMBER) &&
-                 ucx_outline_is(outline, "heading.aside", block->title) &&
+                 ucx_plan_outline_is(outline, "heading.aside", block->title) &&
                  !(finder->roles[i] && heads_numbered_boxes(outline, i, end)))
             aside_end = end;
         finder->aside[i] = i < aside_end || (block->lead && strlen(block->lead) <= MAX_LEAD &&
-                                             ucx_outline_is(outline, "heading.aside", block->lead));
+                                             ucx_plan_outline_is(outline, "heading.aside", block->lead));
         if (!finder->aside[i] && (finder->roles[i] == TASK || (finder->roles[i] == STEP && !finder->leading)))
             finder->leading = finder->roles[i];
     }
@@ -102,14 +102,14 @@ static gboolean holds_boxes(const Finder *finder, guint first, guint end)
 }
 
 /* By its title, or by a line before its first subsection. */
-static gboolean says_finished(const UcxOutline *outline, guint heading, guint end)
+static gboolean says_finished(const UcxPlanOutline *outline, guint heading, guint end)
 {
-    if (ucx_outline_is(outline, "heading.finished", UCX_BLOCK(outline, heading)->title))
+    if (ucx_plan_outline_is(outline, "heading.finished", UCX_BLOCK(outline, heading)->title))
         return TRUE;
     for (guint i = heading; i < end && (i == heading || UCX_BLOCK(outline, i)->kind != UCX_BLOCK_HEADING); i++) {
         for (guint line = UCX_BLOCK(outline, i)->first; line < UCX_BLOCK(outline, i)->end; line++) {
-            g_autofree char *prose = ucx_outline_prose(outline, line);
-            if (ucx_outline_is(outline, "line.finished", prose))
+            g_autofree char *prose = ucx_plan_outline_prose(outline, line);
+            if (ucx_plan_outline_is(outline, "line.finished", prose))
                 return TRUE;
         }
     }
@@ -120,8 +120,8 @@ static UcxPlanPart *part_new(const Finder *finder, guint first, guint end, Place
 {
     const UcxBlock *block = UCX_BLOCK(finder->outline, first);
     const char *pattern = block->kind == UCX_BLOCK_ITEM ? "item.number" : role_patterns[finder->roles[first]];
-    g_autofree char *word = pattern ? ucx_outline_part(finder->outline, pattern, block->title, 1) : NULL;
-    g_autofree char *number = word ? ucx_outline_part(finder->outline, pattern, block->title, 2) : NULL;
+    g_autofree char *word = pattern ? ucx_plan_outline_part(finder->outline, pattern, block->title, 1) : NULL;
+    g_autofree char *number = word ? ucx_plan_outline_part(finder->outline, pattern, block->title, 2) : NULL;
     UcxPlanPart *part = g_new(UcxPlanPart, 1);
     *part = (UcxPlanPart){first,
                           end,
@@ -148,7 +148,7 @@ static char *choose_id(Finder *finder, const UcxPlanPart *task)
 
 static void add_task(Finder *finder, guint first, guint end, Place place)
 {
-    const UcxOutline *outline = finder->outline;
+    const UcxPlanOutline *outline = finder->outline;
     const UcxBlock *block = UCX_BLOCK(outline, first);
     UcxPlanPart *task = part_new(finder, first, end, place);
     guint open = 0, ticked = 0;
@@ -156,9 +156,9 @@ static void add_task(Finder *finder, guint first, guint end, Place place)
         open += UCX_BLOCK(outline, i)->open;
         ticked += UCX_BLOCK(outline, i)->ticked;
     }
-    task->finished |=
-        (ticked && !open) || (block->kind == UCX_BLOCK_ITEM ? ucx_outline_is(outline, "item.finished", block->title)
-                                                            : says_finished(outline, first, end));
+    task->finished |= (ticked && !open) ||
+                      (block->kind == UCX_BLOCK_ITEM ? ucx_plan_outline_is(outline, "item.finished", block->title)
+                                                     : says_finished(outline, first, end));
     task->id = choose_id(finder, task);
     g_ptr_array_add(finder->plan->tasks, task);
 }
@@ -167,14 +167,14 @@ static UcxPlanPart *add_section(Finder *finder, guint first, guint end, Place pl
 {
     UcxPlanPart *section = part_new(finder, first, end, place);
     section->text = g_string_new(NULL);
-    ucx_outline_quote(finder->outline, first, first + 1, section->text);
+    ucx_plan_outline_quote(finder->outline, first, first + 1, section->text);
     g_ptr_array_add(finder->plan->sections, section);
     return section;
 }
 
 static void keep_as_text(Finder *finder, guint first, guint end, Place place)
 {
-    ucx_outline_quote(finder->outline, first, end, place.section ? place.section->text : finder->plan->shared);
+    ucx_plan_outline_quote(finder->outline, first, end, place.section ? place.section->text : finder->plan->shared);
 }
 
 static void walk(Finder *finder, guint first, guint end, Place place);
@@ -194,14 +194,14 @@ static gboolean is_task_heading(const Finder *finder, guint at, guint end, Place
 
 static void take_heading(Finder *finder, guint at, guint end, Place place)
 {
-    const UcxOutline *outline = finder->outline;
+    const UcxPlanOutline *outline = finder->outline;
     const UcxBlock *block = UCX_BLOCK(outline, at);
     if (is_task_heading(finder, at, end, place)) {
         add_task(finder, at, end, place);
         return;
     }
     gboolean is_title = !at && end == outline->blocks->len;
-    gboolean is_work = ucx_outline_is(outline, "heading.work", block->title);
+    gboolean is_work = ucx_plan_outline_is(outline, "heading.work", block->title);
     guint before = finder->plan->tasks->len;
     Place inside = place;
     if (is_title)
@@ -221,11 +221,11 @@ static void take_heading(Finder *finder, guint at, guint end, Place place)
 /* The end of the items "2.1", "2.2" that stand beside an item "2", which is then their heading. */
 static guint end_of_family(const Finder *finder, guint at, guint end)
 {
-    const UcxOutline *outline = finder->outline;
-    g_autofree char *number = ucx_outline_part(outline, "item.number", UCX_BLOCK(outline, at)->title, 2);
+    const UcxPlanOutline *outline = finder->outline;
+    g_autofree char *number = ucx_plan_outline_part(outline, "item.number", UCX_BLOCK(outline, at)->title, 2);
     g_autofree char *prefix = number && !strchr(number, '.') ? g_strconcat(number, ".", NULL) : NULL;
     for (at++; prefix && at < end && UCX_BLOCK(outline, at)->boxed; at++) {
-        g_autofree char *next = ucx_outline_part(outline, "item.number", UCX_BLOCK(outline, at)->title, 2);
+        g_autofree char *next = ucx_plan_outline_part(outline, "item.number", UCX_BLOCK(outline, at)->title, 2);
         if (!next || !g_str_has_prefix(next, prefix))
             break;
     }
@@ -235,7 +235,7 @@ static guint end_of_family(const Finder *finder, guint at, guint end)
 /* Returns the block after it. */
 static guint take_item(Finder *finder, guint at, guint end, Place place)
 {
-    const UcxOutline *outline = finder->outline;
+    const UcxPlanOutline *outline = finder->outline;
     const UcxBlock *block = UCX_BLOCK(outline, at);
     gboolean by_box = block->open + block->ticked && (!finder->leading || place.in_phase);
     if (!*block->title || !(by_box || (finder->plain_items && place.work))) {
@@ -264,12 +264,12 @@ static guint take_item(Finder *finder, guint at, guint end, Place place)
 
 static void walk(Finder *finder, guint first, guint end, Place place)
 {
-    const UcxOutline *outline = finder->outline;
+    const UcxPlanOutline *outline = finder->outline;
     for (guint at = first, next; at < end && finder->plan->tasks->len <= MOST_TASKS; at = next) {
         const UcxBlock *block = UCX_BLOCK(outline, at);
         gboolean heading = block->kind == UCX_BLOCK_HEADING;
-        next = heading ? ucx_outline_section_end(outline, at) : at + 1;
-        gboolean lists_checks = heading && ucx_outline_is(outline, "heading.checks", block->title);
+        next = heading ? ucx_plan_outline_section_end(outline, at) : at + 1;
+        gboolean lists_checks = heading && ucx_plan_outline_is(outline, "heading.checks", block->title);
         if (lists_checks && !finder->plan->verify && !place.section)
             finder->plan->verify = ucx_plan_listed_checks(outline, at + 1, next);
         if (finder->aside[at] || lists_checks || (!heading && block->kind != UCX_BLOCK_ITEM))
@@ -282,7 +282,7 @@ static void walk(Finder *finder, guint first, guint end, Place place)
 }
 
 /* Headings and items, with nothing else but what comes before the first item. */
-static gboolean is_bare_list(const UcxOutline *outline)
+static gboolean is_bare_list(const UcxPlanOutline *outline)
 {
     gboolean in_list = FALSE;
     guint headings = 0, others = 0;
@@ -353,7 +353,7 @@ static gboolean check_manner(const Finder *finder, GError **error)
 
 gboolean ucx_plan_find_tasks(UcxTaskPlan *plan, GError **error)
 {
-    const UcxOutline *outline = plan->outline;
+    const UcxPlanOutline *outline = plan->outline;
     guint count = outline->blocks->len;
     g_autofree guint8 *roles = g_new0(guint8, count + 1);
     g_autofree gboolean *aside = g_new0(gboolean, count + 1);

@@ -1,6 +1,6 @@
 /* Decides which tasks of a plan follow which. A task follows those that it names. One that names none follows all
  * before it if the plan numbers it or puts its section in order, and is otherwise free. */
-#include "batch/plan_tasks.h"
+#include "input/plan_tasks.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -130,11 +130,11 @@ static gboolean read_names(const Sorter *sorter, const UcxPlanPart *task, const 
 static gboolean read_stated(const Sorter *sorter, const UcxPlanPart *task, GPtrArray *named, gboolean *stated,
                             GError **error)
 {
-    const UcxOutline *outline = sorter->plan->outline;
+    const UcxPlanOutline *outline = sorter->plan->outline;
     for (guint line = line_of(sorter->plan, task) - 1; line < UCX_BLOCK(outline, task->end - 1)->end; line++) {
-        g_autofree char *prose = ucx_outline_prose(outline, line);
-        g_autofree char *names = ucx_outline_part(outline, "line.depends", prose, 1);
-        if (names && ucx_outline_is(outline, "line.none", names))
+        g_autofree char *prose = ucx_plan_outline_prose(outline, line);
+        g_autofree char *names = ucx_plan_outline_part(outline, "line.depends", prose, 1);
+        if (names && ucx_plan_outline_is(outline, "line.none", names))
             *stated = TRUE;
         else if (names && !read_names(sorter, task, names, named, stated, error))
             return FALSE;
@@ -142,11 +142,11 @@ static gboolean read_stated(const Sorter *sorter, const UcxPlanPart *task, GPtrA
     return TRUE;
 }
 
-static const UcxPlanPart *ordered_section(const UcxOutline *outline, const UcxPlanPart *task)
+static const UcxPlanPart *ordered_section(const UcxPlanOutline *outline, const UcxPlanPart *task)
 {
     const UcxPlanPart *section = task->section;
     while (section && !section->number &&
-           !ucx_outline_is(outline, "heading.ordered", UCX_BLOCK(outline, section->first)->title))
+           !ucx_plan_outline_is(outline, "heading.ordered", UCX_BLOCK(outline, section->first)->title))
         section = section->section;
     return section;
 }
@@ -154,15 +154,15 @@ static const UcxPlanPart *ordered_section(const UcxOutline *outline, const UcxPl
 /* What a task follows by its place alone; NULL for nothing. */
 static GPtrArray *implied(Sorter *sorter, const UcxPlanPart *task)
 {
-    const UcxOutline *outline = sorter->plan->outline;
+    const UcxPlanOutline *outline = sorter->plan->outline;
     const UcxPlanPart *section = ordered_section(outline, task);
     if (sorter->order == UCX_PLAN_WRITTEN)
         return sorter->tips;
     const UcxBlock *title = UCX_BLOCK(outline, 0);
-    gboolean all_in_turn = title->level && ucx_outline_is(outline, "heading.ordered", title->title);
+    gboolean all_in_turn = title->level && ucx_plan_outline_is(outline, "heading.ordered", title->title);
     if (sorter->order == UCX_PLAN_ANY || (!task->number && !section && !all_in_turn))
         return NULL;
-    gboolean parallel = ucx_outline_is(outline, "line.parallel", UCX_BLOCK(outline, task->first)->title);
+    gboolean parallel = ucx_plan_outline_is(outline, "line.parallel", UCX_BLOCK(outline, task->first)->title);
     if (!parallel || section != sorter->section)
         g_clear_pointer(&sorter->floor, g_ptr_array_unref);
     sorter->section = section;
@@ -204,7 +204,7 @@ static gboolean says_independent(const UcxTaskPlan *plan)
 {
     g_auto(GStrv) lines = g_strsplit(plan->shared->str, "\n", -1);
     UCX_EACH_STRING (line, lines)
-        if (ucx_outline_is(plan->outline, "line.independent", line))
+        if (ucx_plan_outline_is(plan->outline, "line.independent", line))
             return TRUE;
     return FALSE;
 }

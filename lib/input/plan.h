@@ -1,6 +1,6 @@
 /* A plan in Markdown as a task file: a unit for each task that is still open. */
 #pragma once
-#include "batch/task_list.h"
+#include "input/task_list.h"
 
 /* For the tasks that name none to follow: as the plan's numbers suggest, side by side, or one at a time. */
 typedef enum { UCX_PLAN_AUTO, UCX_PLAN_ANY, UCX_PLAN_WRITTEN } UcxPlanOrder;

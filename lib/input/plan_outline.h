@@ -26,25 +26,25 @@ typedef struct {
     guint count;
     GArray *blocks;
     GHashTable *patterns;
-} UcxOutline;
+} UcxPlanOutline;
 
 /* `text` is UTF-8 with LF line ends. */
-UcxOutline *ucx_outline_new(const char *text);
-void ucx_outline_free(UcxOutline *outline);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxOutline, ucx_outline_free)
+UcxPlanOutline *ucx_plan_outline_new(const char *text);
+void ucx_plan_outline_free(UcxPlanOutline *outline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxPlanOutline, ucx_plan_outline_free)
 
 #define UCX_BLOCK(outline, index) (&g_array_index((outline)->blocks, UcxBlock, index))
 
 /* The index of the block at which the section of that heading ends. */
-guint ucx_outline_section_end(const UcxOutline *outline, guint heading);
+guint ucx_plan_outline_section_end(const UcxPlanOutline *outline, guint heading);
 
 /* Appends the source of the blocks from `first` up to `end`. */
-void ucx_outline_quote(const UcxOutline *outline, guint first, guint end, GString *text);
+void ucx_plan_outline_quote(const UcxPlanOutline *outline, guint first, guint end, GString *text);
 
 /* A line without its marks of emphasis; "" unless it is prose. The caller frees it. */
-char *ucx_outline_prose(const UcxOutline *outline, guint line);
+char *ucx_plan_outline_prose(const UcxPlanOutline *outline, guint line);
 
-/* Whether `text` matches the pattern "GROUP.KEY" of config/batch/plan.ini; and a group of that match, to be freed, or
+/* Whether `text` matches the pattern "GROUP.KEY" of config/input/plan.ini; and a group of that match, to be freed, or
  * NULL if it does not match. */
-gboolean ucx_outline_is(const UcxOutline *outline, const char *pattern, const char *text);
-char *ucx_outline_part(const UcxOutline *outline, const char *pattern, const char *text, int group);
+gboolean ucx_plan_outline_is(const UcxPlanOutline *outline, const char *pattern, const char *text);
+char *ucx_plan_outline_part(const UcxPlanOutline *outline, const char *pattern, const char *text, int group);
