@@ -45,6 +45,17 @@ EOF
     done
 }
 
+@test "long help opens with the common options and groups the rest by topic" {
+    run -0 ucx-batch --help
+    common=${output#*Options:}
+    for flag in --verify --model --max --brief; do has "${common%%$'\n\n'*}" " $flag "; done
+    checks=${output#*Checks:}
+    has "${checks%%$'\n\n'*}" --known-failures
+    is "$(grep -E '^[A-Z][a-z ]+:$' <<<"$output" | sort | uniq -d)" ''
+    has "$(ucx-batch --describe man)" '.SS Checks'
+    lacks "$(ucx-apply --help)" 'Other spellings'
+}
+
 @test "bash and zsh complete verbs, flags and their values" {
     is "$(bash_offers ucx-job res)" 'result resume'
     is "$(bash_offers ucx-batch --sandbox re)" read-only

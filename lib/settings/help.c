@@ -6,7 +6,41 @@
 
 #include <string.h>
 
-enum { HELP_COLUMN = 28 };
+/* A list of at most SHORT_LIST flags has no topics. */
+enum { HELP_COLUMN = 28, SHORT_LIST = 24 };
+
+static const char *const headings[UCX_TOPIC_COUNT] = {
+    [UCX_TOPIC_COMMON] = "Options",
+    [UCX_TOPIC_TASK] = "The task",
+    [UCX_TOPIC_CHECKS] = "Checks",
+    [UCX_TOPIC_MODEL] = "Models and repair",
+    [UCX_TOPIC_FILES] = "Isolation and landing",
+    [UCX_TOPIC_RIGHTS] = "Rights",
+    [UCX_TOPIC_LIMITS] = "Limits and retries",
+    [UCX_TOPIC_OUTPUT] = "Output",
+    [UCX_TOPIC_ALIASES] = "Other spellings",
+};
+
+static UcxTopic topic_of(const UcxFlag *flag)
+{
+    return flag->alias         ? UCX_TOPIC_ALIASES
+           : flag->setting < 0 ? UCX_TOPIC_COMMON
+                               : ucx_settings_table[flag->setting].topic;
+}
+
+static int by_topic(gconstpointer a, gconstpointer b)
+{
+    return (int)topic_of(a) - (int)topic_of(b);
+}
+
+/* The heading that goes before that flag, or NULL. */
+static const char *heading_at(GArray *flags, guint index)
+{
+    const UcxFlag *flag = &g_array_index(flags, UcxFlag, index);
+    if (index == 0)
+        return headings[UCX_TOPIC_COMMON];
+    return flags->len > SHORT_LIST && by_topic(flag, flag - 1) != 0 ? headings[topic_of(flag)] : NULL;
+}
 
 static gboolean on_by_default(const UcxFlag *flag)
 {
@@ -63,10 +97,11 @@ static void add_help(GString *out, const UcxProgram *program, GArray *flags)
     add_usage(out, program);
     if (program->description)
         g_string_append_printf(out, "\n%s\n", program->description);
-    g_string_append(out, "\nOptions:\n");
     for (guint i = 0; i < flags->len; i++) {
         const UcxFlag *flag = &g_array_index(flags, UcxFlag, i);
         g_autofree char *left = synopsis(flag), *right = explanation(flag);
+        if (heading_at(flags, i))
+            g_string_append_printf(out, "\n%s:\n", heading_at(flags, i));
         if (strlen(left) >= HELP_COLUMN)
             g_string_append_printf(out, "  %s\n  %*s%s\n", left, HELP_COLUMN, "", right);
         else
@@ -106,6 +141,8 @@ static void add_man(GString *out, const UcxProgram *program, GArray *flags)
     for (guint i = 0; i < flags->len; i++) {
         const UcxFlag *flag = &g_array_index(flags, UcxFlag, i);
         g_autofree char *left = synopsis(flag), *right = explanation(flag);
+        if (i > 0 && heading_at(flags, i))
+            g_string_append_printf(out, ".SS %s\n", heading_at(flags, i));
         add_roff(out, ".TP\n.B\n", left);
         add_roff(out, "", right);
     }
@@ -165,6 +202,8 @@ char *ucx_help(const UcxProgram *program, const char *format)
     for (guint i = flags->len; i-- > 0;)
         if (!g_array_index(flags, UcxFlag, i).help)
             g_array_remove_index(flags, i);
+    if (flags->len > SHORT_LIST)
+        g_array_sort(flags, by_topic);
     if (g_str_equal(format, "help")) {
         add_help(out, program, flags);
     } else if (g_str_equal(format, "man")) {

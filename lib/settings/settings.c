@@ -9,8 +9,8 @@
 #include <string.h>
 
 const UcxSetting ucx_settings_table[UCX_SETTING_COUNT] = {
-#define SETTING(ID, name, type, uses, built_in, argument, help)                                                        \
-    {#name, UCX_TYPE_##type, uses, built_in, argument, help, offsetof(UcxSettings, name)},
+#define SETTING(ID, name, type, topic, uses, built_in, argument, help)                                                 \
+    {#name, UCX_TYPE_##type, UCX_TOPIC_##topic, uses, built_in, argument, help, offsetof(UcxSettings, name)},
 #include "settings/settings.def"
 #undef SETTING
 };

@@ -31,6 +31,20 @@ typedef enum {
     UCX_TYPE_TIME,
 } UcxType;
 
+/* The headings of --help, in their order. */
+typedef enum {
+    UCX_TOPIC_COMMON,
+    UCX_TOPIC_TASK,
+    UCX_TOPIC_CHECKS,
+    UCX_TOPIC_MODEL,
+    UCX_TOPIC_FILES,
+    UCX_TOPIC_RIGHTS,
+    UCX_TOPIC_LIMITS,
+    UCX_TOPIC_OUTPUT,
+    UCX_TOPIC_ALIASES,
+    UCX_TOPIC_COUNT
+} UcxTopic;
+
 /* How each type is held. Empty text and empty lists are NULL. */
 #define UCX_HELD_TEXT char *
 #define UCX_HELD_CHOICE char *
@@ -70,6 +84,7 @@ typedef struct {
 typedef struct {
     const char *name;
     UcxType type;
+    UcxTopic topic;
     UcxUse uses;
     const char *built_in, *argument, *help;
     gsize offset;
