@@ -1,22 +1,17 @@
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "batch/batch.h"
+#include "batch/front_end.h"
 #include "batch/overview.h"
 #include "launch/launch.h"
-#include "rights/inputs.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 static const UcxOption options[] = {
     {"order", 0, "auto|any|written",
      "a plan's tasks that name none to follow go as numbered, side by side, or in turn"},
     {"overview", 0, NULL, "print a map of the tree and the project's checks, in 2 KB, and run nothing"},
     {"serve", 0, NULL, "speak JSON lines with a front end, as docs/design.md describes"},
-    /* ucx-worker hands its command line over with these. */
-    {"as-worker", 0, NULL, NULL},
-    {"prompt-file", 0, "FILE", NULL},
     {NULL, 0, NULL, NULL},
 };
 
@@ -33,36 +28,19 @@ static int print_overview(const UcxCli *cli)
 
 static int run(const UcxCli *cli, GError **error)
 {
-    gboolean as_worker = ucx_cli_switch(cli, "as-worker");
-    const char *prompt_file = as_worker ? ucx_cli_value(cli, "prompt-file") : NULL, *given = cli->args[0];
-    const char *order = ucx_cli_value(cli, "order");
-    UcxBatch batch = {as_worker ? "ucx-worker" : "ucx-batch", cli->argv + 1 + as_worker, cli->flags, as_worker,
-                      .order = order ? ucx_list_index((const char *[]){"auto", "any", "written", NULL}, order)
-                                     : UCX_PLAN_AUTO};
-    g_set_prgname(batch.program);
     if (ucx_cli_switch(cli, "serve"))
-        return ucx_batch_serve(&batch, error);
+        return ucx_front_end_serve(cli->argv + 1, cli->flags, error);
     if (ucx_cli_switch(cli, "overview"))
         return print_overview(cli);
-    if (!as_worker && (cli->count > 1 || (given && ucx_task_list_is_unit(given)))) {
+    const char *order = ucx_cli_value(cli, "order"), *given = cli->args[0];
+    UcxBatch batch = {cli->program->name, cli->argv + 1, cli->flags,
+                      .order = order ? ucx_list_index((const char *[]){"auto", "any", "written", NULL}, order)
+                                     : UCX_PLAN_AUTO};
+    if (cli->count > 1 || (given && ucx_task_list_is_unit(given)))
         batch.units = cli->args;
-        return ucx_batch_run(&batch, error);
-    }
-    g_autofree char *prompt = prompt_file ? ucx_input_read(prompt_file, NULL, error) : NULL;
-    if (prompt_file && !prompt)
-        return UCX_EXIT_USAGE;
-    if (as_worker && given && g_file_test(given, G_FILE_TEST_IS_REGULAR))
-        return !ucx_fail(error, UCX_EXIT_USAGE,
-                         "%s is a file, not a task; use --prompt-file for one task, or ucx-batch for many", given);
-    if (prompt || (as_worker && given && !g_str_equal(given, "-")))
-        batch.task = prompt ? prompt : given;
-    else if (given || !ucx_json_get(cli->flags, "resume"))
-        batch.path = given ? given : "-";
-    if (!batch.task && !batch.path && ucx_file_has_input(STDIN_FILENO))
-        return !ucx_fail(error, UCX_EXIT_USAGE, "stdin has input: add - to resume with it, or use ucx-job resume");
-    if (batch.path && !given && isatty(STDIN_FILENO))
-        return ucx_cli_usage(cli);
-    return ucx_batch_run(&batch, error);
+    else
+        batch.path = given;
+    return ucx_batch_lacks_input(&batch) ? ucx_cli_usage(cli) : ucx_batch_run(&batch, error);
 }
 
 static const UcxProgram program = {

@@ -23,7 +23,7 @@ static const UcxProgram program = {
     .summary = "be the first process of a worker's sandbox",
     .usage = "[OPTIONS] -- COMMAND [ARG...]",
     .description =
-        "ucx-worker starts this under bubblewrap; it is of no use by hand. It runs COMMAND, and exits as that\n"
+        "ucx-serve starts this under bubblewrap; it is of no use by hand. It runs COMMAND, and exits as that\n"
         "does or when its own input ends. Whatever else runs in the sandbox ends with it.",
     .example = "ucx-view --ports 5432 -- bash -c 'make test'",
     .options = options,

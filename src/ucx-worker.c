@@ -1,39 +1,30 @@
-#include "base/child.h"
 #include "base/error.h"
+#include "batch/batch.h"
 #include "launch/launch.h"
-#include "worker/serve.h"
-
-#include <unistd.h>
+#include "rights/inputs.h"
 
 static const UcxOption options[] = {
     {"prompt-file", 0, "FILE", "read the task from a file, or from stdin with -"},
-    {"serve", 0, "RUN_DIR", NULL},
     {NULL, 0, NULL, NULL},
 };
 
-static int serve(const UcxCli *cli, const char *run_dir, GError **error)
-{
-    g_autoptr(UcxSettings) settings = ucx_cli_settings(cli, error);
-    if (settings && !settings->cwd)
-        ucx_fail(error, UCX_EXIT_USAGE, "--serve is for ucx-batch, which also gives -C");
-    return settings && settings->cwd ? ucx_serve(settings, run_dir, error) : UCX_EXIT_USAGE;
-}
-
 static int run(const UcxCli *cli, GError **error)
 {
-    if (ucx_cli_value(cli, "serve"))
-        return serve(cli, ucx_cli_value(cli, "serve"), error);
-    guint tasks = cli->count + (ucx_cli_value(cli, "prompt-file") != NULL);
-    if (tasks > 1)
-        return !ucx_fail(error, UCX_EXIT_USAGE, "expected one task; put it in quotes, or in a --prompt-file");
-    if (!tasks && !ucx_json_get(cli->flags, "resume") && isatty(STDIN_FILENO))
-        return ucx_cli_usage(cli);
-    /* Every run is ucx-batch's to own. */
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "ucx-batch", "--as-worker", NULL);
-    g_strv_builder_addv(words, (const char **)cli->argv + 1);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    return !ucx_child_become((const char *const *)argv, error);
+    const char *prompt_file = ucx_cli_value(cli, "prompt-file"), *given = cli->args[0];
+    if (cli->count + (prompt_file != NULL) > 1)
+        return ucx_fail(error, UCX_EXIT_USAGE, "expected one task; put it in quotes, or in a --prompt-file");
+    if (given && g_file_test(given, G_FILE_TEST_IS_REGULAR))
+        return ucx_fail(error, UCX_EXIT_USAGE,
+                        "%s is a file, not a task; use --prompt-file for one task, or ucx-batch for many", given);
+    g_autofree char *prompt = NULL;
+    if (prompt_file && !(prompt = ucx_input_read(prompt_file, NULL, error)))
+        return UCX_EXIT_USAGE;
+    UcxBatch batch = {cli->program->name, cli->argv + 1, cli->flags, .in_place = TRUE};
+    if (g_strcmp0(given, "-") == 0)
+        batch.path = given;
+    else
+        batch.task = prompt ? prompt : given;
+    return ucx_batch_lacks_input(&batch) ? ucx_cli_usage(cli) : ucx_batch_run(&batch, error);
 }
 
 static const UcxProgram program = {

@@ -104,7 +104,7 @@ shows_sleep() {
 }
 
 @test "400 tool calls make few events and no larger worker, and the step after them is still told" {
-    peak() { awk '/VmHWM/ { print $2 }' "/proc/$(child_of "$(jq .pid "$SCRATCH/launch")" ucx-worker)/status"; }
+    peak() { awk '/VmHWM/ { print $2 }' "/proc/$(child_of "$(jq .pid "$SCRATCH/launch")" ucx-serve)/status"; }
     unit few 'sleep 200'
     launch
     await does few 'running sleep 200'

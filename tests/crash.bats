@@ -26,7 +26,7 @@ setup() {
 descendant() {
     case $1 in
     batch) echo "$PID" ;;
-    worker) child_of "$PID" 'ucx-worker --serve' ;;
+    worker) child_of "$PID" ucx-serve ;;
     codex) child_of "$(descendant worker)" app-server ;;
     esac
 }

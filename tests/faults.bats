@@ -12,7 +12,7 @@ start_batch() {
 }
 
 worker_pid() {
-    child_of "$PID" 'ucx-worker --serve'
+    child_of "$PID" ucx-serve
 }
 
 @test "SIGINT and SIGTERM give every unit a result, keep the patches, and leave no process" {

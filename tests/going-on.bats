@@ -142,7 +142,7 @@ steps() {
     in_background ucx-worker --timeout 3 "@@gate $SCRATCH/gate" >/dev/null
     await has_requests 1
     local worker
-    worker=$(child_of "$PID" 'ucx-worker --serve')
+    worker=$(child_of "$PID" ucx-serve)
     kill -STOP "$worker"
     sleep 4
     kill -CONT "$worker"

@@ -91,7 +91,7 @@ chosen() {
 @test "if a view dies its turn ends, and nothing runs on the host" {
     in_background ucx-worker --retry-limit 0 $'@@gate '"$SCRATCH/gate"$'\n@@run touch ran' >../result
     await has_requests 1
-    kill -9 "$(child_of "$(child_of "$PID" --serve)" ucx-view)"
+    kill -9 "$(child_of "$(child_of "$PID" ucx-serve)" ucx-view)"
     ends "$PID" 1
     has "$(jq -r .error ../result)" 'its sandbox ended'
     is "$(requests) $(ls)" '1 README.md'
@@ -100,7 +100,7 @@ chosen() {
 @test "nothing outlives a SIGKILL, not even a process that left its session" {
     in_background ucx-worker '@@run setsid sleep 301 & sleep 302'
     await pgrep -f '^sleep 302'
-    kill -9 "$(child_of "$PID" --serve)" "$PID"
+    kill -9 "$(child_of "$PID" ucx-serve)" "$PID"
     await nothing_left
 }
 
@@ -132,7 +132,7 @@ chosen() {
 @test "a unit whose view dies while it waits out a rate limit gets another" {
     in_background ucx-worker $'@@http 429 1\n@@run touch made'
     await eval 'ucx-job logs --event rate_limit | grep -q .'
-    kill -9 "$(child_of "$(child_of "$PID" --serve)" ucx-view)"
+    kill -9 "$(child_of "$(child_of "$PID" ucx-serve)" ucx-view)"
     ends "$PID" 0
     [[ -e made ]]
 }

@@ -1,7 +1,6 @@
-/* Owns a run from its first record to its last. Both calls return the exit code. */
+/* A run of the units that a user gives. */
 #pragma once
 #include "input/plan.h"
-#include "settings/cli.h"
 
 typedef struct {
     const char *program; /* as the user called it */
@@ -9,14 +8,15 @@ typedef struct {
     const cJSON *flags;
     gboolean in_place; /* writing units work in the user's tree unless they say otherwise */
 
-    /* The input is `task`, else `units`, else the file `path` ("-" is stdin), else what the resumed run saved. */
+    /* The input is `task`, else `units`, else the file `path` ("-" is stdin), else what a resumed run saved, else
+     * stdin. */
     const char *task, *path;
     char **units;
     UcxPlanOrder order;
 } UcxBatch;
 
-/* Prints results for a user. */
-int ucx_batch_run(const UcxBatch *batch, GError **error);
+/* Whether it would wait for input from a terminal that the user has not named. */
+gboolean ucx_batch_lacks_input(const UcxBatch *batch);
 
-/* Speaks the --serve protocol on stdin and stdout. A first line of run.started adds to `batch`. */
-int ucx_batch_serve(const UcxBatch *batch, GError **error);
+/* Prints the results, and returns the exit code. */
+int ucx_batch_run(const UcxBatch *batch, GError **error);

@@ -1,12 +1,15 @@
-/* The run's own checks: its --verify before any unit is paid for, and its --check after the last landing. */
+#include "batch/run_checks.h"
+
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "batch/internal.h"
+#include "batch/admit.h"
+#include "batch/entry.h"
+#include "batch/entry_result.h"
+#include "batch/states.h"
+#include "batch/stop.h"
 
 enum { MAX_OUTPUT_BYTES = 4000 };
-
-typedef void (*OutcomeFunc)(UcxEntry *entry, const UcxResult *result);
 
 /* A unit of the run's settings, less those that are about one task. */
 static UcxEntry *own_entry(UcxRun *run, UcxOrderKind kind, const char *id, const char *prompt, const char *command,
@@ -14,8 +17,8 @@ static UcxEntry *own_entry(UcxRun *run, UcxOrderKind kind, const char *id, const
 {
     static const char *const cleared[] = {"expect_files", "schema", "thread", "phase", "note", "hidden_verify", NULL};
     g_autoptr(cJSON) fields = cJSON_CreateObject();
-    g_autofree char *free_id = ucx_run_free_id(run, id);
-    g_autofree char *key = g_strdup_printf("%s %d", id, (int)run->last_n); /* so that it is never reused */
+    g_autofree char *free_id = ucx_entry_free_id(run, id);
+    g_autofree char *key = g_strdup_printf("%s %d", id, (int)run->input.last_n); /* so that it is never reused */
     for (const char *const *name = cleared; *name; name++)
         cJSON_AddNullToObject(fields, *name);
     cJSON_AddFalseToObject(fields, "prove");
@@ -26,31 +29,25 @@ static UcxEntry *own_entry(UcxRun *run, UcxOrderKind kind, const char *id, const
     ucx_json_add_string(fields, "verify", command);
     ucx_json_add_string(fields, "isolation", isolation);
     g_autoptr(GError) error = NULL;
-    UcxEntry *entry = ucx_entry_from(run, kind, fields, NULL, &error);
+    UcxEntry *entry = ucx_admit(run, kind, fields, NULL, &error);
     if (entry)
         entry->own = TRUE;
     else
-        ucx_run_refuse(run, error->message);
+        ucx_stop_refused(run, error->message);
     return entry;
 }
 
-static void on_first_outcome(UcxEntry *entry, const UcxResult *result);
-
-static gboolean start_check(UcxRun *run, const char *id, const char *command, gboolean isolated, OutcomeFunc on_outcome)
+static void start_check(UcxRunChecks *checks, UcxEntry *entry, UcxEntryFunc on_outcome)
 {
-    UcxEntry *entry = own_entry(run, UCX_ORDER_CHECK, id, command, command, isolated ? "worktree" : "none");
-    if (entry) {
-        entry->on_outcome = on_outcome;
-        entry->baseline = on_outcome == on_first_outcome;
-        ucx_entry_move(entry, UCX_ENTRY_READY);
-    }
-    return entry != NULL;
+    entry->on_outcome = on_outcome;
+    entry->data = checks;
+    ucx_states_let_in(entry);
 }
 
-static void on_first_outcome(UcxEntry *entry, const UcxResult *result)
+static void on_first_outcome(UcxEntry *entry, const UcxResult *result, gpointer data)
 {
     UcxRun *run = entry->run;
-    run->first_check = UCX_CHECK_OVER;
+    ((UcxRunChecks *)data)->first = UCX_CHECK_OVER;
     if (result->status == UCX_STATUS_OK || run->stop.reason)
         return;
     g_autofree char *names = result->withheld ? g_strjoinv(", ", result->withheld) : NULL;
@@ -71,32 +68,38 @@ static void on_first_outcome(UcxEntry *entry, const UcxResult *result)
                                    ? g_strdup(result->error)
                                    : g_strdup_printf("--verify fails before any work is done (%s): %s%s; see %s/%s",
                                                      way_out, result->error, withheld, result->dir, UCX_FILE_VERIFY);
-    ucx_run_refuse(run, message);
+    ucx_stop_refused(run, message);
 }
 
-gboolean ucx_run_check_first(UcxRun *run, const UcxEntry *first)
+gboolean ucx_run_checks_first(UcxRunChecks *checks, const UcxEntry *first)
 {
+    UcxRun *run = checks->run;
     const UcxSettings *settings = run->settings;
-    if (run->first_check == UCX_CHECK_DUE && first->inherits_verify) {
+    if (checks->first == UCX_CHECK_DUE && first->inherits_verify) {
         /* A resumed run has passed this once, and has since changed the tree itself. */
-        gboolean tried = settings->resume && run->tally.usage.input;
-        gboolean several = run->verified > 1 || !run->input_ended;
-        run->first_check = UCX_CHECK_OVER;
-        if (several && !tried && !settings->allow_red &&
-            start_check(run, "first-check", settings->verify, first->isolated, on_first_outcome))
-            run->first_check = UCX_CHECK_RUNNING;
+        gboolean tried = settings->resume && run->status.usage.input;
+        gboolean several = run->input.verified > 1 || !run->input.ended;
+        UcxEntry *entry = several && !tried && !settings->allow_red
+                              ? own_entry(run, UCX_ORDER_CHECK, "first-check", settings->verify, settings->verify,
+                                          first->isolated ? "worktree" : "none")
+                              : NULL;
+        checks->first = entry ? UCX_CHECK_RUNNING : UCX_CHECK_OVER;
+        if (entry) {
+            entry->baseline = TRUE;
+            start_check(checks, entry, on_first_outcome);
+        }
     }
-    return run->first_check != UCX_CHECK_RUNNING && !run->stop.reason;
+    return checks->first != UCX_CHECK_RUNNING && !run->stop.reason;
 }
 
 static const char *last_command(const UcxRun *run)
 {
     const UcxSettings *settings = run->settings;
     if (settings->origin[UCX_SET_CHECK] == UCX_FROM_PROJECT)
-        return run->edited ? settings->check : NULL;
+        return run->done.edited ? settings->check : NULL;
     if (settings->origin[UCX_SET_CHECK] != UCX_FROM_BUILT_IN)
-        return settings->apply || run->edited ? settings->check : NULL;
-    return run->landed > 1 && !settings->known_failures ? settings->verify : NULL;
+        return settings->apply || run->done.edited ? settings->check : NULL;
+    return run->done.landed > 1 && !settings->known_failures ? settings->verify : NULL;
 }
 
 static gboolean start_mending(UcxRun *run, const UcxResult *failure)
@@ -107,50 +110,50 @@ static gboolean start_mending(UcxRun *run, const UcxResult *failure)
         ucx_text_fill(ucx_embedded_text("batch/fix-check.md"), "command", last_command(run), "output", tail, NULL));
     UcxEntry *entry = own_entry(run, UCX_ORDER_UNIT, "fix-check", prompt, last_command(run), NULL);
     if (entry)
-        ucx_entry_let_in(entry);
+        ucx_states_let_in(entry);
     return entry != NULL;
 }
 
-static void on_last_outcome(UcxEntry *entry, const UcxResult *result)
+static void on_last_outcome(UcxEntry *entry, const UcxResult *result, gpointer data)
 {
+    UcxRunChecks *checks = data;
     UcxRun *run = entry->run;
-    run->last_check = UCX_CHECK_OVER;
+    checks->last = UCX_CHECK_OVER;
     if (result->status == UCX_STATUS_OK) {
-        ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_CHECK_PASSED,
-                                       .text = (char *)last_command(run),
-                                       .ms = result->ms,
-                                       .reason = result->failing ? UCX_REASON_VERIFY : 0});
-    } else if (result->reason == UCX_REASON_VERIFY && run->settings->fix_check && !run->mended && !run->stop.reason &&
-               start_mending(run, result)) {
-        run->mended = TRUE;
-        run->last_check = UCX_CHECK_DUE;
+        ucx_events_record(run->events, (UcxEvent){.event = UCX_EVENT_CHECK_PASSED,
+                                                  .text = (char *)last_command(run),
+                                                  .ms = result->ms,
+                                                  .reason = result->failing ? UCX_REASON_VERIFY : 0});
+    } else if (result->reason == UCX_REASON_VERIFY && run->settings->fix_check && !checks->mended &&
+               !run->stop.reason && start_mending(run, result)) {
+        checks->mended = TRUE;
+        checks->last = UCX_CHECK_DUE;
     } else {
-        run->check_failed = TRUE;
+        checks->failed = TRUE;
         ucx_entry_announce(entry);
-        ucx_run_record_result(entry, result);
+        ucx_entry_result_publish(entry, result);
     }
 }
 
-gboolean ucx_run_isolates_checks(const UcxRun *run)
+const char *ucx_run_checks_isolation(const UcxRun *run)
 {
-    return !g_str_equal(run->settings->isolation, "none") && ucx_unit_writes(run->settings);
+    return !g_str_equal(run->settings->isolation, "none") && ucx_unit_writes(run->settings) ? "worktree" : "none";
 }
 
-gboolean ucx_run_check_last(UcxRun *run)
+gboolean ucx_run_checks_last(UcxRunChecks *checks)
 {
-    if (run->last_check == UCX_CHECK_DUE) {
-        gboolean due = last_command(run) && !run->stop.status && !run->settings->dry_run;
+    UcxRun *run = checks->run;
+    if (checks->last == UCX_CHECK_DUE) {
+        const char *command = run->stop.status || run->settings->dry_run ? NULL : last_command(run);
         /* A check that is run again keeps its name. */
-        UcxEntry *earlier = run->mended ? g_hash_table_lookup(run->entries, "check") : NULL;
-        if (due && earlier && earlier->own) {
-            run->counts[UCX_ENTRY_DONE]--;
-            g_queue_remove_all(&run->ready, earlier);
-            g_hash_table_remove(run->entries, "check");
-        }
-        run->last_check =
-            due && start_check(run, "check", last_command(run), ucx_run_isolates_checks(run), on_last_outcome)
-                ? UCX_CHECK_RUNNING
-                : UCX_CHECK_OVER;
+        UcxEntry *earlier = checks->mended ? ucx_entry_find(run, "check") : NULL;
+        if (command && earlier && earlier->own)
+            ucx_states_forget(earlier);
+        UcxEntry *entry =
+            command ? own_entry(run, UCX_ORDER_CHECK, "check", command, command, ucx_run_checks_isolation(run)) : NULL;
+        checks->last = entry ? UCX_CHECK_RUNNING : UCX_CHECK_OVER;
+        if (entry)
+            start_check(checks, entry, on_last_outcome);
     }
-    return run->last_check == UCX_CHECK_OVER;
+    return checks->last == UCX_CHECK_OVER;
 }

@@ -4,11 +4,14 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "batch/admit.h"
+#include "batch/entry.h"
+#include "batch/states.h"
+#include "batch/stop.h"
 #include "input/task_list.h"
 #include "store/runs.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* In the run's directory while its saved units are not all of its input. */
@@ -19,7 +22,7 @@ struct UcxSources {
     const char *name;
     UcxReader *reader;
     UcxTaskList *input;
-    int fd;             /* the saved units, or the FIFO */
+    int fd;             /* the saved units */
     GPtrArray *entries; /* of a whole file */
     GError *error;      /* its first fault */
     gboolean lacking;   /* a line of the stream was not saved */
@@ -35,11 +38,11 @@ static void check_unit(const cJSON *fields, const char *problem, guint line, gpo
         return;
     g_autofree char *where = feed->name ? g_strdup_printf("%s:%u", feed->name, line) : NULL;
     UcxEntry *entry = NULL;
-    if (++run->arrived > most && most)
+    if (++run->input.arrived > most && most)
         ucx_fail(&feed->error, UCX_EXIT_USAGE, "more than %d units; raise --max-units", (int)most);
     else if (!fields)
         ucx_fail(&feed->error, UCX_EXIT_USAGE, "%s", problem);
-    else if ((entry = ucx_entry_from(run, UCX_ORDER_UNIT, fields, where, &feed->error)))
+    else if ((entry = ucx_admit(run, UCX_ORDER_UNIT, fields, where, &feed->error)))
         g_ptr_array_add(feed->entries, entry);
     if (!entry && where)
         g_prefix_error(&feed->error, "%s: ", where);
@@ -125,32 +128,33 @@ static void plan_phases(UcxRun *run, GPtrArray *entries)
             g_ptr_array_add(phases, phase);
     }
     for (guint i = 0; i < phases->len; i++)
-        ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_PHASE_PLANNED,
-                                       .phase = phases->pdata[i],
-                                       .units = GPOINTER_TO_INT(g_hash_table_lookup(counts, phases->pdata[i]))});
+        ucx_events_record(run->events,
+                          (UcxEvent){.event = UCX_EVENT_PHASE_PLANNED,
+                                     .phase = phases->pdata[i],
+                                     .units = GPOINTER_TO_INT(g_hash_table_lookup(counts, phases->pdata[i]))});
 }
 
 void ucx_sources_let_in(UcxRun *run, GPtrArray *entries, gboolean saved)
 {
-    ucx_run_record(run, (UcxEvent){.event = UCX_EVENT_RUN_PLANNED, .units = entries->len});
+    ucx_events_record(run->events, (UcxEvent){.event = UCX_EVENT_RUN_PLANNED, .units = entries->len});
     plan_phases(run, entries);
     for (guint i = 0; i < entries->len; i++)
-        ucx_entry_let_in(entries->pdata[i]);
+        ucx_states_let_in(entries->pdata[i]);
     g_autofree char *message =
         g_strdup_printf("the run's input was cut short, or had bad lines; pipe all of it to: %s --resume %s -",
                         g_get_prgname(), ucx_runs_id(run->dir));
     if (saved && ucx_file_size(run->dir, PARTIAL))
-        ucx_run_take(run, UCX_ORDER_UNIT, NULL, message, NULL);
+        ucx_admit_line(run, UCX_ORDER_UNIT, NULL, message, NULL);
     else
         mark_partial(run, FALSE);
-    run->input_ended = TRUE;
+    run->input.ended = TRUE;
 }
 
 static void take_unit(const cJSON *fields, const char *problem, guint line, gpointer data)
 {
     UcxSources *feed = data;
     g_autofree char *where = g_strdup_printf("%s:%u", feed->name, line);
-    UcxEntry *entry = feed->run->input_ended ? NULL : ucx_run_take(feed->run, UCX_ORDER_UNIT, fields, problem, where);
+    UcxEntry *entry = feed->run->input.ended ? NULL : ucx_admit_line(feed->run, UCX_ORDER_UNIT, fields, problem, where);
     feed->lacking |= !entry;
     if (!entry)
         return;
@@ -163,8 +167,8 @@ static void take_unit(const cJSON *fields, const char *problem, guint line, gpoi
     g_autofree char *saved = g_strconcat(entry->fields, "\n", NULL);
     g_autoptr(GError) error = NULL;
     if (!ucx_file_write_all(feed->fd, saved, strlen(saved)) && !ucx_fail_errno(&error, "cannot save the run's input"))
-        ucx_run_break(feed->run, UCX_REASON_SYSTEM, error->message);
-    ucx_entry_let_in(entry);
+        ucx_stop_broken(feed->run, UCX_REASON_SYSTEM, error->message);
+    ucx_states_let_in(entry);
 }
 
 static void on_stream_line(const char *line, gsize length, gpointer data)
@@ -172,7 +176,7 @@ static void on_stream_line(const char *line, gsize length, gpointer data)
     UcxSources *feed = data;
     g_autoptr(GError) error = NULL;
     if (!feed->refused && (feed->refused = !ucx_plan_check_piped(line, length, &error)))
-        ucx_run_refuse(feed->run, error->message);
+        ucx_stop_refused(feed->run, error->message);
     feed->lacking |= feed->refused;
     if (!feed->refused)
         ucx_task_list_line(feed->input, line, length);
@@ -184,14 +188,13 @@ static void on_stream_end(const GError *error, gpointer data)
     UcxRun *run = feed->run;
     g_clear_pointer(&feed->input, ucx_task_list_end);
     if (error)
-        take_unit(NULL, error->message, run->arrived + 1, feed);
+        take_unit(NULL, error->message, run->input.arrived + 1, feed);
     if (feed->fd >= 0 && !feed->lacking)
         mark_partial(run, FALSE);
     g_autofree char *empty = g_strdup_printf("%s has no task in it", feed->name);
-    if (!run->arrived && !run->stop.reason)
-        ucx_run_refuse(run, empty);
-    run->input_ended = TRUE;
-    ucx_run_pump(run);
+    if (!run->input.arrived && !run->stop.reason)
+        ucx_stop_refused(run, empty);
+    run->input.ended = TRUE;
 }
 
 UcxSources *ucx_sources_stream(UcxRun *run, int fd, const char *name)
@@ -205,134 +208,10 @@ UcxSources *ucx_sources_stream(UcxRun *run, int fd, const char *name)
     return feed;
 }
 
-static void on_control_line(const char *line, gsize length, gpointer data)
-{
-    g_autoptr(cJSON) json = ucx_json_parse(line, length, NULL);
-    g_auto(UcxOrder) order = {0};
-    if (ucx_order_read(&order, json) && order.kind == UCX_ORDER_CANCEL)
-        ucx_run_cancel(((UcxSources *)data)->run, &order);
-    else if (order.kind == UCX_ORDER_STEER)
-        ucx_worker_pipe_steer(((UcxSources *)data)->run, &order);
-}
-
-static void on_control_end(const GError *error G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
-{
-}
-
-UcxSources *ucx_sources_control(UcxRun *run)
-{
-    g_autofree char *path = g_build_filename(run->dir, UCX_RUN_CONTROL, NULL);
-    UcxSources *feed = g_new0(UcxSources, 1);
-    mkfifo(path, 0600);
-    feed->run = run;
-    /* With our own writing end open, it does not end when a caller closes theirs. */
-    if ((feed->fd = open(path, O_RDWR | O_CLOEXEC)) >= 0)
-        feed->reader = ucx_reader_new(feed->fd, on_control_line, on_control_end, feed);
-    return feed;
-}
-
 void ucx_sources_free(UcxSources *feed)
 {
     g_clear_pointer(&feed->reader, ucx_reader_free);
     g_clear_pointer(&feed->input, ucx_task_list_end);
     ucx_fd_clear(&feed->fd);
     g_free(feed);
-}
-
-static void take_event(UcxRun *run, const UcxEvent *event)
-{
-    if (event->event == UCX_EVENT_PHASE_STARTED) {
-        g_autofree char *phase = event->phase ? ucx_text_line(event->phase, UCX_MAX_PHASE) : NULL;
-        ucx_run_start_phase(run, phase);
-    } else if (event->event == UCX_EVENT_LOG || event->event == UCX_EVENT_RUN_PLANNED ||
-               event->event == UCX_EVENT_PHASE_PLANNED) {
-        ucx_run_record(
-            run, (UcxEvent){.event = event->event, .phase = event->phase, .text = event->text, .units = event->units});
-    }
-}
-
-static void take_check(UcxRun *run, const cJSON *json)
-{
-    g_autoptr(cJSON) fields = cJSON_Duplicate(json, TRUE);
-    const char *given = ucx_json_string(json, "verify"), *command = given ? given : run->settings->verify;
-    if (command) {
-        ucx_json_set(fields, "prompt", cJSON_CreateString(command));
-        ucx_json_set(fields, "isolation", cJSON_CreateString(ucx_run_isolates_checks(run) ? "worktree" : "none"));
-        ucx_json_set(fields, "prove", cJSON_CreateFalse());
-        ucx_json_set(fields, "hidden_verify", cJSON_CreateNull());
-    }
-    UcxEntry *entry = ucx_run_take(run, UCX_ORDER_CHECK, command ? fields : NULL, "a check needs \"verify\"", NULL);
-    if (entry)
-        ucx_entry_let_in(entry);
-}
-
-static void take_landing(UcxRun *run, const cJSON *json)
-{
-    const char *id = ucx_json_string(json, "unit");
-    UcxEntry *unit = id ? g_hash_table_lookup(run->entries, id) : NULL;
-    const char *name = ucx_json_string(json, "id");
-    UcxEntry *entry = ucx_entry_new(run, UCX_ORDER_LAND, name && *name && ucx_unit_id_is_valid(name) ? name : "land");
-    entry->n = unit ? unit->n : ++run->last_n;
-    entry->after = unit ? g_slist_append(NULL, unit) : NULL;
-    entry->writes = TRUE;
-    entry->checks = unit && unit->checks ? g_ref_string_acquire(unit->checks) : NULL;
-    run->landing.due = TRUE;
-    if (unit) {
-        ucx_entry_let_in(entry);
-    } else {
-        ucx_entry_announce(entry);
-        ucx_entry_give_up(entry, UCX_STATUS_FAILED, UCX_REASON_INVALID,
-                          "a landing needs \"unit\", the id of an earlier unit");
-    }
-}
-
-static void note_asked(const UcxEntry *entry)
-{
-    g_autofree char *path = g_build_filename(entry->run->dir, UCX_RUN_ASKED, NULL);
-    g_autofree char *line = entry->reused ? NULL : g_strconcat(entry->fields, "\n", NULL);
-    g_auto(UcxFd) fd = line ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
-    if (fd >= 0)
-        ucx_file_write_all(fd, line, strlen(line));
-}
-
-void ucx_sources_order(UcxRun *run, const cJSON *json)
-{
-    g_auto(UcxEvent) event = {0};
-    g_auto(UcxOrder) order = {0};
-    UcxEntry *entry;
-    if (ucx_order_read(&order, json) && order.kind == UCX_ORDER_CANCEL) {
-        ucx_run_cancel(run, &order);
-    } else if (order.kind == UCX_ORDER_STEER) {
-        ucx_worker_pipe_steer(run, &order);
-    } else if (ucx_event_read(&event, json)) {
-        take_event(run, &event);
-    } else if (run->input_ended) {
-        return;
-    } else if (order.kind == UCX_ORDER_END) {
-        run->ending = order;
-        order = (UcxOrder){0};
-        run->input_ended = TRUE;
-        if (run->ending.abandon)
-            ucx_run_abandon(run, UCX_REASON_DEPENDENCY, "the work that it was part of has ended");
-        ucx_run_pump(run);
-    } else if (order.kind == UCX_ORDER_CHECK) {
-        take_check(run, json);
-    } else if (order.kind == UCX_ORDER_LAND) {
-        take_landing(run, json);
-    } else if ((entry = ucx_run_take(
-                    run, UCX_ORDER_UNIT, order.kind == UCX_ORDER_UNIT ? json : NULL,
-                    "expected a JSON line whose kind is unit, cancel, steer, check, land, event or end", NULL))) {
-        note_asked(entry);
-        ucx_entry_let_in(entry);
-    }
-}
-
-void ucx_sources_parent_gone(const GError *error, gpointer data)
-{
-    UcxRun *run = data;
-    if (run->ending.kind && !error)
-        return;
-    run->input_ended = TRUE;
-    ucx_run_break(run, UCX_REASON_SIGNAL, "the program that started the run died");
-    ucx_worker_pipe_drop(run);
 }

@@ -1,6 +1,6 @@
-/* Where a run's units come from: a file, a user's pipe, or a front end; and its control FIFO. */
+/* Where a user's units come from: a file or the arguments, which are checked whole, or a pipe. */
 #pragma once
-#include "batch/internal.h"
+#include "batch/run.h"
 #include "input/plan.h"
 
 typedef struct {
@@ -25,11 +25,4 @@ typedef struct UcxSources UcxSources;
 /* Takes units from a user's pipe as they come. `fd` stays the caller's. */
 UcxSources *ucx_sources_stream(UcxRun *run, int fd, const char *name);
 
-/* Takes `ucx-job cancel` from the run's FIFO. */
-UcxSources *ucx_sources_control(UcxRun *run);
-
 void ucx_sources_free(UcxSources *feed);
-
-/* One line from a front end, which may be NULL for one that is not JSON; and the end of its pipe, either way. */
-void ucx_sources_order(UcxRun *run, const cJSON *json);
-void ucx_sources_parent_gone(const GError *error, gpointer run);

@@ -10,6 +10,38 @@
 /* The waits add up to between five and ten minutes. */
 enum { FIRST_WAIT_MS = 500, LONGEST_WAIT_MS = 60000, MOST_WAITS = 16 };
 
+/* flock cannot wait for any one of several files. */
+enum { YIELD_MS = 50 };
+
+static gboolean on_wait_over(gpointer timer)
+{
+    *(guint *)timer = 0;
+    return G_SOURCE_REMOVE;
+}
+
+void ucx_throttle_clear(UcxThrottle *throttle)
+{
+    g_clear_handle_id(&throttle->hold, g_source_remove);
+    ucx_throttle_end_yield(throttle);
+}
+
+void ucx_throttle_hold(UcxThrottle *throttle, gint64 ms)
+{
+    g_clear_handle_id(&throttle->hold, g_source_remove);
+    throttle->hold = g_timeout_add(CLAMP(ms, 0, G_MAXINT), on_wait_over, &throttle->hold);
+}
+
+void ucx_throttle_yield(UcxThrottle *throttle)
+{
+    if (!throttle->yield)
+        throttle->yield = g_timeout_add(YIELD_MS, on_wait_over, &throttle->yield);
+}
+
+void ucx_throttle_end_yield(UcxThrottle *throttle)
+{
+    g_clear_handle_id(&throttle->yield, g_source_remove);
+}
+
 gint64 ucx_throttle_refused(UcxThrottle *throttle, gint64 running)
 {
     throttle->limit = MAX(MIN(throttle->limit, running) / 2, 1);

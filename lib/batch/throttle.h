@@ -7,7 +7,18 @@ typedef struct {
     gint64 limit;   /* what a rate limit has left of it */
     gint64 replies; /* since the limit last moved */
     guint refusals; /* waits in a row with no reply between */
+    guint hold;     /* while this timer runs, no turn starts */
+    guint yield;    /* and while this one does, nothing */
 } UcxThrottle;
+
+void ucx_throttle_clear(UcxThrottle *throttle);
+
+/* Starts no turn for so long. */
+void ucx_throttle_hold(UcxThrottle *throttle, gint64 ms);
+
+/* Starts nothing for a moment, since another run has what we need; and ends that moment early. */
+void ucx_throttle_yield(UcxThrottle *throttle);
+void ucx_throttle_end_yield(UcxThrottle *throttle);
 
 /* The service has refused a request: halves the limit and returns how many ms to wait, or -1 to give up. */
 gint64 ucx_throttle_refused(UcxThrottle *throttle, gint64 running);
