@@ -17,3 +17,7 @@ setup() {
 @test "a command's output, reasoning and an answer on its way are signs of life" {
     c_test thread -p /thread/activity
 }
+
+@test "the main loop goes on while a new profile is read" {
+    c_test thread -p /thread/profile
+}

@@ -98,12 +98,13 @@ static cJSON *read_user_layer(const char *binary, const char *home, GError **err
     g_auto(GStrv) env = g_environ_setenv(ucx_sandbox_server_environment(), "CODEX_HOME", home, TRUE);
     const char *argv[] = {binary, "app-server", "-c", "analytics.enabled=false", "-c", "features.plugins=false", NULL};
     UcxSpawn spawn = {.argv = argv, .cwd = home, .env = env, .log = "/dev/null", .own_group = TRUE};
-    g_autoptr(UcxRpc) server = ucx_rpc_start(&spawn, NULL, NULL, error);
+    UcxRpc *server = ucx_rpc_start(&spawn, NULL, NULL, error);
     if (!server)
         return NULL;
     cJSON *params = cJSON_CreateObject();
     ucx_json_add_bool(params, "includeLayers", TRUE);
     g_autoptr(cJSON) reply = ucx_rpc_ask(server, "config/read", params, error);
+    ucx_rpc_kill(server);
     UCX_EACH_JSON (layer, ucx_json_get(reply, "layers"))
         if (g_strcmp0(ucx_json_string(ucx_json_get(layer, "name"), "type"), "user") == 0)
             return cJSON_Duplicate(ucx_json_get(layer, "config"), TRUE);
@@ -115,10 +116,7 @@ static cJSON *parse_profile(const char *binary, const char *toml, const char *ca
     g_autofree char *home = g_strdup_printf("%s/home-%08x", cache, g_random_int());
     if (!ucx_dir_make(home, error) || !ucx_file_put(home, "config.toml", toml, -1, UCX_WRITE_ATOMIC, error))
         return NULL;
-    g_autoptr(GMainContext) apart = g_main_context_new();
-    g_main_context_push_thread_default(apart);
     cJSON *json = read_user_layer(binary, home, error);
-    g_main_context_pop_thread_default(apart);
     ucx_dir_remove(home, NULL);
     return json;
 }

@@ -31,8 +31,8 @@ const char *ucx_profile_model(const UcxCodexConfig *profile, const UcxCodexConfi
 /* Whether Codex's home has NAME.config.toml. */
 gboolean ucx_profile_exists(const char *name);
 
-/* Reads that file. The app-server takes no profile, and Codex is the only parser of its format, so this blocks while
- * a second server reads it; the answer is cached by content. Errors are UCX_EXIT_USAGE. */
+/* Reads that file. The app-server takes no profile, and Codex is the only parser of its format, so this runs the
+ * main context while a second server reads it; the answer is cached by content. Errors are UCX_EXIT_USAGE. */
 UcxCodexConfig *ucx_profile_load(const char *binary, const char *name, GError **error);
 
 /* Fails if the profile asks for a right that is not granted. Rights are the unit's alone: none of a profile's

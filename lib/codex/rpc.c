@@ -112,12 +112,22 @@ UcxRpc *ucx_rpc_start(const UcxSpawn *spawn, UcxExitFunc on_exit, gpointer data,
     return g_steal_pointer(&server);
 }
 
-void ucx_rpc_stop(UcxRpc *server)
+static void stop(UcxRpc *server, int grace_ms)
 {
-    ucx_child_stop(server->child, STOP_GRACE_MS);
+    ucx_child_stop(server->child, grace_ms);
     g_hash_table_unref(server->calls);
     g_hash_table_unref(server->listeners);
     g_free(server);
+}
+
+void ucx_rpc_stop(UcxRpc *server)
+{
+    stop(server, STOP_GRACE_MS);
+}
+
+void ucx_rpc_kill(UcxRpc *server)
+{
+    stop(server, 0);
 }
 
 gboolean ucx_rpc_alive(const UcxRpc *server)

@@ -17,7 +17,8 @@ UcxRpc *ucx_rpc_start(const UcxSpawn *spawn, UcxExitFunc on_exit, gpointer data,
 
 /* Ends it, and with it every command that it runs. */
 void ucx_rpc_stop(UcxRpc *server);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxRpc, ucx_rpc_stop)
+/* The same without waiting, for one that has nothing to save. */
+void ucx_rpc_kill(UcxRpc *server);
 
 gboolean ucx_rpc_alive(const UcxRpc *server);
 

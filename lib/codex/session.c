@@ -193,10 +193,14 @@ static gboolean load_profile(UcxSession *session, const char *name, const UcxCod
         return TRUE;
     if ((*profile = g_hash_table_lookup(session->profiles, name)))
         return TRUE;
-    UcxCodexConfig *loaded = ucx_profile_load(session->binary.path, name, error);
-    if (loaded)
-        g_hash_table_insert(session->profiles, g_strdup(name), loaded);
-    return (*profile = loaded) != NULL;
+    g_autoptr(UcxCodexConfig) loaded = ucx_profile_load(session->binary.path, name, error);
+    if (!loaded)
+        return FALSE;
+    /* A callback may have loaded it meanwhile, and kept the pointer. */
+    if (!g_hash_table_contains(session->profiles, name))
+        g_hash_table_insert(session->profiles, g_strdup(name), g_steal_pointer(&loaded));
+    *profile = g_hash_table_lookup(session->profiles, name);
+    return TRUE;
 }
 
 /* Returns whether the limits have grown. A profile that cannot be read fails each unit that has it. */

@@ -67,5 +67,5 @@ void ucx_session_free(UcxSession *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxSession, ucx_session_free)
 
 /* Sets `*profile`, which belongs to the session, to the one of that name. With no name it is the profile
- * "ultracodex", or NULL if there is none. One that denies files must be the run's. */
+ * "ultracodex", or NULL if there is none. One that denies files must be the run's. It may run the main context. */
 gboolean ucx_session_profile(UcxSession *session, const char *name, const UcxCodexConfig **profile, GError **error);

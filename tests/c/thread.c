@@ -1,5 +1,6 @@
 /* A thread on the real Codex and the scripted model: steering it, and its signs of life. */
 #include "codex/thread.h"
+#include "base/file.h"
 #include "base/paths.h"
 #include "settings/defaults.h"
 
@@ -166,6 +167,29 @@ static void test_activity(Talk *talk, gconstpointer unused G_GNUC_UNUSED)
         g_test_fail_printf("%s", talk->life->str);
 }
 
+typedef struct {
+    UcxSession *session;
+    const UcxCodexConfig *profile;
+} Meanwhile;
+
+static gboolean ask_for_profile(gpointer data)
+{
+    Meanwhile *meanwhile = data;
+    g_assert_true(ucx_session_profile(meanwhile->session, "new", &meanwhile->profile, NULL));
+    return G_SOURCE_REMOVE;
+}
+
+static void test_profile(Talk *talk, gconstpointer unused G_GNUC_UNUSED)
+{
+    g_autofree char *home = ucx_path_codex_home();
+    g_assert_true(ucx_file_put(home, "new.config.toml", "model = \"mine\"\n", -1, UCX_WRITE_ATOMIC, NULL));
+    Meanwhile first = {talk->session, NULL}, second = first;
+    g_idle_add(ask_for_profile, &second);
+    ask_for_profile(&first);
+    g_assert_true(first.profile == second.profile);
+    g_assert_cmpstr(first.profile->model, ==, "mine");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -173,5 +197,6 @@ int main(int argc, char **argv)
     g_test_add("/thread/heard", Talk, NULL, open_talk, test_heard, close_talk);
     g_test_add("/thread/unheard", Talk, NULL, open_talk, test_unheard, close_talk);
     g_test_add("/thread/activity", Talk, NULL, open_talk, test_activity, close_talk);
+    g_test_add("/thread/profile", Talk, NULL, open_talk, test_profile, close_talk);
     return g_test_run();
 }
