@@ -9,6 +9,7 @@
 #include <glib/gstdio.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -112,6 +113,23 @@ gboolean ucx_file_has_input(int fd)
 gboolean ucx_dir_make(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0700) == 0 || ucx_fail_errno(error, "cannot create %s", path);
+}
+
+static int by_text(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *ucx_dir_entries(const char *parent, const char *name)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *dir = g_build_filename(parent, name, NULL);
+    /* A g_dir_open that fails loads the tables of character sets, for a message that nobody reads. */
+    g_autoptr(GDir) entries = g_file_test(dir, G_FILE_TEST_IS_DIR) ? g_dir_open(dir, 0, NULL) : NULL;
+    for (const char *entry; entries && (entry = g_dir_read_name(entries));)
+        g_ptr_array_add(paths, g_build_filename(dir, entry, NULL));
+    g_ptr_array_sort(paths, by_text);
+    return paths;
 }
 
 static gboolean empty(int dir, const char *name)

@@ -35,6 +35,9 @@ gboolean ucx_file_pour(int from, int to);
 /* Whether a pipe or a file has bytes to read, now or in a moment. */
 gboolean ucx_file_has_input(int fd);
 
+/* The paths of the entries of the folder `parent`/`name`, sorted. It is fine if there is none. `name` may be NULL. The
+ * caller unrefs them. */
+GPtrArray *ucx_dir_entries(const char *parent, const char *name);
 /* Makes a folder and its parents, private to the user. */
 gboolean ucx_dir_make(const char *path, GError **error);
 

@@ -70,7 +70,7 @@ static char *read_saved(const UcxCall *call)
     g_autofree char *pattern = g_strdup_printf("export const meta[^}]*?\\bname\\W?\\s*:\\s*([\"'`])%s\\1", name);
     g_auto(GStrv) folders = ucx_claude_folders(call->cwd ? call->cwd : ".");
     UCX_EACH_STRING (folder, folders) {
-        g_autoptr(GPtrArray) files = ucx_claude_entries(folder, "workflows");
+        g_autoptr(GPtrArray) files = ucx_dir_entries(folder, "workflows");
         for (guint i = 0; i < files->len; i++) {
             const char *path = files->pdata[i];
             gboolean is_script = g_str_has_suffix(path, ".js") && g_file_test(path, G_FILE_TEST_IS_REGULAR);

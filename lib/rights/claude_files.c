@@ -13,30 +13,13 @@
 /* Of folders, which may be links that loop. */
 enum { MAX_DEPTH = 4 };
 
-static int by_text(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *ucx_claude_entries(const char *parent, const char *name)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *dir = g_build_filename(parent, name, NULL);
-    /* A g_dir_open that fails loads the tables of character sets, for a message that nobody reads. */
-    g_autoptr(GDir) entries = g_file_test(dir, G_FILE_TEST_IS_DIR) ? g_dir_open(dir, 0, NULL) : NULL;
-    for (const char *entry; entries && (entry = g_dir_read_name(entries));)
-        g_ptr_array_add(paths, g_build_filename(dir, entry, NULL));
-    g_ptr_array_sort(paths, by_text);
-    return paths;
-}
-
 static void add_markdown(GPtrArray *found, const char *path, int depth)
 {
     if (g_str_has_suffix(path, ".md") && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         g_ptr_array_add(found, g_strdup(path));
         return;
     }
-    g_autoptr(GPtrArray) entries = depth <= MAX_DEPTH ? ucx_claude_entries(path, NULL) : NULL;
+    g_autoptr(GPtrArray) entries = depth <= MAX_DEPTH ? ucx_dir_entries(path, NULL) : NULL;
     for (guint i = 0; entries && i < entries->len; i++)
         add_markdown(found, entries->pdata[i], depth + 1);
 }
@@ -143,7 +126,7 @@ GPtrArray *ucx_claude_skills(const UcxClaudeSettings *settings, const char *dir)
     GPtrArray *skills = g_ptr_array_new_with_free_func(skill_free);
     g_auto(GStrv) folders = ucx_claude_folders(dir);
     UCX_EACH_STRING (folder, folders) {
-        g_autoptr(GPtrArray) entries = ucx_claude_entries(folder, "skills");
+        g_autoptr(GPtrArray) entries = ucx_dir_entries(folder, "skills");
         for (guint i = 0; i < entries->len; i++)
             add_skill(skills, entries->pdata[i], NULL);
     }

@@ -3,10 +3,7 @@
 #pragma once
 #include "rights/claude_settings.h"
 
-/* The paths of the entries of the folder `parent`/`name`, sorted. It is fine if there is none. */
-GPtrArray *ucx_claude_entries(const char *parent, const char *name);
-
-/* The same for the Markdown files in it and a few folders down. */
+/* The paths of the Markdown files in the folder `parent`/`name` and a few folders down. */
 GPtrArray *ucx_claude_markdown_below(const char *parent, const char *name);
 
 /* The folders that may hold agents, skills and rules for work in `dir`, the strongest first: each .claude from `dir`

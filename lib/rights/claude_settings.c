@@ -52,23 +52,18 @@ static void add_file(UcxClaudeSettings *settings, UcxClaudeLevel level, const ch
         settings->unreadable = g_strdup_printf("%s: %s", path, error->message);
 }
 
-/* A g_dir_open that fails loads the tables of character sets, for a message that nobody reads. */
-static GDir *open_folder(const char *dir)
-{
-    return g_file_test(dir, G_FILE_TEST_IS_DIR) ? g_dir_open(dir, 0, NULL) : NULL;
-}
-
 static void add_managed(UcxClaudeSettings *settings)
 {
     g_autoptr(GKeyFile) table = ucx_embedded_table("rights/claude.ini");
     g_auto(GStrv) folders = g_key_file_get_string_list(table, "managed", "folders", NULL, NULL);
     UCX_EACH_STRING (folder, folders) {
         add_file(settings, UCX_LEVEL_MANAGED, folder, "managed-settings.json", NULL);
-        g_autofree char *drop_ins = g_build_filename(folder, "managed-settings.d", NULL);
-        g_autoptr(GDir) entries = open_folder(drop_ins);
-        for (const char *name; entries && (name = g_dir_read_name(entries));)
-            if (*name != '.' && g_str_has_suffix(name, ".json"))
-                add_file(settings, UCX_LEVEL_MANAGED, drop_ins, name, NULL);
+        g_autoptr(GPtrArray) drop_ins = ucx_dir_entries(folder, "managed-settings.d");
+        for (guint i = 0; i < drop_ins->len; i++) {
+            const char *path = drop_ins->pdata[i];
+            if (strrchr(path, '/')[1] != '.' && g_str_has_suffix(path, ".json"))
+                add_file(settings, UCX_LEVEL_MANAGED, path, NULL, NULL);
+        }
     }
 }
 
@@ -194,9 +189,10 @@ static void add_plugin(UcxClaudeSettings *settings, const char *dir)
 /* Each folder in `parent` that has a manifest is a plugin, unless `choices` turns it off. */
 static void add_plugins_in(UcxClaudeSettings *settings, const char *parent, const cJSON *choices)
 {
-    g_autoptr(GDir) entries = open_folder(parent);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *dir = g_build_filename(parent, name, NULL), *id = g_strconcat(name, "@skills-dir", NULL);
+    g_autoptr(GPtrArray) entries = ucx_dir_entries(parent, NULL);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *dir = entries->pdata[i];
+        g_autofree char *id = g_strconcat(strrchr(dir, '/') + 1, "@skills-dir", NULL);
         if (ucx_file_size(dir, MANIFEST) && !cJSON_IsFalse(ucx_json_get(choices, id)))
             add_plugin(settings, dir);
     }
