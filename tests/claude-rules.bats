@@ -166,3 +166,19 @@ END
         is "$(held)" hook
     done
 }
+
+@test "a plugin of a local marketplace is read where Claude Code runs it, not from its copy" {
+    mkdir -p ~/market/{.claude-plugin,all/{one,two}/{agents,hooks}}
+    echo '{"name": "m", "owner": {"name": "x"}, "metadata": {"pluginRoot": "./all"},
+        "plugins": [{"name": "a", "source": "./all/one"}, {"name": "b", "source": "two"}]}' >~/market/.claude-plugin/marketplace.json
+    claude plugin marketplace add ~/market
+    claude plugin install a@m
+    claude plugin install b@m
+    printf -- '---\nname: late\n---\n' >~/market/all/one/agents/late.md
+    is "$(held) $(held a:late)" 'denied denied'
+    for plugin in one two; do
+        hooks PreToolUse Read >~/market/all/$plugin/hooks/hooks.json
+        is "$(held)" hook
+        rm ~/market/all/$plugin/hooks/hooks.json
+    done
+}

@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-#define MANIFEST ".claude-plugin/plugin.json"
 #define SKILL_FILE "SKILL.md"
 
 /* Of folders, which may be links that loop. */
@@ -45,28 +44,11 @@ GStrv ucx_claude_folders(const char *dir)
     return g_strv_builder_end(folders);
 }
 
-static cJSON *manifest_of(const char *dir)
-{
-    return ucx_file_size(dir, MANIFEST) ? ucx_json_load(dir, MANIFEST) : NULL;
-}
-
-/* One with no manifest is named by its marketplace, and installed in NAME/VERSION. */
-char *ucx_claude_plugin_name(const char *dir)
-{
-    g_autoptr(cJSON) manifest = manifest_of(dir);
-    g_autofree char *parent = g_path_get_dirname(dir);
-    const char *name = ucx_json_string(manifest, "name");
-    return name ? g_strdup(name) : g_path_get_basename(strstr(dir, "/plugins/cache/") ? parent : dir);
-}
-
 const char *ucx_claude_plugin_find(const UcxClaudeSettings *settings, const char *name)
 {
-    for (guint i = 0; i < settings->plugins->len; i++) {
-        g_autofree char *own = ucx_claude_plugin_name(settings->plugins->pdata[i]);
-        if (g_str_equal(own, name))
-            return settings->plugins->pdata[i];
-    }
-    return NULL;
+    guint i;
+    return g_ptr_array_find_with_equal_func(settings->plugin_names, name, g_str_equal, &i) ? settings->plugins->pdata[i]
+                                                                                           : NULL;
 }
 
 static void add_listed(GPtrArray *found, const char *dir, const cJSON *listed)
@@ -80,7 +62,7 @@ static void add_listed(GPtrArray *found, const char *dir, const cJSON *listed)
 
 GPtrArray *ucx_claude_plugin_files(const char *dir, const char *kind)
 {
-    g_autoptr(cJSON) manifest = manifest_of(dir);
+    g_autoptr(cJSON) manifest = ucx_claude_plugin_manifest(dir);
     GPtrArray *found = ucx_claude_markdown_below(dir, kind);
     add_listed(found, dir, ucx_json_get(manifest, kind));
     return found;
@@ -101,7 +83,8 @@ static gboolean has_name(gconstpointer skill, gconstpointer name)
     return g_str_equal(((const UcxClaudeSkill *)skill)->name, name);
 }
 
-static void add_skill(GPtrArray *skills, const char *dir, const char *plugin)
+/* `plugin` is the folder of the plugin named `owner`; both are NULL for a skill of none. */
+static void add_skill(GPtrArray *skills, const char *dir, const char *plugin, const char *owner)
 {
     g_autofree char *path = g_build_filename(dir, SKILL_FILE, NULL);
     g_autofree char *text = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ucx_file_read_text(path, NULL) : NULL;
@@ -110,7 +93,6 @@ static void add_skill(GPtrArray *skills, const char *dir, const char *plugin)
     const char *body;
     g_autofree char *matter = ucx_front_matter_split(text, &body), *folder = g_path_get_basename(dir);
     g_autofree char *given = plugin ? ucx_front_matter_value(matter, "name") : NULL;
-    g_autofree char *owner = plugin ? ucx_claude_plugin_name(plugin) : NULL;
     g_autofree char *name = plugin ? g_strconcat(owner, ":", given ? given : folder, NULL) : g_strdup(folder);
     g_autofree char *manual = ucx_front_matter_value(matter, "disable-model-invocation");
     if (g_ptr_array_find_with_equal_func(skills, name, has_name, NULL))
@@ -128,14 +110,14 @@ GPtrArray *ucx_claude_skills(const UcxClaudeSettings *settings, const char *dir)
     UCX_EACH_STRING (folder, folders) {
         g_autoptr(GPtrArray) entries = ucx_dir_entries(folder, "skills");
         for (guint i = 0; i < entries->len; i++)
-            add_skill(skills, entries->pdata[i], NULL);
+            add_skill(skills, entries->pdata[i], NULL, NULL);
     }
     for (guint i = 0; i < settings->plugins->len; i++) {
         g_autoptr(GPtrArray) files = ucx_claude_plugin_files(settings->plugins->pdata[i], "skills");
         for (guint k = 0; k < files->len; k++) {
             g_autofree char *parent = g_path_get_dirname(files->pdata[k]);
             if (g_str_has_suffix(files->pdata[k], "/" SKILL_FILE))
-                add_skill(skills, parent, settings->plugins->pdata[i]);
+                add_skill(skills, parent, settings->plugins->pdata[i], settings->plugin_names->pdata[i]);
         }
     }
     return skills;

@@ -10,9 +10,6 @@ GPtrArray *ucx_claude_markdown_below(const char *parent, const char *name);
  * up to the home folder, and then the user's own. */
 GStrv ucx_claude_folders(const char *dir);
 
-/* The name of the plugin in the folder `dir`. */
-char *ucx_claude_plugin_name(const char *dir);
-
 /* The folder of the enabled plugin with that name, or NULL. The plugins must have been added to `settings`, which
  * owns the path. */
 const char *ucx_claude_plugin_find(const UcxClaudeSettings *settings, const char *name);

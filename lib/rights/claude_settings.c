@@ -24,6 +24,7 @@ void ucx_claude_settings_free(UcxClaudeSettings *settings)
     g_ptr_array_unref(settings->layers);
     g_ptr_array_unref(settings->projects);
     g_ptr_array_unref(settings->plugins);
+    g_ptr_array_unref(settings->plugin_names);
     g_free(settings->unreadable);
     g_free(settings);
 }
@@ -143,6 +144,7 @@ UcxClaudeSettings *ucx_claude_settings_read(void)
     settings->layers = g_ptr_array_new_with_free_func(layer_free);
     settings->projects = g_ptr_array_new_with_free_func(g_free);
     settings->plugins = g_ptr_array_new_with_free_func(g_free);
+    settings->plugin_names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(cJSON) session = ucx_claude_session_parts();
     g_autofree char *home = ucx_path_claude_home();
     find_projects(settings, session);
@@ -176,12 +178,20 @@ static void add_declared(UcxClaudeSettings *settings, const char *dir, const cJS
     }
 }
 
-static void add_plugin(UcxClaudeSettings *settings, const char *dir)
+cJSON *ucx_claude_plugin_manifest(const char *dir)
+{
+    return ucx_file_size(dir, MANIFEST) ? ucx_json_load(dir, MANIFEST) : NULL;
+}
+
+/* One with no manifest is named by its marketplace, `listed`, or else by its folder. */
+static void add_plugin(UcxClaudeSettings *settings, const char *dir, const char *listed)
 {
     if (!dir)
         return;
+    g_autoptr(cJSON) manifest = ucx_claude_plugin_manifest(dir);
+    const char *name = ucx_json_string(manifest, "name") ? ucx_json_string(manifest, "name") : listed;
     g_ptr_array_add(settings->plugins, g_strdup(dir));
-    g_autoptr(cJSON) manifest = ucx_file_size(dir, MANIFEST) ? ucx_json_load(dir, MANIFEST) : NULL;
+    g_ptr_array_add(settings->plugin_names, name ? g_strdup(name) : g_path_get_basename(dir));
     add_file(settings, UCX_LEVEL_PLUGIN, dir, "hooks/hooks.json", dir);
     add_declared(settings, dir, ucx_json_get(manifest, "hooks"));
 }
@@ -194,7 +204,43 @@ static void add_plugins_in(UcxClaudeSettings *settings, const char *parent, cons
         const char *dir = entries->pdata[i];
         g_autofree char *id = g_strconcat(strrchr(dir, '/') + 1, "@skills-dir", NULL);
         if (ucx_file_size(dir, MANIFEST) && !cJSON_IsFalse(ucx_json_get(choices, id)))
-            add_plugin(settings, dir);
+            add_plugin(settings, dir, NULL);
+    }
+}
+
+/* The folder of the plugin `name` within a marketplace that is on this machine, or NULL. */
+static char *local_folder(const cJSON *marketplace, const char *name)
+{
+    const cJSON *origin = ucx_json_get(marketplace, "source");
+    const char *kind = ucx_json_string(origin, "source"), *root = ucx_json_string(marketplace, "installLocation");
+    gboolean by_file = g_strcmp0(kind, "file") == 0 && ucx_json_string(origin, "path");
+    if (!root || !(by_file || g_strcmp0(kind, "directory") == 0))
+        return NULL;
+    g_autoptr(cJSON) list = by_file ? ucx_json_load(ucx_json_string(origin, "path"), NULL)
+                                    : ucx_json_load(root, ".claude-plugin/marketplace.json");
+    const char *plugin_root = ucx_json_string(ucx_json_get(list, "metadata"), "pluginRoot");
+    UCX_EACH_JSON (entry, ucx_json_get(list, "plugins")) {
+        const char *source = ucx_json_string(entry, "source");
+        if (source && g_strcmp0(ucx_json_string(entry, "name"), name) == 0) {
+            g_autofree char *base = g_build_filename(root, *source == '.' ? NULL : plugin_root, NULL);
+            return g_canonicalize_filename(source, base);
+        }
+    }
+    return NULL;
+}
+
+/* Claude Code keeps a copy of each, but runs one of a local marketplace from where it is. */
+static void add_installed(UcxClaudeSettings *settings, const char *home, const cJSON *choices)
+{
+    g_autoptr(cJSON) installed = ucx_json_load(home, "plugins/installed_plugins.json");
+    g_autoptr(cJSON) marketplaces = ucx_json_load(home, "plugins/known_marketplaces.json");
+    UCX_EACH_JSON (choice, choices) {
+        const char *id = choice->string, *at = strrchr(id, '@');
+        if (cJSON_IsFalse(choice) || !at)
+            continue;
+        const cJSON *install = ucx_json_first(ucx_json_get(ucx_json_get(installed, "plugins"), id));
+        g_autofree char *name = g_strndup(id, at - id), *local = local_folder(ucx_json_get(marketplaces, at + 1), name);
+        add_plugin(settings, local ? local : ucx_json_string(install, "installPath"), name);
     }
 }
 
@@ -207,18 +253,14 @@ void ucx_claude_settings_add_plugins(UcxClaudeSettings *settings)
             if (choice->string)
                 ucx_json_set(choices, choice->string, cJSON_Duplicate(choice, FALSE));
         const char *given = layer->level == UCX_LEVEL_SESSION ? ucx_json_string(layer->json, "plugin") : NULL;
-        add_plugin(settings, given);
+        add_plugin(settings, given, NULL);
         if (given)
             add_plugins_in(settings, given, NULL);
     }
     g_autofree char *home = ucx_path_claude_home(), *skills = g_build_filename(home, "skills", NULL);
     add_plugins_in(settings, skills, choices);
-    g_autoptr(cJSON) installed = choices->child ? ucx_json_load(home, "plugins/installed_plugins.json") : NULL;
-    UCX_EACH_JSON (choice, choices) {
-        const cJSON *install = ucx_json_first(ucx_json_get(ucx_json_get(installed, "plugins"), choice->string));
-        if (!cJSON_IsFalse(choice))
-            add_plugin(settings, ucx_json_string(install, "installPath"));
-    }
+    if (choices->child)
+        add_installed(settings, home, choices);
 }
 
 /* A matcher is a list of names, or else an expression that may match anywhere in one. */
