@@ -166,10 +166,10 @@ static gboolean add_real(const char *path, gpointer paths)
     return TRUE;
 }
 
-void ucx_glob_expand(const char *absolute_glob, GPtrArray *paths)
+void ucx_glob_expand(const char *absolute_glob, const char *dir, guint max_names, GPtrArray *paths)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    ucx_glob_search((char *[]){(char *)absolute_glob, NULL}, "/", UCX_GLOB_MAX_NAMES, add_real, found);
+    ucx_glob_search((char *[]){(char *)absolute_glob, NULL}, dir, max_names, add_real, found);
     ucx_glob_keep_topmost(found);
     g_ptr_array_extend_and_steal(paths, g_steal_pointer(&found));
 }

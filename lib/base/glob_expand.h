@@ -7,9 +7,8 @@
 #define UCX_GLOB_MAX_NAMES 100000
 #define UCX_GLOB_MAX_NAMES_IN_TREE 2000000
 
-/* Adds to `paths`, which frees them, the real paths of the topmost matches. It lists
- * UCX_GLOB_MAX_NAMES at most. */
-void ucx_glob_expand(const char *absolute_glob, GPtrArray *paths);
+/* Adds to `paths`, which frees them, the real paths of the topmost matches that ucx_glob_search finds. */
+void ucx_glob_expand(const char *absolute_glob, const char *dir, guint max_names, GPtrArray *paths);
 
 /* Gets a match as it was reached, with no link resolved. Returns whether it is taken, which ends the search there. */
 typedef gboolean (*UcxGlobFunc)(const char *path, gpointer data);

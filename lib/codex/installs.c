@@ -1,6 +1,7 @@
 #include "codex/installs.h"
 
 #include "base/file.h"
+#include "base/glob_expand.h"
 #include "base/json.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -36,15 +37,9 @@ static GStrv expand(const Search *search, const char *dir, const char *pattern)
     gboolean darwin = g_str_equal(search->system, "darwin");
     g_autofree char *filled = ucx_text_fill(pattern, "cpu", search->cpu, "kernel", darwin ? "darwin" : "linux",
                                             "platform", darwin ? "macos" : "linux", NULL);
-    g_autoptr(GString) whole = g_string_new(NULL);
-    for (const char *p = dir; *p; p++) {
-        if (strchr("*?[\\", *p))
-            g_string_append_c(whole, '\\');
-        g_string_append_c(whole, *p);
-    }
-    g_string_append_printf(whole, "/%s", filled);
+    g_autofree char *escaped = ucx_glob_escape(dir), *whole = g_strconcat(escaped, "/", filled, NULL);
     glob_t matches = {0};
-    GStrv paths = glob(whole->str, 0, NULL, &matches) == 0 ? g_strdupv(matches.gl_pathv) : NULL;
+    GStrv paths = glob(whole, 0, NULL, &matches) == 0 ? g_strdupv(matches.gl_pathv) : NULL;
     globfree(&matches);
     return paths;
 }

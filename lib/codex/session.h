@@ -4,7 +4,6 @@
 #include "codex/login.h"
 #include "codex/profile.h"
 #include "codex/resolve.h"
-#include "protocol/result.h"
 #include "rights/limits.h"
 
 typedef struct {

@@ -2,13 +2,11 @@
 
 #include "base/child.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/paths.h"
 #include "base/signals.h"
 #include "launch/detach.h"
 #include "print/results.h"
 #include "protocol/order.h"
-#include "store/runs.h"
 
 #include <signal.h>
 #include <unistd.h>

@@ -18,7 +18,7 @@ typedef struct {
     /* Under --dry-run its units come from the main loop, and it calls ucx_batch_client_end itself after the last. */
     gboolean ends_dry_run;
 
-    /* Exactly one for each unit sent, a reused or an invalid one too, never from within a ucx_front call. It is cut
+    /* Exactly one for each unit sent, a reused or an invalid one too, never from within a call below. It is cut
      * to size: the whole answer is UCX_FILE_ANSWER in its `dir`. */
     void (*on_result)(const UcxResult *result, gpointer data);
 

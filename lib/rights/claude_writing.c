@@ -6,7 +6,7 @@
 
 gboolean ucx_claude_bars_writing(const char **cause, GError **error)
 {
-    g_autoptr(UcxClaudeRules) rules = ucx_claude_rules_load(error);
+    const UcxClaudeRules *rules = ucx_claude_rules_get(error);
     const char *rule = rules ? ucx_claude_rules_bar_editing(rules) : NULL;
     g_autofree char *by_rule = rule ? g_strdup_printf("Claude Code's rule \"%s\" bars editing", rule) : NULL;
     *cause = ucx_claude_is_planning() ? "Claude Code is in plan mode" : g_intern_string(by_rule);

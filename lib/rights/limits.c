@@ -162,12 +162,6 @@ void ucx_limits_free(UcxLimits *limits)
     g_free(limits);
 }
 
-static gboolean collect(const char *path, gpointer paths)
-{
-    g_ptr_array_add(paths, ucx_path_real(path, NULL));
-    return TRUE;
-}
-
 /* The search of the whole disk may give up before it has come to the tree. */
 static GPtrArray *expand(UcxLimits *limits, const char *glob)
 {
@@ -177,9 +171,9 @@ static GPtrArray *expand(UcxLimits *limits, const char *glob)
     if (below)
         g_ptr_array_add(limits->unwritable, g_strconcat("/", below, NULL));
     if (!below)
-        ucx_glob_expand(glob, paths);
+        ucx_glob_expand(glob, "/", UCX_GLOB_MAX_NAMES, paths);
     if (below || strpbrk(glob, "*?["))
-        ucx_glob_search((char *[]){(char *)glob, NULL}, limits->root, UCX_GLOB_MAX_NAMES_IN_TREE, collect, paths);
+        ucx_glob_expand(glob, limits->root, UCX_GLOB_MAX_NAMES_IN_TREE, paths);
     return paths;
 }
 

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "view/init.h"
 #include "view/kernel.h"
 #include "view/relay.h"
 

@@ -88,7 +88,7 @@ static void globs_expand_to_topmost_real_paths(void)
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *glob = g_canonicalize_filename(cases[i][0], NULL);
-        ucx_glob_expand(glob, paths);
+        ucx_glob_expand(glob, "/", UCX_GLOB_MAX_NAMES, paths);
         assert_paths(paths, cases[i][1]);
     }
     g_assert_false(ucx_glob_search((char *[]){"/**/none", NULL}, g_get_home_dir(), 3, NULL, NULL));
