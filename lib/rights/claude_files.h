@@ -3,18 +3,12 @@
 #pragma once
 #include "rights/claude_settings.h"
 
-/* The paths of the entries of the folder `parent`/`name`, sorted. It is fine if there is none. */
-GPtrArray *ucx_claude_entries(const char *parent, const char *name);
-
-/* The same for the Markdown files in it and a few folders down. */
+/* The paths of the Markdown files in the folder `parent`/`name` and a few folders down. */
 GPtrArray *ucx_claude_markdown_below(const char *parent, const char *name);
 
 /* The folders that may hold agents, skills and rules for work in `dir`, the strongest first: each .claude from `dir`
  * up to the home folder, and then the user's own. */
 GStrv ucx_claude_folders(const char *dir);
-
-/* The name of the plugin in the folder `dir`. */
-char *ucx_claude_plugin_name(const char *dir);
 
 /* The folder of the enabled plugin with that name, or NULL. The plugins must have been added to `settings`, which
  * owns the path. */
