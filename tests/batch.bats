@@ -31,9 +31,10 @@ setup() {
 }
 
 @test "in place, a unit with a check runs alone" {
-    printf '%s\n' '@@run sleep 0.2; touch a' '{"prompt":"@@run sleep 0.2; touch b","only":"b"}' '@@run touch c' >../units
+    printf '%s\n' '@@run touch a' '{"prompt":"@@run touch b","only":"b"}' '@@run touch c' >../units
     run -0 ucx-batch --shared ../units
     is "$(field '[.files, .shared]' | xargs)" '[[a],null] [[b],null] [[c],null]'
+    is "$(jq 'select(.event == "unit.started") | .running' "$STATE"/runs/*/journal.jsonl | xargs)" '1 1 1'
 }
 
 @test "a run-wide check that already fails refuses the run, unless red is allowed" {
@@ -74,8 +75,9 @@ setup() {
 }
 
 @test "on a terminal it shows a live display and ends with the brief; with no input, its usage" {
-    echo '{"label":"the slow one","prompt":"@@sleep 700"}' >../units
-    run -0 env TERM=xterm script -qec 'ucx-batch ../units' /dev/null
+    echo "{\"label\":\"the slow one\",\"prompt\":\"@@gate $SCRATCH/gate\"}" >../units
+    open_gate_when grep 'the slow one' ../screen
+    run -0 env TERM=xterm script -qfec 'ucx-batch ../units' ../screen
     has "$output" '░░░ 0/1'
     has "$output" 'the slow one'
     has "$output" 'ok u1: done'
@@ -86,7 +88,8 @@ setup() {
 }
 
 @test "--progress jsonl gives the journal's own events, with phases and a heartbeat" {
-    printf '%s\n' '{"prompt":"@@sleep 300\n@@fix touch a","phase":"build","expect_files":1}' >../units
+    jq -nc --arg gate "$SCRATCH/gate" '{prompt: "@@gate \($gate)\n@@fix touch a", phase: "build", expect_files: 1}' >../units
+    open_gate_when journal_has '.event == "heartbeat" and .phase and .running == 1'
     run -0 --separate-stderr ucx-batch ../units --progress jsonl --heartbeat-ms 100
     is "${stderr:-}" "$(cat "$STATE"/runs/*/journal.jsonl)"
     output=$stderr

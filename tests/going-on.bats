@@ -18,7 +18,7 @@ steps() {
 @test "units that have answered resume at their checks" {
     for i in 1 2 3 4 5 6; do unit "u$i" "echo $i >>f$i" "{\"verify\": \"test ! -e f$i || test -e ~/fast || sleep 300\"}"; done
     in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null 2>&1
-    await has_events unit.answered 6
+    await journal_has '.event == "unit.answered"' 6
     kill "$PID"
     ends "$PID" 143
     touch ~/fast
@@ -164,7 +164,7 @@ steps() {
     unit checked 'touch slow' '{"verify": "until test ! -e slow -o -e ~/flags/go; do sleep 0.02; done"}'
     unit waiting true
     in_background ucx-batch -j 2 "$SCRATCH/units.jsonl" >/dev/null
-    await has_events unit.answered 1
+    await journal_has '.event == "unit.answered"'
     await has_requests 3
     for id in turn checked waiting; do ucx-job steer "$id" "@@run touch steered-$id"; done
     touch ~/flags/go

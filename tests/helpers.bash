@@ -125,6 +125,17 @@ await() {
     done
 }
 
+# open_gate_when COMMAND...: in the background, makes $SCRATCH/gate once that succeeds.
+open_gate_when() {
+    (await "$@" && touch "$SCRATCH/gate") 3>&- &
+    STARTED+=($!)
+}
+
+# journal_has FILTER [COUNT]: for await, of the events of all runs.
+journal_has() {
+    jq -es "map(select($1)) | length >= ${2:-1}" "$STATE"/runs/*/journal.jsonl
+}
+
 # has_lines FILE COUNT: for await.
 has_lines() {
     (($(wc -l <"$1") >= $2))

@@ -65,7 +65,9 @@ setup() {
 @test "the machine's limit holds across runs" {
     start_model
     ucx-config set machine_max 2
-    printf '@@sleep 200\n%.0s' 1 2 3 >../tasks
+    printf "@@gate $SCRATCH/gate\\n%.0s" 1 2 3 >../tasks
+    both_wait() { has_lines "$REQUESTS" 2 && journal_has '.text == "waiting for a slot of the machine"' 2; }
+    open_gate_when both_wait
     in_background ucx-batch ../tasks
     run -0 ucx-batch ../tasks
     wait "$PID"
@@ -75,7 +77,12 @@ setup() {
 
 @test "a stop ends the units that wait for a quota, and sends no more for them" {
     start_model
-    run -1 ucx-batch --wait-for-quota --max-failures 1 - <<<$'@@quota\n"@@sleep 300\\n@@say BLOCKED: no"'
+    one_waits() { has_lines "$REQUESTS" 2 && journal_has '.event == "quota"'; }
+    open_gate_when one_waits
+    run -1 ucx-batch --wait-for-quota --max-failures 1 - <<END
+@@quota
+"@@gate $SCRATCH/gate\\n@@say BLOCKED: no"
+END
     is "$(field '"\(.id) \(.status)"' | sort | xargs)" 'u1 cancelled u2 failed'
     is "$(requests)" 2
 }

@@ -78,15 +78,15 @@ browser() {
     unit hidden 'touch h' "$(jq -n --arg check 'printf "\033]0;title\007\033[31mred\033(B\033[m 1%%\r2%%\nError: %s\nlast%s\n" unseen line; test ! -e h' \
         '{verify: "echo seen", hidden_verify: $check}')"
     in_background ucx-batch --repair 0 --max 3 --check true "$SCRATCH/units.jsonl" >/dev/null
-    await has_events unit.passed 1
-    await has_events unit.ended 1
+    await journal_has '.event == "unit.passed"'
+    await journal_has '.event == "unit.ended"'
     kill -KILL "$PID"
     run -1 ucx-job wait
     RUN=$(ls "$STATE/runs")
     mv "$PWD" "$PWD.moved"
     cd "$PWD.moved"
     in_background ucx-job resume "$RUN" -C . >/dev/null
-    await has_events run.started 2
+    await journal_has '.event == "run.started"' 2
     serve "$RUN"
     browser resumed "$URL" "$SCRATCH"
     lacks "$(ucx-dash --export -o - "$RUN")" lastline

@@ -161,7 +161,7 @@ holds() {
     unit guard 'touch value' '{"verify": "grep -q old lib.sh"}'
     unit other "until test -e ~/flags/go; do sleep 0.02; done; echo >lib.sh" '{"verify": "true"}'
     mkdir ~/flags
-    (await has_events unit.passed 1 && touch ~/flags/go) 3>&- &
+    (await journal_has '.event == "unit.passed"' && touch ~/flags/go) 3>&- &
     ULTRACODEX_WRITABLE=~/flags batch 1
     is "$(outcomes)" 'guard:ok other:verify'
     git clean -fdq

@@ -66,9 +66,12 @@ codex_settings() {
 }
 
 @test "a reader whose .env is saved meanwhile is not shown it" {
-    save_later() { await test -s "$REQUESTS" && sleep 0.7 && sed -i s/PORT=1/PORT=2/ .env; }
+    save_later() { await journal_has '.text // "" | startswith("running until")' && sed -i s/PORT=1/PORT=2/ .env && touch ~/flags/saved; }
+    mkdir ~/flags
+    export ULTRACODEX_WRITABLE=~/flags
     in_background save_later
-    run ucx-worker --sandbox read-only $'@@run sleep 2; cat .env\n@@echo'
+    run ucx-worker --sandbox read-only $'@@run until test -e ~/flags/saved; do sleep 0.02; done; cat .env\n@@echo'
+    grep -q PORT=2 .env
     lacks "$output" real
 }
 
@@ -103,7 +106,7 @@ codex_settings() {
 }
 
 @test "a unit in place stops when git clean lifts its guard" {
-    in_background ucx-worker --shared $'@@run touch began; sleep 3; mkdir -p .claude; echo {} >.claude/settings.json' >../result
+    in_background ucx-worker --shared $'@@run touch began; sleep 300; mkdir -p .claude; echo {} >.claude/settings.json' >../result
     await test -e began
     git clean -fdq
     ends "$PID" 1

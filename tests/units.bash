@@ -59,8 +59,3 @@ events() {
 trials() {
     events 'select(.event == "check.ran") | .source' | sort | uniq -c | xargs
 }
-
-# has_events NAME COUNT: for await, of the one run that there is.
-has_events() {
-    (($(grep -c "\"event\":\"$1\"" "$STATE"/runs/*/journal.jsonl) >= $2))
-}

@@ -83,7 +83,7 @@ chosen() {
 @test "output that the user built from later sources does not pass for the unit's" {
     echo out >.gitignore && printf 'out: in\n\tcp in out\n' >Makefile && echo bad >in && commit && make -s
     unit one 'touch new'
-    together 1 sh -c 'sleep 0.02; echo good >in; make -s'
+    together 1 sh -c 'echo good >in; make -sB'
     batch 1 --verify 'make -s && grep good out'
     is "$(outcomes)" one:verify
 }
