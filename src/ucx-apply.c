@@ -32,11 +32,11 @@ static int run(const UcxCli *cli, GError **error)
                       .brief = ucx_cli_switch(cli, "brief") || isatty(STDOUT_FILENO),
                       .units = cli->args + (source != NULL)};
     if (!apply.dry_run && !ucx_claude_check_writing(apply.undo ? "undoing" : "landing", error))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     if (source ? g_str_equal(source, "-") : has_input())
         return ucx_apply_lines(&apply, cwd ? cwd : ".", error);
     g_autofree char *dir = ucx_runs_find(source, error);
-    return dir ? ucx_apply_run(&apply, dir, cwd, error) : UCX_EXIT_USAGE;
+    return dir ? ucx_apply_run(&apply, dir, cwd, error) : FALSE;
 }
 
 int main(int argc, char **argv)

@@ -120,7 +120,7 @@ static int run(const UcxCli *cli, GError **error)
     const char *verb = cli->count ? cli->args[0] : "show";
     for (gsize i = 0; i < G_N_ELEMENTS(verbs); i++)
         if (g_str_equal(verb, verbs[i].name) && cli->count >= verbs[i].least && cli->count <= verbs[i].most)
-            return verbs[i].act(cli, error) ? UCX_EXIT_OK : UCX_EXIT_FAILED;
+            return verbs[i].act(cli, error) ? UCX_EXIT_OK : FALSE;
     return ucx_cli_usage(cli);
 }
 

@@ -53,9 +53,9 @@ static int run(const UcxCli *cli, GError **error)
         return ucx_cli_usage(cli);
     g_autofree char *dir = NULL;
     if ((cli->count || exports) && !(dir = ucx_runs_find(cli->args[0], error)))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     gboolean done = stops ? ucx_dash_stop(error) : exports ? export(dir, output, error) : show(cli, dir, error);
-    return done ? UCX_EXIT_OK : UCX_EXIT_FAILED;
+    return done ? UCX_EXIT_OK : FALSE;
 }
 
 int main(int argc, char **argv)

@@ -43,7 +43,7 @@ static int run(const UcxCli *cli, GError **error)
 {
     g_auto(UcxPipeline) pipeline = {0};
     if (!read_input(cli, &pipeline, error))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     return ucx_pipeline_run(&pipeline, cli, ucx_cli_switch(cli, "validate"), error);
 }
 

@@ -37,7 +37,7 @@ static int run(const UcxCli *cli, GError **error)
     UcxQuery query = {.prices = settings ? settings->prices : NULL, .mode = UCX_TOTALS_CACHE};
     g_autoptr(UcxReport) report = settings && choose(&query, cli, error) ? ucx_report_new(&query, error) : NULL;
     if (!report)
-        return UCX_EXIT_USAGE;
+        return FALSE;
     if (query.session && !query.run && !report->has_claude)
         ucx_warn("Claude Code has no transcript of session %s, so its own tokens are not shown", query.session);
     if (ucx_cli_switch(cli, "json")) {

@@ -48,7 +48,7 @@ static int show(const char *name, const UcxSettings *settings, GError **error)
 {
     g_autoptr(UcxScript) script = ucx_library_find(settings->cwd, name, error);
     if (!script || (!*script->source && !ucx_script_usable(script, error)))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     g_autofree char *printable = ucx_text_printable(script->source);
     fputs(isatty(STDOUT_FILENO) ? printable : script->source, stdout);
     return UCX_EXIT_OK;
@@ -57,9 +57,10 @@ static int show(const char *name, const UcxSettings *settings, GError **error)
 /* Takes `path`, which is NULL after an error. */
 static int report(const char *verb, char *path)
 {
-    g_autofree char *owned = path, *shown = path ? ucx_text_printable(path) : NULL;
-    if (owned)
-        printf("%s %s\n", verb, shown);
+    if (!path)
+        return FALSE;
+    g_autofree char *owned = path, *shown = ucx_text_printable(owned);
+    printf("%s %s\n", verb, shown);
     return UCX_EXIT_OK;
 }
 
@@ -68,7 +69,7 @@ static int save(const UcxCli *cli, const UcxSettings *settings, GError **error)
     g_autoptr(UcxScript) script = open_script(cli->args[2], settings, error);
     UcxScope scope = ucx_cli_switch(cli, "user") ? UCX_SCOPE_USER : UCX_SCOPE_PROJECT;
     if (!script || !ucx_library_permit(script, ucx_cli_value(cli, "permission"), TRUE, error))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     return report("saved",
                   ucx_library_save(settings->cwd, script, cli->args[1], scope, ucx_cli_switch(cli, "replace"), error));
 }
@@ -105,13 +106,13 @@ static int start(const UcxCli *cli, const char *reference, const UcxSettings *se
         .dialect = ucx_cli_value(cli, "dialect"), .budget = -1, .permission = ucx_cli_value(cli, "permission")};
     if (budget && !ucx_value_count(budget, &order.budget, error)) {
         g_prefix_error(error, "--budget: ");
-        return UCX_EXIT_USAGE;
+        return FALSE;
     }
     g_autoptr(cJSON) args = NULL, input = NULL;
     g_autoptr(UcxScript) script = NULL;
     if (!read_args(cli, &args, error) || (reference && !(script = open_script(reference, settings, error))) ||
         (settings->resume && !(input = ucx_launch_saved_input(settings, error))))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     order.script = script;
     order.args = args;
     g_autoptr(UcxScript) recalled = ucx_script_recall(&order, input);
@@ -124,7 +125,7 @@ static int start(const UcxCli *cli, const char *reference, const UcxSettings *se
         return UCX_EXIT_OK;
     }
     if (!ucx_library_permit(order.script, order.permission, TRUE, error))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     return ucx_script_run(cli, settings, &order, error);
 }
 
@@ -133,14 +134,14 @@ static int run(const UcxCli *cli, GError **error)
     static const char *const verbs[] = {"list", "show", "delete", "save", NULL};
     static const guint words[] = {1, 2, 2, 3};
     if (ucx_cli_switch(cli, "engine"))
-        return ucx_engine_serve(error) ? UCX_EXIT_OK : UCX_EXIT_FAILED;
+        return ucx_engine_serve(error) ? UCX_EXIT_OK : FALSE;
     const char *flagged = ucx_cli_value(cli, "script-file");
     int verb = cli->count ? ucx_list_index(verbs, cli->args[0]) : -1;
     if (verb >= 0 ? cli->count != words[verb] : cli->count + (flagged != NULL) > 1)
         return ucx_cli_usage(cli);
     g_autoptr(UcxSettings) settings = ucx_launch_settings(cli->flags, NULL, error);
     if (!settings)
-        return UCX_EXIT_USAGE;
+        return FALSE;
     if (verb < 0)
         return start(cli, flagged ? flagged : cli->args[0], settings, error);
     if (g_str_equal(verbs[verb], "list"))

@@ -46,13 +46,15 @@ static int do_result(const Call *call, GError **error)
     gboolean alive = ucx_runs_alive(call->dir);
     int code = ucx_results_replay(call->dir, call->settings, error);
     if (alive && !*error)
-        ucx_fail(error, UCX_EXIT_TIMEOUT, "the run is not over; see: ucx-job wait --result %s", ucx_runs_id(call->dir));
+        return ucx_fail(error, UCX_EXIT_TIMEOUT, "the run is not over; see: ucx-job wait --result %s",
+                        ucx_runs_id(call->dir));
     return code;
 }
 
 static int do_answers(const Call *call, GError **error)
 {
-    return ucx_settings_set(call->settings, UCX_SET_ANSWERS, "1", UCX_FROM_FLAG, error) ? do_result(call, error) : 0;
+    return ucx_settings_set(call->settings, UCX_SET_ANSWERS, "1", UCX_FROM_FLAG, error) ? do_result(call, error)
+                                                                                        : FALSE;
 }
 
 static int do_wait(const Call *call, GError **error)
@@ -83,7 +85,7 @@ static int do_show(const Call *call, GError **error)
 static int do_cancel(const Call *call, GError **error)
 {
     gboolean wait = ucx_cli_switch(call->cli, "wait");
-    return ucx_job_cancel(call->dir, call->args[0], wait, call->timeout_ms, error) ? do_status(call, error) : 0;
+    return ucx_job_cancel(call->dir, call->args[0], wait, call->timeout_ms, error) ? do_status(call, error) : FALSE;
 }
 
 static int do_steer(const Call *call, GError **error)
@@ -98,7 +100,7 @@ static int do_resume(const Call *call, GError **error)
 {
     g_auto(UcxRunStatus) tally = {0};
     if (!ucx_status_load(&tally, call->dir, error))
-        return UCX_EXIT_FAILED;
+        return FALSE;
     if (!tally.program || !g_str_has_prefix(tally.program, "ucx-") || strchr(tally.program, '/'))
         return ucx_fail(error, UCX_EXIT_USAGE, "run %s ended before it recorded its input; start it again", tally.run);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -120,9 +122,9 @@ static int do_archive(const Call *call, GError **error)
     g_autofree char *name = g_strconcat(ucx_runs_id(call->dir), ".tar.gz", NULL);
     g_autofree char *path = ucx_path_real(output ? output : name, NULL);
     if (!ucx_claude_check_writing("archiving", error))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     if (!ucx_job_archive(call->dir, path, error))
-        return UCX_EXIT_FAILED;
+        return FALSE;
     g_autoptr(cJSON) record = ucx_record_new("archive");
     ucx_json_add_string(record, "run", ucx_runs_id(call->dir));
     ucx_json_add_string(record, "path", path);
@@ -139,7 +141,7 @@ static int do_gc(const Call *call, GError **error)
     if (!call->dir)
         ucx_gc(call->settings, &pruned, error);
     else if (!ucx_gc_run(call->dir, call->settings, ucx_cli_switch(call->cli, "force"), &pruned, error))
-        return UCX_EXIT_FAILED;
+        return FALSE;
     ucx_pruned_print(&pruned, call->settings->dry_run, call->brief);
     return UCX_EXIT_OK;
 }
@@ -230,7 +232,7 @@ int ucx_job_call(const UcxCli *cli, GError **error)
     g_autoptr(UcxSettings) settings = verb ? ucx_cli_settings(cli, error) : NULL;
     Call call = {.cli = cli, .settings = settings, .args = cli->args + 1, .tail = -1, .limit = DEFAULT_LIMIT};
     if (!settings || !read_options(&call, verb, error))
-        return UCX_EXIT_USAGE;
+        return FALSE;
     const char *named = ucx_cli_value(cli, "workflow-id");
     if (!named && starts_with_run(verb, call.args))
         named = *call.args++;
@@ -239,5 +241,5 @@ int ucx_job_call(const UcxCli *cli, GError **error)
     g_autofree char *dir = named || verb->needs == RUN_OR_NEWEST ? ucx_runs_find(named, error) : NULL;
     call.dir = dir;
     call.brief = ucx_results_is_brief(settings);
-    return *error ? UCX_EXIT_USAGE : verb->act(&call, error);
+    return *error ? FALSE : verb->act(&call, error);
 }
