@@ -11,7 +11,6 @@
 #include "settings/project.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { SHOWN_BYTES = 200 };
 

@@ -1,6 +1,5 @@
 /* ucx-workflow: turns a JavaScript workflow into units. */
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "launch/launch.h"
 #include "print/results.h"

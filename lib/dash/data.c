@@ -1,6 +1,7 @@
 #include "dash/data.h"
 
 #include "base/text.h"
+#include "report/report.h"
 #include "settings/defaults.h"
 #include "store/journal.h"
 #include "store/runs.h"

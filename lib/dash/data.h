@@ -1,7 +1,7 @@
 /* What the dashboard is told of runs, live or in an export. Nothing here writes to the state. The caller frees each
  * result. */
 #pragma once
-#include "report/report.h"
+#include "base/json.h"
 
 /* A run's tally, with its "args" and its first unit's "label"; NULL if it cannot be read. */
 cJSON *ucx_dash_listed(const char *dir);

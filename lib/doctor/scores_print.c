@@ -1,3 +1,4 @@
+/* A trial's scores as Markdown or JSON lines. scores.c measures them. */
 #include "doctor/scores.h"
 
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* Removes old runs, idle worktrees and caches from our state folder. It never removes what is in use, a run with a
- * patch that passed or conflicted and was not landed, or a tree whose landing was cut short. */
+ * patch that passed, conflicted or is held and was not landed, or a tree whose landing was cut short. */
 #pragma once
 #include "settings/settings.h"
 

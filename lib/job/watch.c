@@ -10,7 +10,6 @@
 #include "store/journal.h"
 #include "store/runs.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>

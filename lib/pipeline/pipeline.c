@@ -1,7 +1,6 @@
 #include "pipeline/pipeline.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "launch/driver.h"
 #include "pipeline/stages.h"
 #include "print/results.h"

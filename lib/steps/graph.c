@@ -1,4 +1,4 @@
-/* Reads and checks a graph. schedule.c runs it. */
+/* Reads and checks a graph, and words its outcome. schedule.c runs it. */
 #include "steps/graph.h"
 
 #include "base/embedded.h"

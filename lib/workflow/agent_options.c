@@ -1,7 +1,6 @@
 #include "workflow/agent_options.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "hook/hold.h"

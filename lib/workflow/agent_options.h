@@ -10,7 +10,7 @@ cJSON *ucx_agent_spell(const cJSON *options);
  * is an error, and any other unknown option is removed and added to `ignored`. */
 gboolean ucx_agent_translate(cJSON *options, const UcxSettings *run, GPtrArray *ignored, GError **error);
 
-/* Fails if `fields` name a `context` or `schema` file outside the run's directory. It reads none. */
+/* Fails if `fields` name a `context`, `image` or `schema` file outside the run's directory. It reads none. */
 gboolean ucx_agent_check_files(const cJSON *fields, const UcxSettings *run, GError **error);
 
 /* Checks that `fields` make a unit which can do no more than the run may, completes them in place with a script's

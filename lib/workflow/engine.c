@@ -8,7 +8,6 @@
 #include "workflow/watchdog.h"
 
 #include <JavaScriptCore/JavaScript.h>
-#include <string.h>
 #include <unistd.h>
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(JSStringRef, JSStringRelease, NULL)

@@ -15,7 +15,7 @@ typedef struct {
 } Call;
 
 /* Takes `value`. */
-static gboolean send_reply(const Call *call, const char *member, cJSON *value)
+static void send_reply(const Call *call, const char *member, cJSON *value)
 {
     UcxHost *host = call->host;
     g_autoptr(cJSON) message = cJSON_CreateObject();
@@ -26,12 +26,13 @@ static gboolean send_reply(const Call *call, const char *member, cJSON *value)
         ucx_child_send(host->engine, message);
         host->told++;
     }
-    return TRUE;
 }
 
+/* TRUE, for a service to end on. */
 static gboolean reply(const Call *call, cJSON *value)
 {
-    return send_reply(call, "value", value);
+    send_reply(call, "value", value);
+    return TRUE;
 }
 
 /* A copy that lasts until reply_later. */

@@ -5,7 +5,7 @@
 #include "workflow/context.h"
 #include "workflow/run.h"
 
-/* A script's run, shared with script_run.c, which sets it up and takes it down. */
+/* A script's run, shared with run.c, which sets it up and takes it down. */
 typedef struct {
     const UcxSettings *settings;
     const UcxScriptOrder *order;

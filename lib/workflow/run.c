@@ -1,7 +1,6 @@
 #include "workflow/run.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "steps/rounds.h"
 #include "workflow/engine.h"
 #include "workflow/host_calls.h"

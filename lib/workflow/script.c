@@ -12,7 +12,7 @@
 
 enum { MAX_DESCRIPTION = 200 };
 
-const char *const ucx_scope_names[] = {"given", "project", "user", "built-in", NULL};
+static const char *const scope_names[] = {"given", "project", "user", "built-in"};
 
 static char *name_of(const char *file)
 {
@@ -119,12 +119,12 @@ void ucx_script_describe(const UcxScript *script, gboolean brief)
         const char *said = script->fault ? script->fault : description;
         g_autofree char *name = ucx_text_line(script->name, MAX_DESCRIPTION);
         g_autofree char *text = ucx_text_line(said ? said : "", MAX_DESCRIPTION);
-        printf("%-16s %-8s  %s\n", name, script->scope ? ucx_scope_names[script->scope] : "valid", text);
+        printf("%-16s %-8s  %s\n", name, script->scope ? scope_names[script->scope] : "valid", text);
         return;
     }
     g_autoptr(cJSON) record = ucx_record_new("workflow");
     ucx_json_add_string(record, "name", script->name);
-    ucx_json_add_string(record, "scope", ucx_scope_names[script->scope]);
+    ucx_json_add_string(record, "scope", scope_names[script->scope]);
     ucx_json_add_string(record, "file", script->file);
     ucx_json_set(record, "meta", cJSON_Duplicate(script->meta, TRUE));
     ucx_json_add_string(record, "error", script->fault);

@@ -5,7 +5,6 @@
 #define UCX_MAX_SCRIPT_BYTES (1 << 20)
 
 typedef enum { UCX_SCOPE_GIVEN, UCX_SCOPE_PROJECT, UCX_SCOPE_USER, UCX_SCOPE_BUILT_IN } UcxScope;
-extern const char *const ucx_scope_names[];
 
 typedef struct {
     char *name; /* the file's, less its ending */
