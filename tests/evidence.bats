@@ -115,3 +115,10 @@ evidence() {
     refused 'git fetch --deepen 1' -C ../shallow --commit HEAD
     [[ ! -e $STATE/runs ]]
 }
+
+@test "an untracked file is withheld by the names of the rights, and by the review's own" {
+    mkdir .secrets
+    echo x | tee .npmrc .secrets/a prod.tfvars >server.pem
+    echo x >plain
+    evidence 'added plain +1 -0, dropped .npmrc (secret), dropped .secrets/a (secret), dropped prod.tfvars (secret), dropped server.pem (secret)'
+}

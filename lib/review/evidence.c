@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "rights/inputs.h"
+#include "rights/secrets.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -123,6 +124,16 @@ static GPtrArray *tracked_changes(const UcxEvidence *evidence, GError **error)
     return patch ? ucx_patch_read(patch) : NULL;
 }
 
+/* A folder of such a name counts for all in it. */
+static gboolean has_secret_name(const Rules *rules, const char *path)
+{
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    UCX_EACH_STRING (name, names)
+        if (ucx_secrets_name(name))
+            return TRUE;
+    return ucx_glob_any(rules->secret, path);
+}
+
 /* These get their `diff` when they are read. */
 static gboolean add_untracked(GPtrArray *changes, const char *root, const Rules *rules, GError **error)
 {
@@ -133,7 +144,7 @@ static gboolean add_untracked(GPtrArray *changes, const char *root, const Rules 
         g_autofree char *whole = g_build_filename(root, path, NULL);
         if (g_str_has_suffix(path, "/"))
             change.rule = "submodule";
-        else if ((ucx_glob_any(rules->secret, path) || !ucx_input_check(whole, NULL)) &&
+        else if ((has_secret_name(rules, path) || !ucx_input_check(whole, NULL)) &&
                  !ucx_glob_any(rules->not_secret, path))
             change.rule = "secret";
         g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
