@@ -176,3 +176,10 @@ END
     has "$(field .error)" 'not round'
     is "$(requests)" 0
 }
+
+@test "workspaceContext leaves out a named file that holds secrets" {
+    echo API_TOKEN=hunter2hunter2 >.env
+    flow 0 --full <<<"return workspaceContext({ files: ['.env'] })"
+    has "$(field .value)" 'file:.env is left out: secret'
+    lacks "$output" hunter2
+}

@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "review/evidence.h"
+#include "rights/inputs.h"
 #include "store/runs.h"
 
 #include <string.h>
@@ -75,7 +76,7 @@ static gboolean add_named_files(Survey *survey, GError **error)
         const char *inside = ucx_path_below(real, survey->cwd);
         if (!inside)
             return ucx_fail(error, UCX_EXIT_USAGE, "files: %s is outside the run's directory", path);
-        const char *rule = add_file(survey, inside);
+        const char *rule = ucx_input_check(real, NULL) ? add_file(survey, inside) : "secret";
         if (rule)
             g_string_append_printf(survey->text, "\n--- file:%s is left out: %s\n", inside, rule);
     }
