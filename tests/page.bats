@@ -121,3 +121,20 @@ browser() {
     serve
     browser fronts "$URL"
 }
+
+@test "a unit that a resume only checks again has a lane in the timeline" {
+    unit again 'touch a' '{"verify": "test -e a && sleep 1"}'
+    in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null
+    await has_events unit.answered 1
+    kill -KILL "$PID"
+    run -1 ucx-job wait
+    run -0 ucx-job resume
+    cp "$UCX_ROOT/lib/dash/web/run.js" "$SCRATCH/run.mjs"
+    run -0 node --input-type=module -e '
+        const run = new (await import(process.argv[1])).Run();
+        const events = process.argv[2].split("\n").map((line) => JSON.parse(line));
+        events.forEach((event) => run.add(event));
+        console.log(`${events.filter(({ event }) => event === "unit.started").length}`, run.stays.map(({ outcome }) => outcome).join());
+    ' "$SCRATCH/run.mjs" "$(ucx-job logs)"
+    is "$output" '1 interrupted,ok'
+}

@@ -76,9 +76,12 @@ export class Run {
         unit.parents = [...new Set([event.after, ...(event.also_after ?? []), ...(event.needs ?? [])])].filter(Boolean);
         return Object.assign(unit, { label: event.label, phase: event.phase });
       case 'unit.started':
-        return this.#enter(unit);
+        return this.#begin(unit);
+      case 'check.ran':
+        return this.#recheck(unit);
       case 'unit.activity':
         if (event.source === 'queue') this.#rejoinQueue(unit);
+        else if (event.text && !event.text.startsWith('waiting')) this.#recheck(unit);
         return Object.assign(unit, { doing: event.text });
       case 'unit.passed':
         Object.assign(unit, { status: 'landing', doing: 'waiting for the landing queue' });
@@ -108,7 +111,20 @@ export class Run {
     this.load.push([this.clock, ++this.#running]);
     this.#executions.set(unit.n, unit);
     unit.stays.push(stay);
-    Object.assign(unit, { status: 'running', doing: 'waiting for the model' });
+    unit.status = 'running';
+  }
+
+  // A resume may only check a unit's answer again, and with no turn there is no unit.started.
+  #recheck(unit) {
+    if (unit.status !== 'queued' || !this.resumes.length) return;
+    this.#enter(unit);
+    unit.stays.at(-1).turnless = true;
+  }
+
+  #begin(unit) {
+    if (unit.status === 'running' && unit.stays.at(-1).turnless) unit.stays.at(-1).turnless = false;
+    else this.#enter(unit);
+    unit.doing = 'waiting for the model';
   }
 
   #turn(unit, kind) {
