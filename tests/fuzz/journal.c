@@ -2,6 +2,8 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "fuzz.h"
+#include "hook/outcome.h"
+#include "hook/session_runs.h"
 #include "job/status.h"
 #include "job/watch.h"
 #include "print/results.h"
@@ -22,6 +24,10 @@ void fuzz(char *text, gsize length)
         ucx_settings_set(settings, UCX_SET_BRIEF, brief ? "1" : "0", UCX_FROM_FLAG, NULL);
         ucx_results_replay(dir, settings, NULL);
     }
+    const UcxCall call = {.run = "rfuzz", .session_id = "s", .news = TRUE};
+    g_autoptr(cJSON) outcome = ucx_outcome_of_agent(&call, settings, NULL), runs = ucx_session_runs(&call);
+    fuzz_assert_prints(outcome);
+    fuzz_assert_prints(runs);
     ucx_settings_set(settings, UCX_SET_ANSWERS, "1", UCX_FROM_FLAG, NULL);
     ucx_results_replay(dir, settings, NULL);
 }
