@@ -174,3 +174,14 @@ steps() {
     has "$output" 'no longer at work'
     run -2 ucx-job steer nobody text
 }
+
+@test "a steer that a failed turn never read is given to the resume" {
+    unit stuck "true"$'\n@@hang'
+    in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null 2>&1
+    await has_requests 1
+    ucx-job steer stuck '@@run touch steered'
+    kill "$PID"
+    ends "$PID"
+    run -0 ucx-job resume --timeout 20
+    [[ -e steered ]]
+}

@@ -6,21 +6,14 @@
 #include "tree/origin.h"
 
 static const UcxMember members[] = {
-    UCX_MEMBER(UcxCheckpoint, answer, TEXT),
-    UCX_MEMBER(UcxCheckpoint, note, TEXT),
-    UCX_MEMBER(UcxCheckpoint, thread, TEXT),
-    UCX_MEMBER(UcxCheckpoint, model, TEXT),
-    UCX_MEMBER(UcxCheckpoint, choice, INT),
-    UCX_MEMBER(UcxCheckpoint, first, LIST),
-    UCX_MEMBER(UcxCheckpoint, judged, BOOL),
-    UCX_MEMBER(UcxCheckpoint, clashed, BOOL),
-    UCX_MEMBER(UcxCheckpoint, from, INT),
-    UCX_MEMBER(UcxCheckpoint, to, INT),
-    UCX_MEMBER(UcxCheckpoint, setback, TEXT),
-    UCX_MEMBER(UcxCheckpoint, output, TEXT),
-    UCX_MEMBER(UcxCheckpoint, gate, TEXT),
-    UCX_MEMBER(UcxCheckpoint, settled, LIST),
-    UCX_MEMBERS_END,
+    UCX_MEMBER(UcxCheckpoint, answer, TEXT),  UCX_MEMBER(UcxCheckpoint, note, TEXT),
+    UCX_MEMBER(UcxCheckpoint, unheard, TEXT), UCX_MEMBER(UcxCheckpoint, thread, TEXT),
+    UCX_MEMBER(UcxCheckpoint, model, TEXT),   UCX_MEMBER(UcxCheckpoint, choice, INT),
+    UCX_MEMBER(UcxCheckpoint, first, LIST),   UCX_MEMBER(UcxCheckpoint, judged, BOOL),
+    UCX_MEMBER(UcxCheckpoint, clashed, BOOL), UCX_MEMBER(UcxCheckpoint, from, INT),
+    UCX_MEMBER(UcxCheckpoint, to, INT),       UCX_MEMBER(UcxCheckpoint, setback, TEXT),
+    UCX_MEMBER(UcxCheckpoint, output, TEXT),  UCX_MEMBER(UcxCheckpoint, gate, TEXT),
+    UCX_MEMBER(UcxCheckpoint, settled, LIST), UCX_MEMBERS_END,
 };
 
 void ucx_checkpoint_clear(UcxCheckpoint *point)

@@ -7,10 +7,11 @@
 
 /* DIR/checkpoint. `g_auto(UcxCheckpoint) point = {0}` frees it. */
 typedef struct {
-    char *answer; /* NULL if its last turn was cut off */
-    char *note;   /* the one that it has been told */
-    char *thread; /* if Codex keeps it */
-    char *model;  /* the first of its plan */
+    char *answer;  /* NULL if its last turn was cut off */
+    char *note;    /* the one that it has been told */
+    char *unheard; /* a steer that its last turn ended without */
+    char *thread;  /* if Codex keeps it */
+    char *model;   /* the first of its plan */
     gint64 choice;
     GStrv first;      /* the paths that its first answer had changed */
     gboolean judged;  /* there has been such an answer */

@@ -102,6 +102,9 @@ static void on_laid(gpointer data)
     if (ucx_task_ends_here(task, task->point.answer && !task->result.attempts))
         return;
     UcxWorkspace *workspace = task->workdir->workspace;
+    g_autofree char *unheard = task->recalls ? NULL : g_steal_pointer(&task->point.unheard);
+    if (unheard)
+        g_string_prepend(g_string_prepend(task->unheard, task->unheard->len ? "\n\n" : ""), unheard);
     if (workspace && ucx_workspace_needs_setup(workspace))
         ucx_task_enter(task, UCX_TASK_SETUP);
     else if (task->recalls)
@@ -271,6 +274,7 @@ static void reset(gpointer data)
 static void on_captured(gpointer data)
 {
     UcxTask *task = data;
+    g_clear_pointer(&task->point.unheard, g_free);
     task->result.shared = task->tree_lock && ucx_tree_lock_was_shared(task->tree_lock);
     if (task->point.answer && !task->error && !task->signs.tried)
         ucx_task_tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_ANSWERED});
@@ -386,6 +390,7 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
     case UCX_TASK_SAVING:
         break;
     case UCX_TASK_CAPTURE:
+        task->point.unheard = task->unheard->len ? g_strdup(task->unheard->str) : NULL;
         ucx_shared_offload(task->shared, ucx_task_capture, on_captured, task);
         break;
     case UCX_TASK_TRY:
