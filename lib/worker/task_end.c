@@ -67,10 +67,10 @@ static gboolean is_to_land(const UcxTask *task)
     return result->kept && unit->apply && !unit->interim &&
            (result->status == UCX_STATUS_OK ||
             (ucx_unit_direct(unit) && (task->draft || (has_changes(task) && !task->forbidden)) && !task->tainted &&
-             result->reason != UCX_REASON_INVALID));
+             !task->carries && result->reason != UCX_REASON_INVALID));
 }
 
-static gboolean describe_standing(UcxTask *task)
+static void describe_standing(UcxTask *task)
 {
     UcxResult *result = &task->result, *stands = &task->stands;
     g_strfreev(result->files);
@@ -79,7 +79,6 @@ static gboolean describe_standing(UcxTask *task)
     result->added = stands->added;
     result->removed = stands->removed;
     result->kept = ucx_file_size(result->dir, UCX_FILE_PATCH) > 0;
-    return TRUE;
 }
 
 /* Decides which patch is the unit's. A draft that was only cut short stays for a resume to go on from. */
@@ -87,17 +86,19 @@ static gboolean settle_patch(UcxTask *task)
 {
     const UcxResult *result = &task->result;
     const char *prior = task->order.prior_dir;
-    if (task->recalls && task->tainted) /* it ended before it could take up the edits that it was to carry */
-        return (g_str_equal(prior, result->dir) || ucx_file_size(prior, UCX_FILE_LANDED) ||
-                ucx_checkpoint_inherit(prior, result->dir, &task->error)) &&
-               describe_standing(task);
-    if (!task->draft)
+    if (task->recalls && task->carries) { /* it ended before it could take them up */
+        if (!g_str_equal(prior, result->dir) && !ucx_file_size(prior, UCX_FILE_LANDED) &&
+            !ucx_checkpoint_inherit(prior, result->dir, &task->error))
+            return FALSE;
+    } else if (!task->draft) {
         return TRUE;
-    if (result->status == UCX_STATUS_OK || result->held)
+    } else if (result->status == UCX_STATUS_OK || result->held) {
         return ucx_task_publish(task);
-    if (task->point.answer && task->failure.reason)
+    } else if (task->point.answer && task->failure.reason) {
         ucx_change_file_remove(task->draft, UCX_FILE_CHECKPOINT);
-    return describe_standing(task);
+    }
+    describe_standing(task);
+    return TRUE;
 }
 
 /* A pass is on disk before it lands, so that after a crash it is landed without another turn. */

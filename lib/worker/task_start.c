@@ -50,7 +50,7 @@ void ucx_task_prepare(gpointer data)
     if (task->recalls && ucx_change_file_load(&kept, folder)) {
         task->had_edits = kept.own->len || ucx_file_size(folder, UCX_FILE_IGNORED);
         carry = edits_to_carry(task, prior, folder, &kept);
-        task->tainted = carry != NULL;
+        task->carries = carry != NULL;
         again = again || inherit_base(task, prior, &kept);
     }
     if (task->error || (task->recalls && !ucx_checkpoint_adopt(&task->point, prior, order->dir, &task->error)))

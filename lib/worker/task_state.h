@@ -60,6 +60,7 @@ struct UcxTask {
     gint64 save_at;           /* the monotonic time before which none is */
     gboolean recalls;         /* there is an earlier attempt, which it has yet to take up */
     gboolean had_edits;       /* and that had changed files */
+    gboolean carries;         /* which are not in the tree, so land only if this one passes */
     cJSON *history;           /* of that attempt, for the thread to open with */
     gboolean afresh, rewinds; /* it has escalated; and the files have yet to go back to the base for that */
 
