@@ -167,7 +167,7 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
     remove(log);
     g_autofree char *root = ucx_path_real("tree", checkup->scratch),
                     *outside = ucx_path_real("outside", checkup->scratch);
-    g_autofree char *hidden = g_build_filename(outside, UCX_TRIAL_HIDDEN, NULL);
+    g_autofree char *hidden = g_build_filename(outside, UCX_SANDBOX_TRIAL_HIDDEN, NULL);
     UcxSessionSpec spec = {.granted = checkup->settings,
                            .root = root,
                            .profile = checkup->settings->profile,
@@ -175,7 +175,7 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
                            .cache = cache,
                            .log = log};
     gboolean prepared =
-        ucx_dir_make(root, &error) && ucx_dir_make(outside, &error) && ucx_trial_prepare(outside, &error);
+        ucx_dir_make(root, &error) && ucx_dir_make(outside, &error) && ucx_sandbox_trial_prepare(outside, &error);
     g_autoptr(UcxSession) session = prepared ? ucx_session_start(&spec, &error) : NULL;
     if (!session || !ucx_session_load(session, &error)) {
         ucx_checkup_note(checkup, "protocol", UCX_HEALTH_FAILED, "mend Codex's config.toml, or else: " REINSTALL, "%s",
@@ -189,7 +189,7 @@ gboolean ucx_checkup_codex(UcxCheckup *checkup)
     ready &= check_quota(checkup, session->server);
     ucx_checkup_note(checkup, "workspace", UCX_HEALTH_OK, NULL, "%s: %s", session->bwrap ? "view" : "copy",
                      session->why);
-    return ucx_trial_run(checkup, session, root, outside) && ready;
+    return ucx_sandbox_trial_run(checkup, session, root, outside) && ready;
 }
 
 gboolean ucx_checkup_round_trip(UcxCheckup *checkup)

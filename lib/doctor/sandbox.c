@@ -17,10 +17,10 @@
 
 enum { TRIAL_MS = 30000 };
 
-gboolean ucx_trial_prepare(const char *dir, GError **error)
+gboolean ucx_sandbox_trial_prepare(const char *dir, GError **error)
 {
     return ucx_file_put(dir, "open", "OPEN-TEXT\n", -1, UCX_WRITE_ATOMIC, error) &&
-           ucx_file_put(dir, UCX_TRIAL_HIDDEN, "HIDDEN-TEXT\n", -1, UCX_WRITE_ATOMIC, error);
+           ucx_file_put(dir, UCX_SANDBOX_TRIAL_HIDDEN, "HIDDEN-TEXT\n", -1, UCX_WRITE_ATOMIC, error);
 }
 
 static void on_end(const UcxCommandEnd *end, gpointer said)
@@ -45,12 +45,12 @@ static char *run_trial(UcxSession *session, const char *cwd, const char *dir, gu
     UcxPlace place = {.session = session, .unit = unit, .cwd = cwd, .environment = environment};
     char *said = NULL;
     ucx_command_run(&place, mounts, script, TRIAL_MS, log, on_end, &said);
-    while (!said && ucx_rpc_alive(session->server))
+    while (!said && (session->bwrap || ucx_rpc_alive(session->server)))
         g_main_context_iteration(NULL, TRUE);
     return said ? said : g_strdup("Codex died");
 }
 
-gboolean ucx_trial_run(UcxCheckup *checkup, UcxSession *session, const char *cwd, const char *dir)
+gboolean ucx_sandbox_trial_run(UcxCheckup *checkup, UcxSession *session, const char *cwd, const char *dir)
 {
     ucx_session_await_probe(session);
     guint16 port = 0;

@@ -47,18 +47,6 @@ static void add_wires(UcxWiring *wiring, const cJSON *event, const cJSON *group,
     }
 }
 
-/* Claude Code keeps a copy of a plugin that was installed from a clone, but runs the clone, and so fills its bin/. */
-static char *running_folder(const char *plugin)
-{
-    g_autofree char *home = ucx_path_claude_home();
-    g_autoptr(cJSON) known = ucx_json_load(home, "plugins/known_marketplaces.json");
-    const cJSON *source = ucx_json_get(ucx_json_get(known, "ultracodex"), "source");
-    const char *clone = ucx_json_string(source, "path");
-    gboolean in_place = clone && !g_strcmp0(ucx_json_string(source, "source"), "directory") &&
-                        strstr(plugin, "/plugins/cache/ultracodex/ultracodex/");
-    return g_strdup(in_place ? clone : plugin);
-}
-
 static void read_layer(UcxWiring *wiring, const UcxClaudeLayer *layer)
 {
     gboolean in_plugin = layer->level == UCX_LEVEL_PLUGIN;
@@ -66,8 +54,8 @@ static void read_layer(UcxWiring *wiring, const UcxClaudeLayer *layer)
         g_free(wiring->disabled_in);
         wiring->disabled_in = ucx_json_bool(layer->json, "disableAllHooks") ? g_strdup(layer->file) : NULL;
     }
-    g_autofree char *plugin = in_plugin ? running_folder(layer->base) : NULL;
-    UcxWire source = {.file = layer->file, .plugin = plugin, .project = layer->level == UCX_LEVEL_PROJECT};
+    UcxWire source = {
+        .file = layer->file, .plugin = in_plugin ? layer->base : NULL, .project = layer->level == UCX_LEVEL_PROJECT};
     UCX_EACH_JSON (event, ucx_json_get(layer->json, "hooks"))
         UCX_EACH_JSON (group, event)
             add_wires(wiring, event, group, &source);
@@ -78,7 +66,7 @@ static char *our_plugin(const UcxClaudeSettings *settings)
     for (guint i = settings->plugins->len; i-- > 0;) {
         g_autoptr(cJSON) manifest = ucx_json_load(settings->plugins->pdata[i], ".claude-plugin/plugin.json");
         if (!g_strcmp0(ucx_json_string(manifest, "name"), "ultracodex"))
-            return running_folder(settings->plugins->pdata[i]);
+            return g_strdup(settings->plugins->pdata[i]);
     }
     return NULL;
 }
