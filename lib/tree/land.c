@@ -177,13 +177,18 @@ static gboolean find_pending(const UcxLander *lander, UcxTree *tree, const char 
     return ucx_origin_check(tree, dir, error);
 }
 
-gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
+static gboolean land(UcxLander *lander, UcxTree *tree, const char *dir, UcxMergeFlags flags, GError **error)
 {
     g_auto(UcxFd) lock = begin(lander, tree, dir, FALSE, error);
     g_auto(UcxLanding) landing = {.dir = g_strdup(dir)};
     g_autoptr(UcxChange) change = NULL;
     return lock >= 0 && find_pending(lander, tree, dir, &change, &landing.carried, error) &&
-           (!change || step(lander, (UcxMerger){.tree = tree, .flags = lander->flags}, change, &landing, error));
+           (!change || step(lander, (UcxMerger){.tree = tree, .flags = flags}, change, &landing, error));
+}
+
+gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
+{
+    return land(lander, tree, dir, UCX_MERGE_PLAIN, error);
 }
 
 UcxChange *ucx_land_unlanded(UcxTree *tree, const char *dir, GStrv *carried, GError **error)
@@ -218,8 +223,8 @@ gboolean ucx_land_is_in_tree(UcxTree *tree, const char *dir)
 
 gboolean ucx_land(UcxTree *tree, const char *dir, UcxMergeFlags flags, GError **error)
 {
-    g_auto(UcxLander) lander = {.flags = flags};
-    return ucx_lander_land(&lander, tree, dir, error);
+    g_auto(UcxLander) lander = {0};
+    return land(&lander, tree, dir, flags, error);
 }
 
 gboolean ucx_lander_undo(UcxLander *lander, UcxTree *tree, const char *dir, GError **error)
@@ -245,8 +250,7 @@ gboolean ucx_lander_patch(UcxLander *lander, UcxTree *tree, const GString *patch
     g_auto(UcxFd) lock = begin(lander, tree, NULL, FALSE, error);
     g_autoptr(UcxChange) change = lock < 0 ? NULL : ucx_import(tree, patch, undo, lander->pretended, error);
     g_auto(UcxLanding) landing = {.dir = g_strdup("")};
-    return change &&
-           step(lander, (UcxMerger){.tree = tree, .flags = lander->flags, .undo = undo}, change, &landing, error);
+    return change && step(lander, (UcxMerger){.tree = tree, .undo = undo}, change, &landing, error);
 }
 
 void ucx_standing_load(UcxStanding *standing, const char *dir)

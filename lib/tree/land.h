@@ -19,9 +19,9 @@ gboolean ucx_land_forbids(const char *path);
  * NULL, where the work begins. A directory that holds a patch keeps the place that it has. */
 gboolean ucx_land_prepare(UcxTree *tree, const char *dir, GError **error);
 
-/* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. It writes what
- * ucx_merge_into gives for the same files. While the change is in the tree, landing it again does nothing; what
- * has been reset or stashed away lands again. */
+/* Lands the change kept in the unit directory `dir`, and then makes DIR/landed. It writes what ucx_merge_into gives for
+ * the same files and `flags`, which are plain or checked. While the change is in the tree, landing it again does
+ * nothing; what has been reset or stashed away lands again. */
 gboolean ucx_land(UcxTree *tree, const char *dir, UcxMergeFlags flags, GError **error);
 
 /* Whether the unit's change went into the tree and all of it is still there, be it edited further or committed. */
@@ -41,8 +41,7 @@ gboolean ucx_land_recover(UcxTree *tree);
  * done. `g_auto(UcxLander) lander = {0}` frees it. */
 typedef struct {
     gboolean dry_run;
-    gboolean anywhere; /* land although the tree is not where the work began */
-    UcxMergeFlags flags;
+    gboolean anywhere;          /* land although the tree is not where the work began */
     GStrv files;                /* those that the latest step changed; NULL if it had nothing to do */
     GPtrArray *pretended;       /* the sum of a dry run's steps */
     GHashTable *pretended_dirs; /* and the units that they landed */
@@ -52,7 +51,7 @@ typedef struct {
 void ucx_lander_clear(UcxLander *lander);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UcxLander, ucx_lander_clear)
 
-/* As ucx_land. An in-place unit has nothing to land unless it has been taken out. */
+/* As a plain ucx_land. An in-place unit has nothing to land unless it has been taken out. */
 gboolean ucx_lander_land(UcxLander *lander, UcxTree *tree, const char *dir, GError **error);
 
 /* Takes a landed or in-place change back out, keeping later edits, with the ancestors that landed as part of it.

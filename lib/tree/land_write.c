@@ -141,8 +141,8 @@ static int open_root(const UcxTree *tree, GError **error)
     return root;
 }
 
-/* Sets `landing->done` to the edits that merge, and adds the others to `refused`. */
-static void plan_edits(const UcxMerger *merger, Plan plan, UcxLanding *landing, UcxChange *refused)
+/* Sets `landing->done` to the edits that merge, and adds the paths of the others to `refused`. */
+static void plan_edits(const UcxMerger *merger, Plan plan, UcxLanding *landing, GPtrArray *refused)
 {
     g_autoptr(GStrvBuilder) empty = g_strv_builder_new();
     g_autoptr(UcxTwins) twins = ucx_twins_find(plan.change);
@@ -154,7 +154,7 @@ static void plan_edits(const UcxMerger *merger, Plan plan, UcxLanding *landing, 
         g_auto(UcxVersion) present = read_present(&plan, edit), merged = {0};
         if (!ucx_merger_merge(merger, edit, &present, &merged) ||
             (merged.mode && !present.mode && !has_room(&plan, edit->path)))
-            ucx_change_keep(refused, edit);
+            g_ptr_array_add(refused, edit->path);
         else
             ucx_change_add(landing->done, edit->path, &present, &merged);
     }
@@ -170,17 +170,9 @@ gboolean ucx_write_plan(const UcxMerger *merger, const UcxChange *change, const 
     g_auto(UcxFd) root = ucx_write_allowed(merger->tree, change, error) ? open_root(merger->tree, error) : -1;
     if (root < 0)
         return FALSE;
-    g_autoptr(UcxChange) refused = ucx_change_new();
+    g_autoptr(GPtrArray) refused = g_ptr_array_new();
     plan_edits(merger, (Plan){.root = root, .change = change, .pretend = pretend}, landing, refused);
-    if (refused->len && ucx_merger_is_lenient(merger)) { /* a deletion that is left out makes no room */
-        g_autoptr(UcxChange) rest = ucx_change_without(change, refused);
-        g_clear_pointer(&landing->done, g_ptr_array_unref);
-        return ucx_write_plan(merger, rest, pretend, landing, error);
-    }
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (guint i = 0; i < refused->len; i++)
-        g_ptr_array_add(paths, ((UcxEdit *)refused->pdata[i])->path);
-    return !paths->len || ucx_fail_conflict(error, paths);
+    return !refused->len || ucx_fail_conflict(error, refused);
 }
 
 /* Removes the folder `name` if there is nothing but folders in it. */

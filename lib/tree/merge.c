@@ -54,7 +54,7 @@ UcxListing *ucx_merger_into(const UcxMerger *merger, const UcxListing *files, co
         g_ptr_array_add(changes, entry);
     }
     g_autoptr(UcxListing) result = without_clashes(files, changes, conflicts);
-    if (conflicts->len && !ucx_merger_is_lenient(merger)) {
+    if (conflicts->len && !(merger->flags & (UCX_MERGE_LOOSE | UCX_MERGE_MARKED))) {
         ucx_fail_conflict(error, conflicts);
         return NULL;
     }

@@ -79,8 +79,3 @@ gboolean ucx_merger_merge(const UcxMerger *merger, const UcxEdit *edit, const Uc
         ucx_version_clear(merged);
     return TRUE;
 }
-
-gboolean ucx_merger_is_lenient(const UcxMerger *merger)
-{
-    return (merger->flags & (UCX_MERGE_LOOSE | UCX_MERGE_MARKED)) != 0;
-}

@@ -12,8 +12,5 @@ typedef struct {
 /* Fills a zeroed `merged` with `present` as the edit would leave it. FALSE is a conflict. */
 gboolean ucx_merger_merge(const UcxMerger *merger, const UcxEdit *edit, const UcxVersion *present, UcxVersion *merged);
 
-/* Whether an edit that conflicts is left out, instead of failing the whole. */
-gboolean ucx_merger_is_lenient(const UcxMerger *merger);
-
 /* ucx_merge_into, by this merger. */
 UcxListing *ucx_merger_into(const UcxMerger *merger, const UcxListing *files, const UcxChange *change, GError **error);

@@ -240,9 +240,12 @@ TEST(a_marked_merge_shows_a_clash_of_text_and_leaves_any_other)
     sh(fixture, "echo 0 | tee f gone; printf '\\0' >b");
     const char *dir = unit(fixture, "echo 1 | tee f new fine; rm gone; echo 1 >>b", NULL);
     sh(fixture, "echo 2 | tee f gone; echo 2 >>b; mkdir new; echo 2 >new/f");
-    g_assert_true(ucx_land(fixture->tree, dir, UCX_MERGE_MARKED, NULL));
-    SAYS("xargs <f", "<<<<<<< tree 2 ||||||| base 0 ======= 1 >>>>>>> patch");
-    SAYS("cat fine gone new/f b | tr -d '\\0' | xargs", "1 2 2 2");
+    g_autoptr(UcxChange) change = ucx_land_pending(fixture->tree, dir, NULL);
+    UcxWorkspace *again = open_with(fixture, &(UcxWorkspaceSpec){.isolated = TRUE, .carry = change}, NULL);
+    g_assert_nonnull(ucx_workspace_clash(again));
+    g_assert_cmpstr(work(fixture, again, "xargs <f"), ==, "<<<<<<< tree 2 ||||||| base 0 ======= 1 >>>>>>> patch");
+    g_assert_cmpstr(work(fixture, again, "cat fine gone new/f b | tr -d '\\0' | xargs"), ==, "1 2 2 2");
+    ucx_workspace_free(again);
 }
 
 /* Lands `theirs` on a file of 1 to 5 that the user has run `ours` on, and returns its lines, or NULL for a conflict. */

@@ -154,8 +154,14 @@ static void play(Fixture *fixture, Author *author, guint *landings, guint *confl
         undo(fixture, dirs[i]);
         SAYS(FINGERPRINT, states[i]);
     }
-    for (int i = 0; i < UNITS; i++)
-        g_assert_true(land_as_merged(fixture, dirs[i], one_in(author, 2) ? UCX_MERGE_LOOSE : UCX_MERGE_MARKED, NULL));
+    g_autoptr(UcxListing) files = ucx_tree_list(fixture->tree, &(UcxScan){0}, NULL);
+    for (int i = 0; i < UNITS; i++) {
+        g_autoptr(UcxChange) change = ucx_land_pending(fixture->tree, dirs[i], NULL);
+        g_autoptr(UcxListing) earlier = files;
+        UcxMergeFlags lenient = one_in(author, 2) ? UCX_MERGE_LOOSE : UCX_MERGE_MARKED;
+        files = ucx_merge_into(fixture->tree, earlier, change, lenient, NULL);
+        g_assert_nonnull(files);
+    }
 }
 
 static guint from_environment(const char *name, guint otherwise)
