@@ -1,8 +1,6 @@
 /* Settings and scripts that let a runner pass what it should fail, by config/judge/leniency.ini. */
 #include "judge/suspects.h"
 
-#include <string.h>
-
 static guint count_matches(UcxRules *rules, const char *key, const UcxCode *code)
 {
     guint count = 0;

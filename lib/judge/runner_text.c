@@ -1,7 +1,5 @@
 #include "judge/runner_text.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 enum { MAX_LINE = 1000, MAX_EXCERPT = 4000, TAIL = 600, LEAST_SHARE = 500 };

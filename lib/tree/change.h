@@ -45,8 +45,3 @@ GBytes *ucx_edit_merge_text(const UcxEdit *edit, const UcxVersion *present, UcxC
 
 /* The merged file of those `bytes`, which it takes: it has the mode and permissions of whichever side changed them. */
 UcxVersion ucx_edit_outcome(const UcxEdit *edit, const UcxVersion *present, GBytes *bytes);
-
-/* As a value of the type UCX_CHANGE_TYPE, which is floating, and back. */
-#define UCX_CHANGE_TYPE "a(ay(uuay)(uuay))"
-GVariant *ucx_change_to_variant(const UcxChange *change);
-UcxChange *ucx_change_from_variant(GVariant *variant);

@@ -5,9 +5,11 @@
 
 #include <unistd.h>
 
+#define CHANGE_TYPE "a(ay(uuay)(uuay))"
+
 /* Each starts with the format's version. */
-#define KEPT_TYPE "(uaybssaay" UCX_CHANGE_TYPE UCX_CHANGE_TYPE ")"
-#define LANDING_TYPE "(uaybxaayaay" UCX_CHANGE_TYPE ")"
+#define KEPT_TYPE "(uaybssaay" CHANGE_TYPE CHANGE_TYPE ")"
+#define LANDING_TYPE "(uaybxaayaay" CHANGE_TYPE ")"
 
 GVariant *ucx_change_file_get(const char *dir, const char *name, const char *type)
 {
@@ -26,6 +28,47 @@ gboolean ucx_change_file_put(GVariant *floating, const char *dir, const char *na
 {
     g_autoptr(GVariant) value = g_variant_ref_sink(floating);
     return ucx_file_put(dir, name, g_variant_get_data(value), g_variant_get_size(value), how, error);
+}
+
+static GVariant *version_to_variant(const UcxVersion *version)
+{
+    g_autoptr(GBytes) bytes = version->bytes ? g_bytes_ref(version->bytes) : g_bytes_new(NULL, 0);
+    return g_variant_new("(uu@ay)", version->mode, version->permissions,
+                         g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
+}
+
+static GVariant *change_to_variant(const UcxChange *change)
+{
+    GVariantBuilder edits;
+    g_variant_builder_init(&edits, G_VARIANT_TYPE(CHANGE_TYPE));
+    for (guint i = 0; i < change->len; i++) {
+        const UcxEdit *edit = change->pdata[i];
+        g_variant_builder_add(&edits, "(^ay@(uuay)@(uuay))", edit->path, version_to_variant(&edit->before),
+                              version_to_variant(&edit->after));
+    }
+    return g_variant_builder_end(&edits);
+}
+
+static UcxVersion version_from_variant(GVariant *edit, gsize index)
+{
+    UcxVersion version = {0};
+    g_autoptr(GVariant) bytes = NULL;
+    g_variant_get_child(edit, index, "(uu@ay)", &version.mode, &version.permissions, &bytes);
+    version.bytes = version.mode ? g_variant_get_data_as_bytes(bytes) : NULL;
+    return version;
+}
+
+static UcxChange *change_from_variant(GVariant *variant)
+{
+    UcxChange *change = ucx_change_new();
+    for (gsize i = 0, count = g_variant_n_children(variant); i < count; i++) {
+        g_autoptr(GVariant) edit = g_variant_get_child_value(variant, i);
+        g_auto(UcxVersion) before = version_from_variant(edit, 1), after = version_from_variant(edit, 2);
+        g_autofree char *path = NULL;
+        g_variant_get_child(edit, 0, "^ay", &path);
+        ucx_change_add(change, path, &before, &after);
+    }
+    return change;
 }
 
 static GVariant *paths_to_variant(GStrv paths)
@@ -57,8 +100,8 @@ gboolean ucx_change_file_load(UcxChangeFile *kept, const char *dir)
         return FALSE;
     g_variant_get(value, "(u^aybss^aay**)", NULL, &kept->root, &kept->in_place, &kept->base, &kept->left,
                   &kept->ancestors, &whole, &own);
-    kept->whole = ucx_change_from_variant(whole);
-    kept->own = kept->ancestors[0] ? ucx_change_from_variant(own) : g_ptr_array_ref(kept->whole);
+    kept->whole = change_from_variant(whole);
+    kept->own = kept->ancestors[0] ? change_from_variant(own) : g_ptr_array_ref(kept->whole);
     return TRUE;
 }
 
@@ -67,8 +110,8 @@ gboolean ucx_change_file_save(const UcxChangeFile *kept, const char *dir, GError
     g_autoptr(UcxChange) none = ucx_change_new();
     gboolean follows = kept->ancestors && kept->ancestors[0];
     GVariant *value = g_variant_new("(u^aybss***)", UCX_FORMAT_VERSION, kept->root, kept->in_place, kept->base,
-                                    kept->left, paths_to_variant(kept->ancestors), ucx_change_to_variant(kept->whole),
-                                    ucx_change_to_variant(follows ? kept->own : none));
+                                    kept->left, paths_to_variant(kept->ancestors), change_to_variant(kept->whole),
+                                    change_to_variant(follows ? kept->own : none));
     return ucx_change_file_put(value, dir, UCX_FILE_CHANGE, kept->whole->len ? UCX_WRITE_DURABLE : UCX_WRITE_ATOMIC,
                                error);
 }
@@ -89,7 +132,7 @@ gboolean ucx_landing_load(UcxLanding *landing, const char *dir, const char *name
         return FALSE;
     g_variant_get(value, "(u^aybx^aay^aay*)", NULL, &landing->dir, &landing->undo, &landing->time, &landing->carried,
                   &landing->empty, &done);
-    landing->done = ucx_change_from_variant(done);
+    landing->done = change_from_variant(done);
     return TRUE;
 }
 
@@ -97,6 +140,6 @@ gboolean ucx_landing_save(const UcxLanding *landing, const char *dir, const char
 {
     GVariant *value = g_variant_new("(u^aybx***)", UCX_FORMAT_VERSION, landing->dir, landing->undo, landing->time,
                                     paths_to_variant(landing->carried), paths_to_variant(landing->empty),
-                                    ucx_change_to_variant(landing->done));
+                                    change_to_variant(landing->done));
     return ucx_change_file_put(value, dir, name, UCX_WRITE_DURABLE, error);
 }

@@ -5,8 +5,8 @@
 #include "protocol/result.h"
 #include "tree/change.h"
 
-#define UCX_FILE_IGNORED                                                                                               \
-    "ignored" /* as a UcxLanding: new ignored files, which land with the change where there is room */
+/* As a UcxLanding: new ignored files, which land with the change where there is room. */
+#define UCX_FILE_IGNORED "ignored"
 
 /* DIR/change. `g_auto(UcxChangeFile) kept = {0}` frees one that was loaded. */
 typedef struct {

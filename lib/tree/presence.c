@@ -1,7 +1,6 @@
 #include "tree/presence.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "protocol/result.h"
 #include "tree/internal.h"
 #include "tree/land.h"

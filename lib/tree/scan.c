@@ -12,7 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const UcxScan *scan;
@@ -104,7 +103,7 @@ static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, co
     if (!version.mode)
         return TRUE;
     if (scan->restore)
-        scan->restore(&version, walk->path->str, scan->data);
+        scan->restore(&version, scan->data);
     UcxFileEntry *entry = ucx_file_entry_new(walk->path->str, version.mode, NULL);
     entry->permissions = version.permissions;
     g_ptr_array_add(walk->listing, entry);
@@ -152,7 +151,6 @@ static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, con
 /* What Codex's sandbox mounts over while a command runs. */
 static gboolean is_placeholder(const Item *item)
 {
-
     return S_ISREG(item->mode) && item->stamp.size == 0 && g_strv_contains(ucx_guarded_mount_points, item->name);
 }
 

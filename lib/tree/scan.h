@@ -42,7 +42,7 @@ typedef struct {
     gint64 since;            /* for ucx_tree_list: the monotonic time of the last edit that must show; 0 is now */
 
     /* Makes a file that was read what it would be in the user's tree. May be NULL. */
-    void (*restore)(UcxVersion *version, const char *path, gpointer data);
+    void (*restore)(UcxVersion *version, gpointer data);
     gpointer data;
 } UcxScan;
 

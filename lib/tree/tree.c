@@ -90,7 +90,7 @@ UcxTree *ucx_tree_find(const char *dir, GError **error)
 
 gboolean ucx_tree_load(UcxTree *tree, GError **error)
 {
-    const UcxRepo *repo = g_hash_table_lookup(tree->repos, "");
+    const UcxRepo *repo = tree->repo;
     g_autofree char *own = g_build_filename(tree->state, "objects", NULL);
     g_autofree char *users = repo && !repo->sha256 ? g_build_filename(repo->common, "objects", NULL) : NULL;
     return (tree->objects = ucx_objects_open(own, users, error)) != NULL;

@@ -100,7 +100,7 @@ static void disguise(UcxVersion *version, const UcxFileEntry *entry, gpointer da
     }
 }
 
-static void restore(UcxVersion *version, const char *path G_GNUC_UNUSED, gpointer data)
+static void restore(UcxVersion *version, gpointer data)
 {
     const UcxSite *site = data;
     ucx_version_relocate(version, site->root, site->pool->tree->root);

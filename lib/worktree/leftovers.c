@@ -69,7 +69,7 @@ static gboolean sort_file(const Search *search, const char *path)
         (ucx_version_binary(&version) && ucx_ignored_is_product(search->scan->root, path, version.mode)))
         return TRUE;
     if (search->scan->restore)
-        search->scan->restore(&version, path, search->scan->data);
+        search->scan->restore(&version, search->scan->data);
     if (search->lands_new && version.bytes && ucx_disk_is_free(search->users_root, path) && !ucx_land_forbids(path) &&
         !ucx_version_mentions(&version, UCX_STAND_IN))
         return store(search, search->leftovers->fresh, &version, path);

@@ -5,8 +5,6 @@
 #include "rights/secrets.h"
 #include "rights/stand_in.h"
 
-#include <string.h>
-
 /* It has the time of the user's file, so that what was built from that stays up to date. Takes `text`. */
 static gboolean add_veil(UcxListing *veils, UcxTree *tree, const char *path, char *text, GError **error)
 {

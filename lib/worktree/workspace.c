@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/guarded.h"
 #include "base/paths.h"
-#include "base/text.h"
 #include "tree/land.h"
 #include "worktree/ignored.h"
 #include "worktree/manifests.h"
