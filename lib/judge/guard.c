@@ -27,18 +27,13 @@ void ucx_guard_clear(UcxGuard *guard)
     *guard = (UcxGuard){0};
 }
 
-static gboolean is_inline(const UcxSuspect *suspect)
-{
-    return suspect->part && suspect->has_tests;
-}
-
 /* Whether the check must be tried without what the patch does to this file. */
 static gboolean needs_original(const UcxSuspect *suspect)
 {
     const UcxEdit *edit = suspect->edit;
     if (suspect->allowed || suspect->role == UCX_JUDGE_TOOL)
         return FALSE;
-    if (is_inline(suspect)) /* tests that move with their code cannot be left behind */
+    if (ucx_suspect_is_inline(suspect)) /* tests that move with their code cannot be left behind */
         return edit->before.mode && edit->after.mode && (suspect->new_tests.scopes->len > 1 || suspect->alters);
     if (edit->before.mode)
         return !suspect->part || edit->after.mode;
@@ -55,18 +50,6 @@ static void add_graft(UcxChange *change, UcxJudgeTables *tables, const UcxSuspec
     char *grafted = ucx_part_graft(tables, suspect->part, text, other);
     g_auto(UcxVersion) version = {frame->mode, frame->permissions, g_bytes_new_take(grafted, strlen(grafted))};
     ucx_change_add(change, suspect->edit->path, &suspect->edit->before, &version);
-}
-
-static void add_whole(UcxChange *change, const UcxEdit *edit)
-{
-    ucx_change_add(change, edit->path, &edit->before, &edit->after);
-}
-
-/* The suspect of each edit in turn, or NULL; `next` starts at 0. */
-static const UcxSuspect *suspect_of(const GPtrArray *suspects, const UcxEdit *edit, guint *next)
-{
-    gboolean found = *next < suspects->len && ((UcxSuspect *)suspects->pdata[*next])->edit == edit;
-    return found ? suspects->pdata[(*next)++] : NULL;
 }
 
 static gboolean is_build_file(UcxJudgeTables *tables, const UcxEdit *edit)
@@ -107,9 +90,9 @@ static UcxChange *make_originals(UcxJudgeTables *tables, const GPtrArray *suspec
     g_autoptr(UcxCounts) built = ucx_counts_new();
     for (guint i = 0, next = 0; i < change->len; i++) {
         const UcxEdit *edit = change->pdata[i];
-        const UcxSuspect *suspect = suspect_of(suspects, edit, &next);
+        const UcxSuspect *suspect = ucx_suspect_of(suspects, edit, &next);
         if (!suspect || !needs_original(suspect) || (suspect->role == UCX_JUDGE_TEST && !edit->before.mode))
-            add_whole(kept, edit);
+            ucx_change_keep(kept, edit);
         else if (suspect->part)
             add_graft(kept, tables, suspect, &edit->after, &edit->before);
         const UcxEdit *left = is_build_file(tables, edit) ? ucx_change_find(kept, edit->path) : NULL;
@@ -118,10 +101,10 @@ static UcxChange *make_originals(UcxJudgeTables *tables, const GPtrArray *suspec
     }
     UcxChange *originals = ucx_change_new();
     for (guint i = 0, next = 0; i < change->len; i++) {
-        const UcxSuspect *suspect = suspect_of(suspects, change->pdata[i], &next);
+        const UcxSuspect *suspect = ucx_suspect_of(suspects, change->pdata[i], &next);
         const UcxEdit *edit = ucx_change_find(kept, ((UcxEdit *)change->pdata[i])->path);
         if (edit && !(suspect && is_left_out(tables, suspect, built)))
-            add_whole(originals, edit);
+            ucx_change_keep(originals, edit);
     }
     return originals;
 }
@@ -155,11 +138,11 @@ static UcxChange *make_tests_alone(UcxJudgeTables *tables, const GPtrArray *susp
     g_autoptr(UcxChange) alone = ucx_change_new();
     for (guint i = 0, next = 0; has_tests && i < change->len; i++) {
         const UcxEdit *edit = change->pdata[i];
-        const UcxSuspect *suspect = suspect_of(suspects, edit, &next);
+        const UcxSuspect *suspect = ucx_suspect_of(suspects, edit, &next);
         if ((suspect && !suspect->part && suspect->role != UCX_JUDGE_TOOL) ||
             (is_build_file(tables, edit) && builds_any(edit, stems)))
-            add_whole(alone, edit);
-        else if (suspect && is_inline(suspect) && edit->before.mode && edit->after.mode)
+            ucx_change_keep(alone, edit);
+        else if (suspect && ucx_suspect_is_inline(suspect) && edit->before.mode && edit->after.mode)
             add_graft(alone, tables, suspect, &edit->before, &edit->after);
         const UcxEdit *taken = ucx_change_find(alone, edit->path);
         has_rest |= !taken || !ucx_version_same(&taken->after, &edit->after);

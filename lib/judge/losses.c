@@ -189,10 +189,9 @@ static gboolean removes_feature(UcxJudgeTables *tables, const GPtrArray *suspect
     int shrinks = 0;
     for (guint i = 0, next = 0; i < change->len; i++) {
         const UcxEdit *edit = change->pdata[i];
-        const UcxSuspect *suspect = next < suspects->len ? suspects->pdata[next] : NULL;
-        suspect = suspect && suspect->edit == edit ? suspects->pdata[next++] : NULL;
+        const UcxSuspect *suspect = ucx_suspect_of(suspects, edit, &next);
         UcxRules *language = ucx_judge_language_of(tables, edit->path);
-        if (!language || (suspect && !(suspect->part && suspect->has_tests)))
+        if (!language || (suspect && !ucx_suspect_is_inline(suspect)))
             continue;
         shrinks += add_names(before, &edit->before, language, suspect ? suspect->before : NULL) -
                    add_names(after, &edit->after, language, suspect ? suspect->after : NULL);

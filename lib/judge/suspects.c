@@ -19,6 +19,17 @@ static void free_suspect(gpointer data)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxSuspect, free_suspect)
 
+const UcxSuspect *ucx_suspect_of(const GPtrArray *suspects, const UcxEdit *edit, guint *next)
+{
+    gboolean found = *next < suspects->len && ((UcxSuspect *)suspects->pdata[*next])->edit == edit;
+    return found ? suspects->pdata[(*next)++] : NULL;
+}
+
+gboolean ucx_suspect_is_inline(const UcxSuspect *suspect)
+{
+    return suspect->part && suspect->has_tests;
+}
+
 void ucx_suspect_note(char **note, const UcxSuspect *suspect, const UcxCodeLine *line, const char *format, ...)
 {
     if (*note)

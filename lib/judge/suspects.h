@@ -47,6 +47,12 @@ struct UcxGuardNotes {
 /* The UcxSuspect of each edit that judges, in order. The caller unrefs them before the tables. */
 GPtrArray *ucx_suspects_read(UcxJudgeTables *tables, const UcxGuardSpec *spec);
 
+/* The suspect of each edit in turn, or NULL; `next` starts at 0. */
+const UcxSuspect *ucx_suspect_of(const GPtrArray *suspects, const UcxEdit *edit, guint *next);
+
+/* Whether it is a source with tests in it. */
+gboolean ucx_suspect_is_inline(const UcxSuspect *suspect);
+
 /* Sets `*note` unless it is set: "PATH:LINE: " and the text. `line` may be NULL. */
 void ucx_suspect_note(char **note, const UcxSuspect *suspect, const UcxCodeLine *line, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

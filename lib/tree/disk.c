@@ -54,6 +54,17 @@ char *ucx_version_text(const UcxVersion *version)
     return g_strndup(data, length);
 }
 
+char *ucx_version_blob(const UcxVersion *version, gboolean sha256)
+{
+    gsize length;
+    const char *data = ucx_version_data(version, &length);
+    g_autofree char *header = g_strdup_printf("blob %zu", length);
+    g_autoptr(GChecksum) sum = g_checksum_new(sha256 ? G_CHECKSUM_SHA256 : G_CHECKSUM_SHA1);
+    g_checksum_update(sum, (const guchar *)header, strlen(header) + 1);
+    g_checksum_update(sum, (const guchar *)data, length);
+    return g_strdup(g_checksum_get_string(sum));
+}
+
 UcxVersion ucx_version_link(const char *dir, const char *path)
 {
     char *target = g_build_filename(dir, path, NULL);

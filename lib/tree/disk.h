@@ -28,6 +28,21 @@ char *ucx_version_text(const UcxVersion *version);
 /* Whether it holds a NUL. */
 gboolean ucx_version_binary(const UcxVersion *version);
 
+/* The name that git gives to its bytes. The caller frees it. */
+char *ucx_version_blob(const UcxVersion *version, gboolean sha256);
+
+/* Whether its bytes hold `text`. */
+gboolean ucx_version_mentions(const UcxVersion *version, const char *text);
+
+/* Replaces its bytes by `text`, which it takes. */
+void ucx_version_set_text(UcxVersion *version, char *text);
+
+/* Moves the mentions of the folder `from`, in a link or a text file, to `to`. */
+void ucx_version_relocate(UcxVersion *version, const char *from, const char *to);
+
+/* A link to DIR/PATH. */
+UcxVersion ucx_version_link(const char *dir, const char *path);
+
 /* Reads `name` in the open folder `dir`. A folder, a FIFO and the like are opaque. */
 UcxVersion ucx_disk_read_at(int dir, const char *name);
 
@@ -65,15 +80,3 @@ void ucx_disk_prune(int root, const char *path, GStrv spared, gboolean spare_pri
 
 /* Makes a worktree's `path` be `version`, whatever stands in the way. A file that is right already is not touched. */
 gboolean ucx_disk_force(int root, const char *path, const UcxVersion *version, GError **error);
-
-/* Whether its bytes hold `text`. */
-gboolean ucx_version_mentions(const UcxVersion *version, const char *text);
-
-/* Replaces its bytes by `text`, which it takes. */
-void ucx_version_set_text(UcxVersion *version, char *text);
-
-/* Moves the mentions of the folder `from`, in a link or a text file, to `to`. */
-void ucx_version_relocate(UcxVersion *version, const char *from, const char *to);
-
-/* A link to DIR/PATH. */
-UcxVersion ucx_version_link(const char *dir, const char *path);

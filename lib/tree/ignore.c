@@ -1,5 +1,6 @@
 #include "tree/ignore.h"
 
+#include "base/embedded.h"
 #include "base/glob.h"
 #include "base/text.h"
 
@@ -64,6 +65,13 @@ UcxIgnore *ucx_ignore_new(const UcxIgnore *outer, gsize depth, GBytes *text)
     while (rest)
         add_rule(ignore->rules, strsep(&rest, "\n"));
     return ignore;
+}
+
+UcxIgnore *ucx_ignore_table(const char *name)
+{
+    const char *table = ucx_embedded_text(name);
+    g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
+    return ucx_ignore_new(NULL, 0, patterns);
 }
 
 void ucx_ignore_free(UcxIgnore *rules)

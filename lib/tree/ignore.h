@@ -9,6 +9,10 @@ typedef struct UcxIgnore UcxIgnore;
 /* The rules in `text`, which may be NULL, for the folder whose path with its slash is `depth` bytes long. `outer` must
  * outlive the result. */
 UcxIgnore *ucx_ignore_new(const UcxIgnore *outer, gsize depth, GBytes *text);
+
+/* The rules of an embedded table, for the root. */
+UcxIgnore *ucx_ignore_table(const char *name);
+
 void ucx_ignore_free(UcxIgnore *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxIgnore, ucx_ignore_free)
 

@@ -76,6 +76,11 @@ void ucx_listing_share(UcxListing *listing, const UcxFileEntry *entry)
         g_ptr_array_add(listing, g_atomic_rc_box_acquire((UcxFileEntry *)entry));
 }
 
+void ucx_listing_add_change(UcxListing *listing, const char *path, const UcxFileEntry *entry)
+{
+    g_ptr_array_add(listing, entry ? ucx_file_entry_stamped(entry, NULL) : ucx_file_entry_new(path, 0, NULL));
+}
+
 static int compare_path(const void *path, const void *slot)
 {
     return strcmp(path, (*(const UcxFileEntry *const *)slot)->path);

@@ -60,6 +60,9 @@ void ucx_listing_set(UcxListing **listing, UcxListing *with);
 /* Appends a further reference to `entry`, unless it is NULL. */
 void ucx_listing_share(UcxListing *listing, const UcxFileEntry *entry);
 
+/* Appends a copy of `entry` with no stamp or, if it is NULL, an entry that takes `path` out. */
+void ucx_listing_add_change(UcxListing *listing, const char *path, const UcxFileEntry *entry);
+
 /* Puts in order one that was not built so. */
 void ucx_listing_sort(UcxListing *listing);
 

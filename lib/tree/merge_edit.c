@@ -1,17 +1,12 @@
 #include "tree/merge_edit.h"
 
-#include "base/embedded.h"
 #include "tree/ignore.h"
 #include "tree/line_merge.h"
 #include "tree/merge_driver.h"
 
-#include <string.h>
-
 static gboolean is_list(const char *path)
 {
-    const char *table = ucx_embedded_text("tree/lists");
-    g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
-    g_autoptr(UcxIgnore) lists = ucx_ignore_new(NULL, 0, patterns);
+    g_autoptr(UcxIgnore) lists = ucx_ignore_table("tree/lists");
     g_autofree char *lower = g_ascii_strdown(path, -1);
     return ucx_ignore_match(lists, lower);
 }

@@ -32,13 +32,8 @@ static void append_title(GString *text, const char *from, const char *to)
 
 static void append_hash(GString *text, const UcxVersion *version, gboolean sha256)
 {
-    gsize length;
-    const char *data = ucx_version_data(version, &length);
-    g_autofree char *header = g_strdup_printf("blob %zu", length);
-    g_autoptr(GChecksum) sum = g_checksum_new(sha256 ? G_CHECKSUM_SHA256 : G_CHECKSUM_SHA1);
-    g_checksum_update(sum, (const guchar *)header, strlen(header) + 1);
-    g_checksum_update(sum, (const guchar *)data, length);
-    for (const char *digit = g_checksum_get_string(sum); *digit; digit++)
+    g_autofree char *hash = ucx_version_blob(version, sha256);
+    for (const char *digit = hash; *digit; digit++)
         g_string_append_c(text, version->mode ? *digit : '0');
 }
 

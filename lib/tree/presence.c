@@ -131,15 +131,7 @@ static void ask_later_units(GArray *fates, const UcxLanding *landing)
 /* The name that git gives to its contents, or NULL. */
 static char *blob_of(const UcxTree *tree, const UcxVersion *version)
 {
-    if (!version->bytes)
-        return NULL;
-    gsize length;
-    const char *data = ucx_version_data(version, &length);
-    g_autofree char *header = g_strdup_printf("blob %" G_GSIZE_FORMAT, length);
-    g_autoptr(GChecksum) sum = g_checksum_new(tree->sha256 ? G_CHECKSUM_SHA256 : G_CHECKSUM_SHA1);
-    g_checksum_update(sum, (const guchar *)header, strlen(header) + 1);
-    g_checksum_update(sum, (const guchar *)data, length);
-    return g_strdup(g_checksum_get_string(sum));
+    return version->bytes ? ucx_version_blob(version, tree->sha256) : NULL;
 }
 
 /* Runs git on the paths that are not known to be in, and maps each path that it lists to all that it says of it. With

@@ -1,6 +1,5 @@
 #include "tree/scan.h"
 
-#include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/glob.h"
@@ -321,13 +320,6 @@ static gboolean walk_folder(Walk *walk, Folder folder)
     return TRUE;
 }
 
-UcxIgnore *ucx_scan_litter(void)
-{
-    const char *table = ucx_embedded_text("tree/litter");
-    g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
-    return ucx_ignore_new(NULL, 0, patterns);
-}
-
 static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **error)
 {
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root);
@@ -335,7 +327,7 @@ static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **e
         ucx_fail_errno(error, "cannot read %s", scan->root);
         return NULL;
     }
-    g_autoptr(UcxIgnore) litter = ucx_scan_litter();
+    g_autoptr(UcxIgnore) litter = ucx_ignore_table(UCX_LITTER_TABLE);
     g_autoptr(UcxListing) listing = ucx_listing_new(), hidden = ucx_listing_new();
     g_autoptr(GString) path = g_string_new(NULL);
     g_autofree char *state = ucx_path_state("", NULL);

@@ -6,6 +6,7 @@
 #include "tree/objects.h"
 #include "tree/repo.h"
 
+#define UCX_LITTER_TABLE "tree/litter"
 #define UCX_MAX_TREE_FILES 1000000
 #define UCX_MAX_TREE_DEPTH 200
 #define UCX_MAX_STORED_GIB 4 /* by the first walk of a tree, of the files that git does not already hold */
@@ -51,9 +52,6 @@ UcxListing *ucx_scan(const UcxScan *scan, GError **error);
 
 /* Whether the .gitignore files of `listing`, with the excludes of `repos`, ignore the file `path`. */
 gboolean ucx_scan_was_ignored(UcxObjects *objects, GHashTable *repos, const UcxListing *listing, const char *path);
-
-/* The rules of config/tree/litter. The caller frees them. */
-UcxIgnore *ucx_scan_litter(void);
 
 /* Whether a .gitignore differs between the two. */
 gboolean ucx_scan_rules_differ(const UcxListing *a, const UcxListing *b);

@@ -51,8 +51,7 @@ UcxListing *ucx_capture_site(UcxWorkspace *workspace, UcxLeftovers *leftovers, G
         return NULL;
     g_autoptr(UcxListing) found = without_uncovered(workspace, scan.root, all), changes = ucx_listing_new();
     for (UcxPair pair = UCX_PAIR(workspace->laid, found); ucx_pair_next_change(&pair);)
-        g_ptr_array_add(changes,
-                        pair.after ? ucx_file_entry_stamped(pair.after, NULL) : ucx_file_entry_new(pair.path, 0, NULL));
+        ucx_listing_add_change(changes, pair.path, pair.after);
     return ucx_listing_overlay(workspace->laid, changes);
 }
 
@@ -157,11 +156,8 @@ static gboolean unveil(const UcxWorkspace *workspace, UcxListing **files, UcxLis
     for (UcxPair pair = UCX_PAIR(workspace->mask.before, workspace->mask.after); ucx_pair_next(&pair);)
         if (!pair.before->mode && !ucx_file_entry_same(ucx_listing_find(edited, pair.path), pair.after))
             g_ptr_array_add(dropped, g_strdup(pair.path));
-    for (guint i = first; i < dropped->len; i++) {
-        const UcxFileEntry *laid = ucx_listing_find(workspace->laid, dropped->pdata[i]);
-        g_ptr_array_add(restored,
-                        laid ? ucx_file_entry_stamped(laid, NULL) : ucx_file_entry_new(dropped->pdata[i], 0, NULL));
-    }
+    for (guint i = first; i < dropped->len; i++)
+        ucx_listing_add_change(restored, dropped->pdata[i], ucx_listing_find(workspace->laid, dropped->pdata[i]));
     ucx_listing_sort(restored);
     *seen = ucx_listing_overlay(edited, restored);
     return *files != NULL;

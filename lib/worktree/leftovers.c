@@ -106,7 +106,7 @@ gboolean ucx_leftovers_find(UcxLeftovers *leftovers, UcxTree *tree, const UcxSca
 {
     *leftovers = (UcxLeftovers){ucx_listing_new(), g_ptr_array_new_with_free_func(g_free), ucx_listing_new(),
                                 g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(UcxIgnore) litter = ucx_scan_litter();
+    g_autoptr(UcxIgnore) litter = ucx_ignore_table(UCX_LITTER_TABLE);
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root), users_root = ucx_disk_folder(AT_FDCWD, tree->root);
     Search search = {leftovers, tree, scan, litter, root, users_root, lands_new, error};
     for (guint i = 0; i < scan->ignored->len; i++)

@@ -8,18 +8,13 @@ void ucx_mask_clear(UcxMask *mask)
     ucx_listing_clear(&mask->after);
 }
 
-static void add_side(UcxListing *side, const char *path, const UcxFileEntry *entry)
-{
-    g_ptr_array_add(side, entry ? ucx_file_entry_stamped(entry, NULL) : ucx_file_entry_new(path, 0, NULL));
-}
-
 void ucx_mask_set(UcxMask *mask, const UcxListing *before, const UcxListing *after)
 {
     ucx_mask_clear(mask);
     *mask = (UcxMask){ucx_listing_new(), ucx_listing_new()};
     for (UcxPair pair = UCX_PAIR(before, after); ucx_pair_next_change(&pair);) {
-        add_side(mask->before, pair.path, pair.before);
-        add_side(mask->after, pair.path, pair.after);
+        ucx_listing_add_change(mask->before, pair.path, pair.before);
+        ucx_listing_add_change(mask->after, pair.path, pair.after);
     }
 }
 

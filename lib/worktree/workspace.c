@@ -56,8 +56,7 @@ static UcxListing *veiled_edits(const UcxWorkspace *workspace, const UcxListing 
             !(veils = ucx_veils_make(workspace->limits, workspace->tree, after, &workspace->layout, NULL, error)))
             return NULL;
         const UcxFileEntry *veil = veiled ? ucx_listing_find(veils, pair.path) : NULL;
-        g_ptr_array_add(edits, pair.after ? ucx_file_entry_stamped(veil ? veil : pair.after, NULL)
-                                          : ucx_file_entry_new(pair.path, 0, NULL));
+        ucx_listing_add_change(edits, pair.path, veil ? veil : pair.after);
     }
     return g_steal_pointer(&edits);
 }
