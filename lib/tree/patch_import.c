@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "tree/land.h"
+#include "tree/repo_make.h"
 
 #include <fcntl.h>
 #include <git2.h>

@@ -22,17 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(UcxRepo, ucx_repo_unref)
  * use `tracked`. Hashes are zero unless they are SHA-1. A submodule's path ends in a slash. */
 gboolean ucx_repo_refresh(UcxRepo *repo, const char *prefix, GError **error);
 
-/* Makes `gitdir`, which must not exist, a repository that shows the HEAD, references, index and settings of `repo` and
- * reads its objects. Whatever is written there stays there. `cache` is a folder that filters may write. */
-gboolean ucx_repo_mirror(const UcxRepo *repo, const char *gitdir, const char *cache, GError **error);
-
-/* Fills a layer that, laid over the folder `over` in which `repo` keeps its files, holds its HEAD, branch and index as
- * they are now. */
-gboolean ucx_repo_pin(const UcxRepo *repo, const char *over, const char *layer, GError **error);
-
-/* Makes `gitdir` an empty repository. */
-gboolean ucx_repo_create(const char *gitdir, gboolean sha256, GError **error);
-
 /* Runs git on the repository `gitdir` in the folder `cwd`, as ucx_child_run does. */
 gboolean ucx_repo_git(const char *gitdir, const char *cwd, const char *const *args, const GString *input,
                       UcxCapture *capture, GError **error);

@@ -10,6 +10,7 @@
 #include "store/copies.h"
 #include "tree/change_file.h"
 #include "tree/land.h"
+#include "tree/repo_make.h"
 #include "worktree/checkout.h"
 #include "worktree/editables.h"
 #include "worktree/ignored.h"

@@ -13,6 +13,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "tree/change_file.h"
+#include "tree/repo_make.h"
 #include "worktree/checkout.h"
 #include "worktree/ignored.h"
 #include "worktree/site.h"
