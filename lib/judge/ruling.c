@@ -142,7 +142,8 @@ static UcxGuardRuling weigh(const UcxGuardNotes *notes, UcxGuardRun base, UcxGua
         (!is_counted(base) || !is_counted(patched) || patched.report->skipped > base.report->skipped))
         return say(why, UCX_GUARD_HELD, notes->maybe_skips, NULL, NULL);
     if (may_need_edits)
-        return say(why, UCX_GUARD_HELD, "the patch changes what judges it, in ", notes->changed, NULL);
+        return say(why, UCX_GUARD_HELD, "the patch changes what judges it, in ",
+                   notes->changed ? notes->changed : notes->narrows, NULL);
     return UCX_GUARD_PASSED;
 }
 

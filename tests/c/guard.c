@@ -123,6 +123,17 @@ static void test_in_place(void)
             g_test_fail_printf("patch %zu, to %s", i, patches[i].files[0].path);
 }
 
+static void test_narrowed_tool(void)
+{
+    g_auto(UcxGuard) guard = {0};
+    read_files(&guard, (File[]){{"tool.sh", "pytest\n", "pytest -k a\n"}, {0}}, (UcxGuardSpec){0});
+    g_autofree char *why = NULL;
+    g_auto(GStrv) lines = NULL;
+    UcxGuardRun untried = {0}, passed = {TRUE, &(UcxTestReport){0}};
+    g_assert_cmpint(ucx_guard_rule(&guard, untried, passed, untried, &why, &lines), ==, HELD);
+    g_assert_cmpstr(why, ==, "the patch changes what judges it, in tool.sh:1: pytest -k a");
+}
+
 static void test_allowed_and_late(void)
 {
     const File deleted[] = {{"web/a.test.js", JS_A JS_B, JS_A}, {0}};
@@ -212,6 +223,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/in-place", test_in_place);
+    g_test_add_func("/narrowed-tool", test_narrowed_tool);
     g_test_add_func("/allowed-and-late", test_allowed_and_late);
     g_test_add_func("/changes-to-try", test_changes_to_try);
     g_test_add_func("/nothing-to-try", test_nothing_to_try);
