@@ -285,7 +285,8 @@ static gboolean keep_setup(UcxSite *site, const UcxListing *files, const UcxMask
     ucx_listing_clear(&copy->made);
     copy->made = ucx_listing_new();
     for (UcxPair pair = UCX_PAIR(record, have); ucx_pair_next(&pair);) {
-        if (pair.before == pair.after || ucx_listing_find(files, pair.path) || g_str_has_suffix(pair.path, ".git"))
+        gboolean is_gits = g_str_equal(pair.path, ".git") || g_str_has_suffix(pair.path, "/.git");
+        if (pair.before == pair.after || is_gits || ucx_listing_find(files, pair.path))
             continue;
         if (pair.after)
             ucx_listing_share(copy->made, pair.after);

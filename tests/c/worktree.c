@@ -310,6 +310,16 @@ static gboolean set_up_and_edit(Fixture *fixture, const char *setup)
     return needed;
 }
 
+TEST(what_setup_made_stays_though_its_name_ends_as_gits_does)
+{
+    const char *setup = "mkdir node_modules; echo made >node_modules/tool.git";
+    UcxWorkspace *workspace = open_with(fixture, &(UcxWorkspaceSpec){.isolated = TRUE}, setup);
+    work(fixture, workspace, setup);
+    g_assert_true(ucx_workspace_did_setup(workspace, NULL));
+    g_assert_cmpstr(work(fixture, workspace, "cat node_modules/tool.git"), ==, "made");
+    ucx_workspace_free(workspace);
+}
+
 TEST(setup_runs_once_and_stays_out_of_patches)
 {
     const char *setup = "echo made >made; echo setup >>lock";
@@ -465,6 +475,7 @@ int main(int argc, char **argv)
     ADD(a_reset_mends_whatever_a_worker_left);
     ADD(what_a_check_writes_is_forgotten);
     ADD(an_in_place_rerun_keeps_its_base);
+    ADD(what_setup_made_stays_though_its_name_ends_as_gits_does);
     ADD(setup_runs_once_and_stays_out_of_patches);
     ADD(ignored_files_are_there_and_stay_the_users);
     ADD(absolute_links_and_paths_follow_the_tree);
