@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "tree/land.h"
+#include "tree/repo_make.h"
 
 #include <fcntl.h>
 #include <git2.h>

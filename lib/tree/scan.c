@@ -1,6 +1,5 @@
 #include "tree/scan.h"
 
-#include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/glob.h"
@@ -12,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const UcxScan *scan;
@@ -104,7 +102,7 @@ static gboolean read_file(Walk *walk, const Folder *folder, const Item *item, co
     if (!version.mode)
         return TRUE;
     if (scan->restore)
-        scan->restore(&version, walk->path->str, scan->data);
+        scan->restore(&version, scan->data);
     UcxFileEntry *entry = ucx_file_entry_new(walk->path->str, version.mode, NULL);
     entry->permissions = version.permissions;
     g_ptr_array_add(walk->listing, entry);
@@ -152,7 +150,6 @@ static gboolean add_file(Walk *walk, const Folder *folder, const Item *item, con
 /* What Codex's sandbox mounts over while a command runs. */
 static gboolean is_placeholder(const Item *item)
 {
-
     return S_ISREG(item->mode) && item->stamp.size == 0 && g_strv_contains(ucx_guarded_mount_points, item->name);
 }
 
@@ -323,13 +320,6 @@ static gboolean walk_folder(Walk *walk, Folder folder)
     return TRUE;
 }
 
-UcxIgnore *ucx_scan_litter(void)
-{
-    const char *table = ucx_embedded_text("tree/litter");
-    g_autoptr(GBytes) patterns = g_bytes_new_static(table, strlen(table));
-    return ucx_ignore_new(NULL, 0, patterns);
-}
-
 static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **error)
 {
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root);
@@ -337,7 +327,7 @@ static UcxListing *walk_tree(const UcxScan *scan, gboolean measuring, GError **e
         ucx_fail_errno(error, "cannot read %s", scan->root);
         return NULL;
     }
-    g_autoptr(UcxIgnore) litter = ucx_scan_litter();
+    g_autoptr(UcxIgnore) litter = ucx_ignore_table(UCX_LITTER_TABLE);
     g_autoptr(UcxListing) listing = ucx_listing_new(), hidden = ucx_listing_new();
     g_autoptr(GString) path = g_string_new(NULL);
     g_autofree char *state = ucx_path_state("", NULL);

@@ -10,6 +10,7 @@
 #include "store/copies.h"
 #include "tree/change_file.h"
 #include "tree/land.h"
+#include "tree/repo_make.h"
 #include "worktree/checkout.h"
 #include "worktree/editables.h"
 #include "worktree/ignored.h"
@@ -100,7 +101,7 @@ static void disguise(UcxVersion *version, const UcxFileEntry *entry, gpointer da
     }
 }
 
-static void restore(UcxVersion *version, const char *path G_GNUC_UNUSED, gpointer data)
+static void restore(UcxVersion *version, gpointer data)
 {
     const UcxSite *site = data;
     ucx_version_relocate(version, site->root, site->pool->tree->root);
@@ -284,7 +285,8 @@ static gboolean keep_setup(UcxSite *site, const UcxListing *files, const UcxMask
     ucx_listing_clear(&copy->made);
     copy->made = ucx_listing_new();
     for (UcxPair pair = UCX_PAIR(record, have); ucx_pair_next(&pair);) {
-        if (pair.before == pair.after || ucx_listing_find(files, pair.path) || g_str_has_suffix(pair.path, ".git"))
+        gboolean is_gits = g_str_equal(pair.path, ".git") || g_str_has_suffix(pair.path, "/.git");
+        if (pair.before == pair.after || is_gits || ucx_listing_find(files, pair.path))
             continue;
         if (pair.after)
             ucx_listing_share(copy->made, pair.after);

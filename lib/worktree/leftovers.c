@@ -69,7 +69,7 @@ static gboolean sort_file(const Search *search, const char *path)
         (ucx_version_binary(&version) && ucx_ignored_is_product(search->scan->root, path, version.mode)))
         return TRUE;
     if (search->scan->restore)
-        search->scan->restore(&version, path, search->scan->data);
+        search->scan->restore(&version, search->scan->data);
     if (search->lands_new && version.bytes && ucx_disk_is_free(search->users_root, path) && !ucx_land_forbids(path) &&
         !ucx_version_mentions(&version, UCX_STAND_IN))
         return store(search, search->leftovers->fresh, &version, path);
@@ -106,7 +106,7 @@ gboolean ucx_leftovers_find(UcxLeftovers *leftovers, UcxTree *tree, const UcxSca
 {
     *leftovers = (UcxLeftovers){ucx_listing_new(), g_ptr_array_new_with_free_func(g_free), ucx_listing_new(),
                                 g_ptr_array_new_with_free_func(g_free)};
-    g_autoptr(UcxIgnore) litter = ucx_scan_litter();
+    g_autoptr(UcxIgnore) litter = ucx_ignore_table(UCX_LITTER_TABLE);
     g_auto(UcxFd) root = ucx_disk_folder(AT_FDCWD, scan->root), users_root = ucx_disk_folder(AT_FDCWD, tree->root);
     Search search = {leftovers, tree, scan, litter, root, users_root, lands_new, error};
     for (guint i = 0; i < scan->ignored->len; i++)
