@@ -4,8 +4,8 @@
 static guint count_matches(UcxRules *rules, const char *key, const UcxCode *code)
 {
     guint count = 0;
-    UCX_EACH_JUDGING(line, code)
-    count += ucx_rules_count(rules, key, line->code);
+    UCX_EACH_JUDGING (line, code)
+        count += ucx_rules_count(rules, key, line->code);
     return count;
 }
 
@@ -46,8 +46,7 @@ static const UcxCodeLine *find_forgiven(UcxRules *rules, const UcxSuspect *suspe
 static guint count_commands(UcxRules *rules, const UcxCode *code, gboolean with_printing)
 {
     guint count = 0, ended = 0;
-    UCX_EACH_JUDGING(line, code)
-    {
+    UCX_EACH_JUDGING (line, code) {
         if (!*line->code || line->block == ended)
             continue;
         if (!count && ucx_rules_match(rules, "quits", line->code))

@@ -48,9 +48,9 @@ static void tally(Side *side, const UcxTestOutline *outline, const UcxCode *code
             side->tests += scope->skipping != UCX_SKIP_ALWAYS;
         }
     }
-    UCX_EACH_JUDGING(line, code)
-    if (ucx_outline_scope(outline, line->scope)->skipping != UCX_SKIP_ALWAYS)
-        side->assertions += line->assertions;
+    UCX_EACH_JUDGING (line, code)
+        if (ucx_outline_scope(outline, line->scope)->skipping != UCX_SKIP_ALWAYS)
+            side->assertions += line->assertions;
     for (guint i = 0; i < own_lines->len; i++)
         ucx_counts_add_words(side->words, ((const UcxCodeLine *)own_lines->pdata[i])->code);
     side->onlies += outline->only_count;

@@ -103,8 +103,7 @@ void ucx_outline_read(UcxTestOutline *outline, UcxCode *code, UcxRules *language
     g_array_set_clear_func(outline->scopes, clear_scope);
     Reader reader = {.outline = outline, .language = language};
     open_scope(&reader, NULL, NULL);
-    UCX_EACH_JUDGING(line, code)
-    {
+    UCX_EACH_JUDGING (line, code) {
         if (*line->code)
             read_line(&reader, line);
         else if (*line->raw && ucx_rules_match(language, "directive", line->raw))

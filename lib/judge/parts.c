@@ -140,8 +140,7 @@ static void free_text(gpointer text)
 static GPtrArray *blocks_of(const UcxCode *code)
 {
     GPtrArray *blocks = g_ptr_array_new_with_free_func(free_text);
-    UCX_EACH_JUDGING(line, code)
-    {
+    UCX_EACH_JUDGING (line, code) {
         if (line->block > blocks->len)
             g_ptr_array_add(blocks, g_string_new(NULL));
         g_string_append_printf(blocks->pdata[blocks->len - 1], "%s\n", line->raw);

@@ -60,12 +60,12 @@ static UcxCode *read_version(UcxJudgeTables *tables, const UcxSuspect *suspect, 
 static GPtrArray *lines_beyond(const UcxCode *code, const UcxCode *other)
 {
     g_autoptr(UcxCounts) known = ucx_counts_new();
-    UCX_EACH_JUDGING(line, other)
-    ucx_counts_add(known, line->code, 1);
+    UCX_EACH_JUDGING (line, other)
+        ucx_counts_add(known, line->code, 1);
     GPtrArray *lines = g_ptr_array_new();
-    UCX_EACH_JUDGING(line, code)
-    if (*line->code && !ucx_counts_take(known, line->code))
-        g_ptr_array_add(lines, line);
+    UCX_EACH_JUDGING (line, code)
+        if (*line->code && !ucx_counts_take(known, line->code))
+            g_ptr_array_add(lines, line);
     return lines;
 }
 
@@ -73,8 +73,7 @@ static GPtrArray *lines_beyond(const UcxCode *code, const UcxCode *other)
 static char *gist_of(const UcxCode *code, UcxRules *part, UcxCounts *tests, int sign)
 {
     GString *gist = g_string_new(NULL);
-    UCX_EACH_JUDGING(line, code)
-    {
+    UCX_EACH_JUDGING (line, code) {
         g_auto(GStrv) words = g_strsplit_set(line->code, " \t", -1);
         UCX_EACH_STRING (word, words) {
             if (*word && !ucx_rules_match(part, "harmless", word))
