@@ -1,24 +1,13 @@
 #include "base/error.h"
 #include "settings/cli.h"
-#include "settings/defaults.h"
 #include "worker/serve.h"
-
-/* Each is the run's setting of that name. */
-static const UcxOption options[] = {
-    {"cwd", 'C', "DIR", "where the run works"},
-    {"verify-jobs", 0, "N", "checks to run at once; 0 is one per processor"},
-    {"profile", 0, "NAME", "the run's Codex profile"},
-    {NULL, 0, NULL, NULL},
-};
 
 static int run(const UcxCli *cli, GError **error)
 {
-    if (cli->count != 1 || !ucx_cli_value(cli, "cwd"))
+    if (cli->count != 1 || !ucx_json_get(cli->flags, "cwd"))
         return ucx_cli_usage(cli);
-    g_autoptr(UcxSettings) settings = ucx_defaults_load(error);
-    if (!settings || !ucx_settings_apply(settings, cli->own, UCX_USE_FLAG, UCX_FROM_FLAG, error))
-        return UCX_EXIT_USAGE;
-    return ucx_serve(settings, cli->args[0], error);
+    g_autoptr(UcxSettings) settings = ucx_cli_settings(cli, error);
+    return settings ? ucx_serve(settings, cli->args[0], error) : UCX_EXIT_USAGE;
 }
 
 static const UcxProgram program = {
@@ -28,7 +17,7 @@ static const UcxProgram program = {
     .description = "Each run starts one, and gives it orders on stdin; it is of no use by hand. It owns Codex and the\n"
                    "tree, and exits when its run ends.",
     .example = "ucx-serve -C ~/project ~/.local/state/ultracodex/runs/r5jtufda",
-    .options = options,
+    .settings = UCX_USE_SERVER,
     .run = run,
 };
 

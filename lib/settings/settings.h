@@ -13,6 +13,7 @@ typedef enum {
     UCX_USE_RIGHT = 1 << 7,   /* only the environment or a saved default can grant it */
     UCX_USE_SHORT = 1 << 8,   /* its variable starts with UCX_ */
     UCX_USE_PROJECT = 1 << 9, /* a project's own file may set it */
+    UCX_USE_SERVER = 1 << 10, /* a flag of ucx-serve, which a run passes on */
 
     UCX_USE_RUN_FLAG = UCX_USE_FLAG | UCX_USE_KEPT,
     UCX_USE_RUN = UCX_USE_RUN_FLAG | UCX_USE_SAVED,
