@@ -176,12 +176,13 @@ steps() {
 }
 
 @test "a steer that a failed turn never read is given to the resume" {
-    unit stuck "true"$'\n@@hang'
+    unit stuck $'true\n'"@@gate $SCRATCH/gate"
     in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null 2>&1
     await has_requests 1
     ucx-job steer stuck '@@run touch steered'
     kill "$PID"
     ends "$PID"
-    run -0 ucx-job resume --timeout 20
+    touch "$SCRATCH/gate"
+    run -0 ucx-job resume
     [[ -e steered ]]
 }
