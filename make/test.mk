@@ -19,9 +19,10 @@ $(BUILD)/tests/c/ucx-view: $(BIN)/ucx-view
 
 test-programs: all $(C_TESTS) $(BUILD)/tests/c/ucx-view
 
+# Tests wait about as much as they work. Within one file, bats would poll for a free place once a second.
 test:
 	@$(MAKE) -s -j$(JOBS) test-programs
-	UCX_BIN=$(BIN) UCX_BUILD=$(BUILD) tests/run --jobs $(JOBS) $(TESTS)
+	UCX_BIN=$(BIN) UCX_BUILD=$(BUILD) tests/run --jobs $$((2 * $(JOBS))) --no-parallelize-within-files $(TESTS)
 
 smoke:
 	@$(MAKE) -s -j$(JOBS) all $(addprefix $(BUILD)/tests/c/,base family signs)
@@ -48,10 +49,11 @@ lint:
 	@$(MAKE) -s -j$(JOBS) names tidy
 	@$(MAKE) -s lint-conda
 
-# Each name has one meaning: all the headers compile as one file, and all the objects link as one program.
-names: $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+# Each name has one meaning: all the headers compile as one file, and all the objects link as one program, with lld too.
+names: $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o | $(BUILD)/src/ucx-serve.o
 	{ printf '#include "%s"\n' $(patsubst lib/%,%,$(filter-out $(LEFT_OUT),$(wildcard lib/*/*.h))); \
 		echo 'int main(void) { return 0; }'; } | $(CC) $(UCX_CFLAGS) -Werror -o $(BUILD)/names $^ -x c - $(UCX_LIBS)
+	$(CC) -fuse-ld=lld -o $(BUILD)/names $(BUILD)/src/ucx-serve.o $^ $(UCX_LIBS)
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES))))
 
@@ -61,3 +63,9 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 
 format:
 	@clang-format -i $(C_FILES)
+
+# For clangd and other editors' tools.
+compile_commands.json: FORCE
+	@printf '%s\n' $(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES))) | jq -Rn --arg directory "$$PWD" \
+		'[inputs | {$$directory, file: ., arguments: ($$ARGS.positional + ["-c", .])}]' \
+		--args -- $(CC) $(UCX_CFLAGS) $(CPPFLAGS) $(CFLAGS) >$@

@@ -103,6 +103,7 @@ shows_sleep() {
     ends "$PID"
 }
 
+# bats test_tags=once
 @test "400 tool calls make few events and no larger worker, and the step after them is still told" {
     peak() { awk '/VmHWM/ { print $2 }' "/proc/$(child_of "$(jq .pid "$SCRATCH/launch")" ucx-serve)/status"; }
     unit few 'sleep 200'
@@ -116,7 +117,7 @@ shows_sleep() {
     launch
     for count in {25..400..25}; do await has_requests "$count"; done
     await does many 'running sleep 200'
-    [[ -n ${UCX_SANITIZED:-} ]] || (($(peak) - small < 2048))
+    (($(peak) - small < 2048))
     local ms told
     ms=$(ucx-job status --json "$RUN" | jq .ms) told=$(events 'select(.event == "unit.activity")' | wc -l)
     ((told <= ms / 250))

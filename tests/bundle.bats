@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What a release offers, and what make setup asks for.
 # shellcheck disable=SC2030,SC2031 # each test has its own PATH
+# bats file_tags=once
 load helpers
 load claude
 
@@ -12,7 +13,6 @@ setup() {
 }
 
 @test "the bundle holds every library but libc, with licences and a checksum, and works from wherever it is unpacked" {
-    [[ $UCX_BUILD == "$UCX_ROOT/build" ]] && on_views || skip 'it is made of the usual build'
     command -v dpkg || skip 'make bundle needs Debian'
     make -s -C "$UCX_ROOT" bundle DIST="$SCRATCH" RELEASE_URL=https://example.invalid/v1
     (cd "$SCRATCH" && sha256sum -c ./*.zip.sha256)

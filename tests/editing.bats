@@ -192,8 +192,8 @@ repository() {
     is "$(of harmless .files)" '["two/c/__init__.py"]'
 }
 
+# bats test_tags=copy
 @test "an install that cannot be redirected is refused before any model call" {
-    only_on copy
     mkdir -p ~/env/lib/python3/site-packages
     echo "install('$REPO/build')" >~/env/lib/python3/site-packages/_ours_editable_loader.py
     unit one 'touch one'

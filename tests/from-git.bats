@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The plugin as Claude Code installs it from a clone in which nothing was built.
+# bats file_tags=once
 load helpers
 load claude
 
@@ -44,7 +45,6 @@ builds() {
 }
 
 @test "it builds its programs without holding up the session, and then reroutes a subagent" {
-    [[ -z ${UCX_SANITIZED:-} ]] && on_views || skip 'it builds its own programs'
     mkfifo "$SCRATCH/gate"
     fake make "read -r _ <'$SCRATCH/gate'; exec $(command -v make) \"\$@\""
     session

@@ -165,13 +165,9 @@ ends() {
     is "$code" "${2:-$code}"
 }
 
-# on_views: whether units get views. only_on view|copy: skips the test otherwise.
+# on_views: whether units get views.
 on_views() {
     [[ $ULTRACODEX_WORKSPACE == view ]]
-}
-
-only_on() {
-    [[ $ULTRACODEX_WORKSPACE == "$1" ]] || skip "it is about the $1"
 }
 
 # c_test NAME [OPTION...]: runs the GLib test program built from tests/c/NAME.c, which must have a test to run.

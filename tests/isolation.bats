@@ -115,15 +115,15 @@ setup() {
     if on_views; then [[ -e again ]]; else has "$output" '.agents is a link'; fi
 }
 
+# bats test_tags=copy
 @test "a turn whose commands Codex could not build a sandbox for is not ok" {
-    only_on copy
     mkdir -p sub/tooling && ln -s tooling sub/.claude
     run -1 ucx-batch --shared <<<'{"prompt": "@@run touch made", "cwd": "sub"}'
     has "$(field .error)" 'none of its commands could start'
 }
 
+# bats test_tags=copy
 @test "a turn none of whose commands could start is not ok" {
-    only_on copy
     mkdir ~/bin
     cat >~/bin/bwrap <<END
 #!/bin/sh
@@ -135,8 +135,8 @@ END
     has "$(field .error)" 'none of its commands could start; run ucx-doctor: bwrap: no such luck'
 }
 
+# bats test_tags=copy
 @test "copies past keep_bytes are warned of, fewer are made than would fill the disk, and pruning finds them" {
-    only_on copy
     ! can_clone || skip 'clones take no room'
     head -c 30M /dev/zero >asset && mkdir "$SCRATCH/small"
     for id in a b c; do unit $id "touch $id"; done

@@ -76,8 +76,8 @@ works() {
     has "$(field 'select(.subtype == "hook_response") | .stdout')" additionalContext
 }
 
+# bats test_tags=once
 @test "installed from the tarball or its Debian package, it works once the source is deleted" {
-    [[ -z ${UCX_SANITIZED:-} ]] || skip 'it builds its own programs'
     [[ -e $UCX_ROOT/.git ]] || skip 'make dist needs a git checkout'
     command -v dpkg-shlibdeps || skip 'make deb needs Debian'
     git config --global safe.directory '*'

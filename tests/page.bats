@@ -1,16 +1,12 @@
 #!/usr/bin/env bats
 # The dashboard's page in Chromium and Firefox. Each test sets the stage for a file of tests/scenes/.
 # shellcheck disable=SC2016 # scripts for workers
+# bats file_tags=once
 load helpers
 load units
 load dash
 
 export BATS_TEST_TIMEOUT=300
-
-# Two browsers at once are enough for any machine.
-setup_file() {
-    export BATS_NO_PARALLELIZE_WITHIN_FILE=true
-}
 
 MARKUP='</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><u>x</u>'
 
@@ -75,7 +71,8 @@ browser() {
 @test "a resumed run shows its landing queue, a hidden check's output and a tree that has moved" {
     unit slow $'touch s\n'"@@gate $SCRATCH/slow"
     unit passed 'touch p' '{"verify": "true"}'
-    unit hidden 'touch h' "$(jq -n --arg check 'printf "\033]0;title\007\033[31mred\033(B\033[m 1%%\r2%%\nError: %s\nlast%s\n" unseen line; test ! -e h' \
+    touch "$SCRATCH/hidden"
+    unit hidden $'touch h\n'"@@gate $SCRATCH/hidden" "$(jq -n --arg check 'printf "\033]0;title\007\033[31mred\033(B\033[m 1%%\r2%%\nError: %s\nlast%s\n" unseen line; test ! -e h' \
         '{verify: "echo seen", hidden_verify: $check}')"
     in_background ucx-batch --repair 0 --max 3 --check true "$SCRATCH/units.jsonl" >/dev/null
     await journal_has '.event == "unit.passed"'
@@ -83,6 +80,7 @@ browser() {
     kill -KILL "$PID"
     run -1 ucx-job wait
     RUN=$(ls "$STATE/runs")
+    ln -sf slow "$SCRATCH/hidden" # the queue waits for all only while none has failed
     mv "$PWD" "$PWD.moved"
     cd "$PWD.moved"
     in_background ucx-job resume "$RUN" -C . >/dev/null
@@ -123,10 +121,11 @@ browser() {
 }
 
 @test "a unit that a resume only checks again has a lane in the timeline" {
-    unit again 'touch a' '{"verify": "test -e a && sleep 1"}'
+    unit again 'touch a' '{"verify": "test ! -e a || test -e ~/fast || sleep 300"}'
     in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null
-    await has_events unit.answered 1
+    await journal_has '.event == "unit.answered"'
     kill -KILL "$PID"
+    touch ~/fast
     run -1 ucx-job wait
     run -0 ucx-job resume
     cp "$UCX_ROOT/lib/dash/web/run.js" "$SCRATCH/run.mjs"

@@ -66,11 +66,9 @@ codex_settings() {
 }
 
 @test "a reader whose .env is saved meanwhile is not shown it" {
-    save_later() { await journal_has '.text // "" | startswith("running until")' && sed -i s/PORT=1/PORT=2/ .env && touch ~/flags/saved; }
-    mkdir ~/flags
-    export ULTRACODEX_WRITABLE=~/flags
+    save_later() { await journal_has '.text // "" | startswith("running until")' && sed -i s/PORT=1/PORT=2/ .env && echo saved >>README.md; }
     in_background save_later
-    run ucx-worker --sandbox read-only $'@@run until test -e ~/flags/saved; do sleep 0.02; done; cat .env\n@@echo'
+    run ucx-worker --sandbox read-only $'@@run until grep -q saved README.md; do sleep 0.02; done; cat .env\n@@echo'
     grep -q PORT=2 .env
     lacks "$output" real
 }

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 # What only a view has: its surroundings, its warmth, how it fails, and when a copy is chosen instead.
 # shellcheck disable=SC2016 # commands for the workers' shells
+# bats file_tags=view
 load helpers
 load units
 
 setup() {
-    only_on view
     setup_codex
 }
 

@@ -12,7 +12,7 @@ static char *dir_of(const UcxRun *run, gint64 n)
 /* A unit may well outdate the checks of those that it follows, however far back. */
 static cJSON *checks_it_may_break(const UcxEntry *entry)
 {
-    const UcxStanding *standing = entry->run->standing;
+    const UcxStandingChecks *standing = entry->run->standing;
     g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
     for (GQueue left = G_QUEUE_INIT; entry && !ucx_standing_is_empty(standing); entry = g_queue_pop_head(&left))
         for (const GSList *link = entry->after; link; link = link->next)

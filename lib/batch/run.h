@@ -130,7 +130,7 @@ struct UcxRun {
     UcxReuse *reuse;
     UcxWorkerPipe *worker;
     UcxForecasts *forecasts;
-    UcxStanding *standing;
+    UcxStandingChecks *standing;
     UcxThrottle throttle;
 
     UcxEvents *events;   /* NULL until it begins */

@@ -7,7 +7,7 @@ typedef struct {
     gconstpointer owner; /* NULL if several have them */
 } Upheld;
 
-struct UcxStanding {
+struct UcxStandingChecks {
     GQueue all; /* of Upheld, the oldest first */
 };
 
@@ -17,18 +17,18 @@ static void upheld_free(gpointer data)
     g_free(data);
 }
 
-UcxStanding *ucx_standing_new(void)
+UcxStandingChecks *ucx_standing_new(void)
 {
-    return g_new0(UcxStanding, 1);
+    return g_new0(UcxStandingChecks, 1);
 }
 
-void ucx_standing_free(UcxStanding *standing)
+void ucx_standing_free(UcxStandingChecks *standing)
 {
     g_queue_clear_full(&standing->all, upheld_free);
     g_free(standing);
 }
 
-void ucx_standing_add(UcxStanding *standing, char *checks, gconstpointer owner)
+void ucx_standing_add(UcxStandingChecks *standing, char *checks, gconstpointer owner)
 {
     for (GList *link = standing->all.head; link; link = link->next) {
         Upheld *upheld = link->data;
@@ -42,18 +42,18 @@ void ucx_standing_add(UcxStanding *standing, char *checks, gconstpointer owner)
         upheld_free(g_queue_pop_head(&standing->all));
 }
 
-gboolean ucx_standing_is_empty(const UcxStanding *standing)
+gboolean ucx_standing_is_empty(const UcxStandingChecks *standing)
 {
     return !standing->all.length;
 }
 
-void ucx_standing_list(const UcxStanding *standing, cJSON *array)
+void ucx_standing_list(const UcxStandingChecks *standing, cJSON *array)
 {
     for (const GList *link = standing->all.head; link; link = link->next)
         cJSON_AddItemToArray(array, ucx_json_parse(((Upheld *)link->data)->checks, -1, NULL));
 }
 
-cJSON *ucx_standing_of(const UcxStanding *standing, GHashTable *owners)
+cJSON *ucx_standing_of(const UcxStandingChecks *standing, GHashTable *owners)
 {
     cJSON *array = cJSON_CreateArray();
     for (const GList *link = standing->all.head; link; link = link->next)
