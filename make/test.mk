@@ -44,6 +44,7 @@ demo:
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
+	$$(command -v pyflakes3 || echo pyflakes) examples
 	.tools/node_modules/.bin/eslint --max-warnings 0 .
 	scripts/layers
 	@$(MAKE) -s -j$(JOBS) names tidy
