@@ -98,4 +98,7 @@ works() {
     [[ -s $SCRATCH/root/usr/share/man/man1/ucx-job.1.gz ]]
     ln -s "$SCRATCH/root/usr/lib/ultracodex" "$HOME/.claude/skills"
     works "$SCRATCH/root/usr/bin"
+    rm "$SCRATCH/root/usr/lib/ultracodex/bin/ucx-report"
+    run "$SCRATCH/root/usr/bin/ucx-doctor" --quick
+    has "$(field 'select(.name == "programs") | .cure')" 'package again'
 }

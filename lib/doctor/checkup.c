@@ -85,6 +85,8 @@ static const char *reinstall_cure(void)
         return "update the plugin and start Claude Code";
     if (ucx_file_size(bin, "../PLATFORM") || (wiring->plugin && ucx_file_size(wiring->plugin, "PLATFORM")))
         return "unpack the bundle afresh as ~/.claude/skills/ultracodex";
+    if (g_str_has_suffix(bin, "/lib/ultracodex/bin") || g_str_has_suffix(bin, "/libexec/ultracodex/bin"))
+        return "install the ultracodex package again";
     return "make install";
 }
 
