@@ -33,7 +33,7 @@ END
     known=$(for program in "$UCX_BIN"/ucx-*; do "$program" --help; done | grep -oE -- '--(\[no-\])?[a-z-]+' | sed -E 's/^--(\[no-\]|no-)?//')
     named=$(grep -ohE 'ucx-[a-z]+ [^`|#]*' README.md docs/*.md skill/SKILL.md | sed "s/'[^']*'//g" | grep -oE -- ' --[a-z][a-z-]+' | sed -E 's/^ --(no-)?//')
     is "$(comm -13 <(sort -u <<<"$known") <(sort -u <<<"$named"))" ''
-    for page in README.md docs/*.md; do
+    for page in ./*.md docs/*.md; do
         while read -r link; do
             [[ -e $(dirname "$page")/$link ]] || fail "$page links to $link"
         done < <(grep -oE '\]\([^)#:]+[)#]' "$page" | sed 's/^..//; s/.$//')
