@@ -1,5 +1,5 @@
 # Builds bin/ucx-NAME from src/ucx-NAME.c and one static library of lib/. The other targets are in make/.
-VERSION := 0.1.90
+VERSION := 0.2.0
 
 BUILD ?= build
 BIN ?= bin
@@ -49,7 +49,8 @@ $(BUILD)/libucx.a: $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 	@$(RM) $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+# The version and the flags are in this file.
+$(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(UCX_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
