@@ -94,3 +94,12 @@ worker_pid() {
     run -0 ucx-batch --resume "$(ls "$STATE/runs")"
     is "$(cat one two)" $'x\ny'
 }
+
+@test "a journal that fails while a run is pausing stops it as a fault of the machine" {
+    export CODEX_BIN=/bin/false
+    echo task >../task
+    run -3 ucx-batch ../task
+    size=$(grep -b run.stopping "$STATE"/runs/*/journal.jsonl | cut -d: -f1)
+    run -1 prlimit --fsize=$((size + 60)) ucx-batch ../task
+    has "$output" 'File too large'
+}

@@ -2,14 +2,15 @@
  *
  *   batch, front_end       take a user's input, or a front end's
  *   lifetime               opens the run, turns its loop, and closes it
- *   sources, supervisor    act on what comes in, and on what the worker says
+ *   sources, control       act on units and on orders from outside; supervisor acts on what the worker says
  *   schedule               decides what starts when; landing decides what lands, and run_checks has the run's checks
  *   admit                  makes entries of units
  *   states                 moves an entry from one state to the next; nothing else does
  *   entry_result, orders   say what came of an entry, and what the worker is to do with one
- *   budget, stop, entry    read and note
+ *   budget, stop           end the run early; the schedule then winds it up
+ *   entry                  makes and describes one
  *
- * What this header includes knows nothing of a run. */
+ * What this header includes knows nothing of a run, and reports to it by callbacks. */
 #pragma once
 #include "batch/events.h"
 #include "batch/forecasts.h"

@@ -1,17 +1,17 @@
 /* An entry's life:
  *
- *            a predecessor ends                a limit lifts
- *     NEW ---> [FOLLOWING] ---> READY ---> RUNNING <---> PARKED
- *      |                        ^ ^ ^       |  |  |
- *      |            DELAYED ----+ | +-busy--+  |  +-------------------+
- *      |               ^----------|---retry----+  | passed            |
- *      |                          |               v                   v
- *      +-- passed earlier --------|----------> PASSED <-> LANDING -> DONE
- *                                 |                   busy   |
- *                                 +---- [CONFLICTED] <-------+ it does not fit today's tree
+ *                                      +---------- it had passed earlier ---------+
+ *                                      |                                          v
+ *     NEW --> [FOLLOWING] -------->  READY ----> RUNNING ------- passed ------> PASSED <--> LANDING --> DONE
+ *                                    ^ ^ ^       | | ^ ^                               busy    |
+ *                                    | | +-busy--+ | | +--> PARKED                             | it does not fit
+ *                                    | DELAYED <---+ +----- CONFLICTED <--- a second conflict -+ today's tree
+ *                                    |        retry                                            |
+ *                                    +---------------------------------------------------------+
  *
- * A unit that landed by itself can be sent back from RUNNING likewise, and a CONFLICTED one starts when it is alone.
- * From any state, a stop or a cancel leads to DONE. */
+ * FOLLOWING waits for its predecessors, PARKED for a limit to lift, and CONFLICTED to be alone. One that the worker
+ * lands by itself goes from RUNNING wherever LANDING leads. A reused, invalid, skipped or cancelled one is DONE from
+ * wherever it is, but the worker has the last word on one that it has. */
 #include "batch/states.h"
 
 #include "base/file.h"

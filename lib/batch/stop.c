@@ -32,16 +32,13 @@ void ucx_stop(UcxRun *run, UcxStop stop)
 {
     if (hardness(&stop) <= hardness(&run->stop))
         return;
-    stop.message = g_strdup(stop.message);
+    g_autofree char *message = stop.message = g_strdup(stop.message);
     ucx_stop_clear(&run->stop);
     run->stop = stop;
+    run->stop.message = g_strdup(message);
     run->stop.unheeded = run->changed = TRUE;
     if (!stop.status)
         return;
-    ucx_events_record(run->events, (UcxEvent){.event = UCX_EVENT_RUN_STOPPING,
-                                              .status = stop.status,
-                                              .reason = stop.reason,
-                                              .text = stop.message});
     ucx_worker_pipe_send(
         run->worker, &(UcxOrder){.kind = UCX_ORDER_CANCEL,
                                  .status = stop.status == UCX_STATUS_PAUSED ? UCX_STATUS_FAILED : UCX_STATUS_CANCELLED,
@@ -49,6 +46,11 @@ void ucx_stop(UcxRun *run, UcxStop stop)
                                  .error = stop.message,
                                  .gentle = stop.gentle});
     run->stop.grace = g_timeout_add(GRACE_MS, on_grace_over, run);
+    /* Last, since a journal that cannot be written is a further stop. */
+    ucx_events_record(run->events, (UcxEvent){.event = UCX_EVENT_RUN_STOPPING,
+                                              .status = stop.status,
+                                              .reason = stop.reason,
+                                              .text = stop.message});
 }
 
 void ucx_stop_refused(UcxRun *run, const char *message)

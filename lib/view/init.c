@@ -77,7 +77,7 @@ static gboolean open_door(int out, GError **error)
 gboolean ucx_view_init(char *const *command, gboolean serves, char *const *ports, GError **error)
 {
     if (getpid() != 1)
-        return ucx_fail(error, UCX_EXIT_USAGE, "this is started by ucx-worker, as the first process of a view");
+        return ucx_fail(error, UCX_EXIT_USAGE, "this is started by ucx-serve, as the first process of a view");
     ucx_kernel_shield();
     int out = -1;
     Start start = {command, serves ? &out : NULL, 0, error};
