@@ -175,14 +175,16 @@ steps() {
     run -2 ucx-job steer nobody text
 }
 
-@test "a steer that a failed turn never read is given to the resume" {
-    unit stuck $'true\n'"@@gate $SCRATCH/gate"
+@test "a steer that a stopped turn or check kept from the worker is given to the resume" {
+    unit turn $'true\n'"@@gate $SCRATCH/gate"
+    unit check 'touch slow' '{"verify": "test ! -e slow || test -e ~/fast || sleep 300"}'
     in_background ucx-batch "$SCRATCH/units.jsonl" >/dev/null 2>&1
-    await has_requests 1
-    ucx-job steer stuck '@@run touch steered'
+    await has_requests 3
+    await journal_has '.text // "" | startswith("checking:")'
+    for id in turn check; do ucx-job steer $id "@@run touch steered-$id"; done
     kill "$PID"
     ends "$PID"
-    touch "$SCRATCH/gate"
+    touch "$SCRATCH/gate" ~/fast
     run -0 ucx-job resume
-    [[ -e steered ]]
+    is "$(echo steered-*)" 'steered-check steered-turn'
 }

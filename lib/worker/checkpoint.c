@@ -104,3 +104,13 @@ gboolean ucx_checkpoint_inherit(const char *from, const char *to, GError **error
     return ucx_checkpoint_adopt(&point, from, to, error) && ucx_checkpoint_publish(from, to, error) &&
            (g_str_equal(folder, from) || (ucx_dir_make(draft, error) && ucx_checkpoint_publish(folder, draft, error)));
 }
+
+gboolean ucx_checkpoint_keep_steer(const char *dir, const char *text, GError **error)
+{
+    g_autofree char *folder = ucx_checkpoint_folder(dir);
+    g_auto(UcxCheckpoint) point = {0};
+    ucx_checkpoint_load(&point, folder);
+    g_free(point.unheard);
+    point.unheard = g_strdup(text);
+    return !ucx_file_size(folder, UCX_FILE_CHECKPOINT) || ucx_checkpoint_save(&point, folder, error);
+}

@@ -9,7 +9,7 @@
 typedef struct {
     char *answer;  /* NULL if its last turn was cut off */
     char *note;    /* the one that it has been told */
-    char *unheard; /* a steer that its last turn ended without */
+    char *unheard; /* a steer that it ended without */
     char *thread;  /* if Codex keeps it */
     char *model;   /* the first of its plan */
     gint64 choice;
@@ -44,6 +44,9 @@ gboolean ucx_checkpoint_adopt(UcxCheckpoint *point, const char *prior, const cha
 
 /* Where the latest checkpoint of the unit directory `dir` is: there, or in its draft. The caller frees it. */
 char *ucx_checkpoint_folder(const char *dir);
+
+/* Adds a steer to that checkpoint, if there is one. */
+gboolean ucx_checkpoint_keep_steer(const char *dir, const char *text, GError **error);
 
 /* Copies the checkpoint and the change that goes with it; and the same for a unit's directory, with its draft. */
 gboolean ucx_checkpoint_publish(const char *from, const char *to, GError **error);

@@ -274,7 +274,6 @@ static void reset(gpointer data)
 static void on_captured(gpointer data)
 {
     UcxTask *task = data;
-    g_clear_pointer(&task->point.unheard, g_free);
     task->result.shared = task->tree_lock && ucx_tree_lock_was_shared(task->tree_lock);
     if (task->point.answer && !task->error && !task->signs.tried)
         ucx_task_tell(task, (UcxEvent){.event = UCX_EVENT_UNIT_ANSWERED});
@@ -390,7 +389,6 @@ void ucx_task_enter(UcxTask *task, UcxTaskState state)
     case UCX_TASK_SAVING:
         break;
     case UCX_TASK_CAPTURE:
-        task->point.unheard = task->unheard->len ? g_strdup(task->unheard->str) : NULL;
         ucx_shared_offload(task->shared, ucx_task_capture, on_captured, task);
         break;
     case UCX_TASK_TRY:

@@ -110,8 +110,10 @@ void ucx_task_finish(gpointer data)
     g_clear_pointer(&task->workdir, ucx_workdir_close);
     if (task->prospect == UCX_PROSPECT_BUSY)
         return;
-    gboolean saved = settle_patch(task) && ucx_dir_make(result->dir, &task->error) &&
-                     ucx_unit_files_save(result, task->answer, &task->error);
+    gboolean saved =
+        settle_patch(task) && ucx_dir_make(result->dir, &task->error) &&
+        (!task->unheard->len || ucx_checkpoint_keep_steer(result->dir, task->unheard->str, &task->error)) &&
+        ucx_unit_files_save(result, task->answer, &task->error);
     if (saved && passed && task->order.queued && is_to_land(task))
         task->prospect = UCX_PROSPECT_LAND;
     else if (saved && is_to_land(task) &&
