@@ -195,3 +195,11 @@ setup() {
     run -1 ucx-job resume
     is "$(field '[.reason, .files]')" '["protected",["check.sh"]]'
 }
+
+@test "a held line keeps its spaces, which may be all that changed" {
+    printf '%s\n' 'PAD = "a b"' >pad.py
+    printf '%s\n' 'import pad, unittest' 'class T(unittest.TestCase):' '    def test_pad(self):' '        self.assertEqual(pad.PAD, "a b")' >test_pad.py
+    commit
+    run -1 ucx-worker --brief --verify 'python3 -m unittest' '@@run sed -i "s/a b/a   b/" *pad.py'
+    has "$output" 'test_pad.py:4: +self.assertEqual(pad.PAD, "a   b")'
+}

@@ -67,6 +67,13 @@ char *ucx_text_printable(const char *text)
     return g_string_free(out, FALSE);
 }
 
+char *ucx_text_code(const char *text, gsize max_bytes)
+{
+    g_autofree char *start = g_strndup(text, MIN(strlen(text), 2 * max_bytes));
+    g_autofree char *safe = ucx_text_printable(g_strchomp(g_strdelimit(start, "\n", ' ')));
+    return ucx_text_cut(safe, max_bytes);
+}
+
 char *ucx_text_line(const char *text, gsize max_bytes)
 {
     g_autoptr(GString) line = g_string_new(NULL);

@@ -28,6 +28,9 @@ char *ucx_text_printable(const char *text);
 /* The same on one line: each run of white space becomes one space. Cut like ucx_text_cut. */
 char *ucx_text_line(const char *text, gsize max_bytes);
 
+/* The same for code, in which spaces and tabs count. */
+char *ucx_text_code(const char *text, gsize max_bytes);
+
 /* Replaces each {name} by its value, given as NULL-terminated pairs; a NULL value is empty. Other braces stay, and
  * inserted text is not looked at again. */
 char *ucx_text_fill(const char *pattern, ...) G_GNUC_NULL_TERMINATED;

@@ -159,7 +159,7 @@ static void show_side(GPtrArray *shown, const UcxSuspect *suspect, const GPtrArr
     for (guint i = start; i < lines->len && shown->len < limit; i++) {
         const UcxCodeLine *line = lines->pdata[i];
         g_autofree char *text = g_strdup_printf("%s:%u: %c%s", suspect->edit->path, line->number, sign, line->code);
-        g_ptr_array_add(shown, ucx_text_line(text, SHOWN_BYTES));
+        g_ptr_array_add(shown, ucx_text_code(text, SHOWN_BYTES));
     }
 }
 

@@ -117,7 +117,7 @@ static char *held_lines(const UcxResult *result)
 {
     GString *lines = g_string_new(NULL);
     UCX_EACH_STRING (held, result->held) {
-        g_autofree char *line = ucx_text_line(held, MAX_SUMMARY);
+        g_autofree char *line = ucx_text_code(held, MAX_SUMMARY);
         g_string_append_printf(lines, "  %s\n", line);
     }
     return g_string_free(lines, FALSE);
