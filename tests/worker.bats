@@ -279,3 +279,15 @@ END
     is "$(field .usage)" '{"input":1000,"cached":200,"output":50}'
     is "$(wc -c <"$(field .dir)/answer")" 20000004
 }
+
+@test "the brief says when a failed unit's edits are in the tree, and its command takes them out" {
+    for flag in --isolation=auto --shared; do
+        run -1 ucx-worker $flag --brief --verify 'test ! -e made' '@@run touch made'
+        has "${lines[-1]}" 'the edits of u1 are in your tree'
+        [[ -e made ]]
+        eval "${lines[-1]##*: }"
+        [[ ! -e made ]]
+    done
+    run -1 ucx-batch --brief --verify 'test ! -e made' - <<<'@@run touch made'
+    lacks "$output" 'in your tree'
+}

@@ -23,6 +23,8 @@ struct UcxBrief {
     gint64 passed, changed, added, removed;
     char *look;          /* the id and the file to look at first */
     gboolean wants_note; /* that unit's worker could use a hint */
+    char *stained;       /* the first that is not ok, and whose edits are in the tree all the same */
+    guint stains;        /* how many are */
 };
 
 static void group_free(gpointer data)
@@ -173,6 +175,8 @@ void ucx_brief_add(UcxBrief *brief, const UcxResult *result)
         add_pass(brief, result);
         return;
     }
+    if (result->changed && !result->kept && !brief->stains++)
+        brief->stained = g_strdup(result->id);
     Group *group = group_for(brief, result);
     g_autofree char *name = ucx_text_line(result->item ? result->item : result->id, 80);
     if (!group)
@@ -258,9 +262,19 @@ static void add_failures(GString *text, const UcxBrief *brief, gsize room)
         g_string_append_printf(text, "and %u more that are not ok\n", unlisted);
 }
 
+static char *with_stains(const UcxBrief *brief, const UcxRunStatus *tally, const char *footer)
+{
+    g_autofree char *more = brief->stains > 1 ? g_strdup_printf(" and %u more", brief->stains - 1) : g_strdup("");
+    return brief->stains
+               ? g_strdup_printf(
+                     "%sthe edits of %s%s are in your tree all the same; to take them out: ucx-apply --undo %s %s\n",
+                     footer, brief->stained, more, tally->run, brief->stains > 1 ? "UNIT" : brief->stained)
+               : g_strdup(footer);
+}
+
 char *ucx_brief_finish(UcxBrief *brief, const UcxRunStatus *tally)
 {
-    g_autofree char *footer = totals(tally, brief->look, brief->wants_note);
+    g_autofree char *sums = totals(tally, brief->look, brief->wants_note), *footer = with_stains(brief, tally, sums);
     gsize room = UCX_MAX_BRIEF_BYTES - ROOM_FOR_A_NOTICE - MIN(strlen(footer), UCX_MAX_BRIEF_BYTES / 2);
     GString *text = g_string_new(NULL);
     add_failures(text, brief, room - ROOM_FOR_A_NOTICE);
@@ -275,6 +289,7 @@ char *ucx_brief_finish(UcxBrief *brief, const UcxRunStatus *tally)
     g_string_free(brief->passes, TRUE);
     g_free(brief->only_pass);
     g_free(brief->look);
+    g_free(brief->stained);
     g_free(brief);
     return g_string_free(text, FALSE);
 }
