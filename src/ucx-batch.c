@@ -6,6 +6,7 @@
 #include "launch/launch.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const UcxOption options[] = {
     {"order", 0, "auto|any|written",
@@ -38,6 +39,8 @@ static int run(const UcxCli *cli, GError **error)
                                      : UCX_PLAN_AUTO};
     if (cli->count > 1 || (given && ucx_task_list_is_unit(given)))
         batch.units = cli->args;
+    else if (given && strchr(given, ' ') && !g_file_test(given, G_FILE_TEST_EXISTS))
+        return ucx_fail(error, UCX_EXIT_USAGE, "%.200s: no such file; if it is a task, give it to ucx-worker", given);
     else
         batch.path = given;
     return ucx_batch_lacks_input(&batch) ? ucx_cli_usage(cli) : ucx_batch_run(&batch, error);

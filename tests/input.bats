@@ -108,3 +108,8 @@ refused() {
     run -0 ucx-job resume
     is "$(field '[.id, .reused]')" '["a",true]'
 }
+
+@test "a lone argument that reads like a task is pointed to ucx-worker" {
+    run -2 ucx-batch 'Add a flag.'
+    has "$output" 'give it to ucx-worker'
+}
