@@ -13,7 +13,7 @@ setup() {
 }
 
 @test "the bundle holds every library but libc, with licences and a checksum, and works from wherever it is unpacked" {
-    command -v dpkg || skip 'make bundle needs Debian'
+    command -v dpkg || skip 'this system is not Debian'
     make -s -C "$UCX_ROOT" bundle DIST="$SCRATCH" RELEASE_URL=https://example.invalid/v1
     (cd "$SCRATCH" && sha256sum -c ./*.zip.sha256)
     is "$(jq -r '.plugins[0].source | "\(.sha256)  \(.url)"' "$SCRATCH"/marketplace-*.json)" \

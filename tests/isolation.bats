@@ -137,7 +137,7 @@ END
 
 # bats test_tags=copy
 @test "copies past keep_bytes are warned of, fewer are made than would fill the disk, and pruning finds them" {
-    ! can_clone || skip 'clones take no room'
+    ! can_clone || skip 'this system clones files, which takes no room'
     head -c 30M /dev/zero >asset && mkdir "$SCRATCH/small"
     for id in a b c; do unit $id "touch $id"; done
     run -0 unshare --mount --map-root-user sh -c 'mount -t tmpfs -o size=300m none "$0" && ULTRACODEX_COPIES=$0 "$@"' \

@@ -79,7 +79,7 @@ works() {
 # bats test_tags=once
 @test "installed from the tarball or its Debian package, it works once the source is deleted" {
     [[ -e $UCX_ROOT/.git ]] || skip 'make dist needs a git checkout'
-    command -v dpkg-shlibdeps || skip 'make deb needs Debian'
+    command -v dpkg-shlibdeps || skip 'this system is not Debian'
     git config --global safe.directory '*'
     make -s -C "$UCX_ROOT" dist DIST="$SCRATCH"
     tar -xzf "$SCRATCH"/ultracodex-*.tar.gz -C "$HOME"
