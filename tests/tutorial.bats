@@ -15,6 +15,7 @@ setup() {
         'capital letters' "$work capitals" \
         'unit w,' "$work weeks" \
         'SPDX.* of (\S+\.py)' "$work licence \$1" \
+        'Tidy the names' "$work tidy" \
         'Write README' "$work readme" \
         'raise ValueError\?' '@@say Only parse does, twice.'
 }
