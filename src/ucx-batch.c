@@ -40,7 +40,7 @@ static int run(const UcxCli *cli, GError **error)
     if (cli->count > 1 || (given && ucx_task_list_is_unit(given)))
         batch.units = cli->args;
     else if (given && strchr(given, ' ') && !g_file_test(given, G_FILE_TEST_EXISTS))
-        return ucx_fail(error, UCX_EXIT_USAGE, "%.200s: no such file; if it is a task, give it to ucx-worker", given);
+        return ucx_fail(error, UCX_EXIT_USAGE, "%.200s: No such file; if it is a task, give it to ucx-worker", given);
     else
         batch.path = given;
     return ucx_batch_lacks_input(&batch) ? ucx_cli_usage(cli) : ucx_batch_run(&batch, error);
