@@ -63,6 +63,17 @@ typedef struct {
     guint16 port;
 } Pipe;
 
+/* A sender that holds small writes back until the last is acknowledged, as Codex does, would wait 40 ms for that. */
+static gssize read_and_acknowledge(int fd, char *block, gsize size)
+{
+    gssize got = read(fd, block, size);
+#ifdef TCP_QUICKACK
+    if (got > 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
+#endif
+    return got;
+}
+
 static gpointer pump(gpointer data)
 {
     const Pipe *pipe = data;
@@ -70,7 +81,7 @@ static gpointer pump(gpointer data)
     gssize got;
     setsockopt(pipe->to, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     do
-        got = read(pipe->from, block, sizeof block);
+        got = read_and_acknowledge(pipe->from, block, sizeof block);
     while (got > 0 ? ucx_file_write_all(pipe->to, block, got) : got < 0 && errno == EINTR);
     /* A plain end is passed on as one, and the answer may still come; a fault ends both directions. */
     shutdown(pipe->to, got == 0 ? SHUT_WR : SHUT_RDWR);
