@@ -78,7 +78,7 @@ char *ucx_causes_refusal(const UcxWorkdir *workdir, const char *output, gboolean
         return g_strdup("the sandbox refused the network; the setting network can allow it");
     if (!viewed && shows(output, "socket"))
         return g_strdup("Codex's sandbox refused a socket; the setting network can allow it");
-    if (refused && shows(output, "loopback") && !passed_before && workdir->baseline)
+    if (refused && shows(output, "loopback") && workdir->baseline)
         return g_strdup_printf(
             "the sandbox has a loopback of its own; for a service of this machine, see the setting %s",
             viewed ? "ports" : "network");

@@ -56,7 +56,8 @@ UcxWorkdir *ucx_workdir_open(UcxShared *shared, const UcxUnit *unit, const UcxCo
         .tmp = shared->session->bwrap ? NULL : g_build_filename(order->dir, "tmp", NULL),
         .baseline = order->baseline,
     };
-    workdir->place.docs = workdir->docs = ucx_instructions_load(shared->session->limits, workdir->root, unit->cwd);
+    if (order->kind == UCX_ORDER_UNIT)
+        workdir->place.docs = workdir->docs = ucx_instructions_load(shared->session->limits, workdir->root, unit->cwd);
     workdir->place.guarded = !ucx_unit_isolated(unit);
     gboolean tracked = ucx_unit_isolated(unit) || (ucx_unit_writes(unit) && order->kind == UCX_ORDER_UNIT);
     if (!ucx_dir_make(workdir->tmp ? workdir->tmp : order->dir, error) ||
