@@ -99,7 +99,6 @@ void ucx_task_tell(UcxTask *task, UcxEvent event);
 void ucx_task_tell_state(UcxTask *task);
 void ucx_task_attach(UcxTask *task);
 void ucx_task_start_turn(UcxTask *task);
-char *ucx_task_prompt(const UcxTask *task, gboolean goes_on);
 
 /* Writes the unit's file of its context and its task. */
 void ucx_task_save_prompt(const UcxTask *task);

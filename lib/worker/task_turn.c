@@ -243,7 +243,7 @@ gboolean ucx_task_has_new_note(const UcxTask *task)
     return task->unit->note && g_strcmp0(task->unit->note, task->point.note) != 0;
 }
 
-char *ucx_task_prompt(const UcxTask *task, gboolean goes_on)
+static char *prompt_of(const UcxTask *task, gboolean goes_on)
 {
     const UcxOutcome *base = task->proof.outcomes[FALSE][UCX_ON_BASE];
     gboolean finds_edits = task->order.earlier_dir || (task->changes.own && (task->tree_lock || !task->afresh));
@@ -258,7 +258,7 @@ char *ucx_task_prompt(const UcxTask *task, gboolean goes_on)
 
 void ucx_task_save_prompt(const UcxTask *task)
 {
-    g_autofree char *context = ucx_prompt_context(task->unit), *asked = ucx_task_prompt(task, FALSE);
+    g_autofree char *context = ucx_prompt_context(task->unit), *asked = prompt_of(task, FALSE);
     g_autoptr(GString) text = g_string_new(context);
     add_paragraph(text, asked);
     ucx_file_put(task->order.dir, UCX_FILE_PROMPT, text->str, -1, UCX_WRITE_ATOMIC, NULL);
@@ -273,11 +273,11 @@ static void open_thread(UcxTask *task, GString *text)
     /* Another model is better off without the reasoning that failed. */
     gboolean outdone =
         task->answered && g_strcmp0(point->model, g_array_index(task->plan.choices, UcxChoice, 0).model) != 0;
-    g_autofree char *earlier = point->to > point->from && !outdone ? ucx_task_prompt(task, TRUE) : NULL;
+    g_autofree char *earlier = point->to > point->from && !outdone ? prompt_of(task, TRUE) : NULL;
     g_autofree char *opening = earlier ? ucx_workdir_inward(task->workdir, earlier) : NULL;
     g_autoptr(cJSON) history = opening ? ucx_history_read(task->order.dir, point, opening) : NULL;
     if (!history) {
-        g_autofree char *asked = ucx_task_prompt(task, FALSE), *inward = ucx_workdir_inward(task->workdir, asked);
+        g_autofree char *asked = prompt_of(task, FALSE), *inward = ucx_workdir_inward(task->workdir, asked);
         g_string_append(text, inward);
         g_free(point->note);
         point->note = g_strdup(unit->note);
