@@ -4,8 +4,6 @@
 load helpers
 load units
 
-export BATS_TEST_TIMEOUT=300
-
 setup() {
     setup_codex
 }

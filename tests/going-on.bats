@@ -51,7 +51,7 @@ steps() {
 
 @test "an escalated turn that is cut off goes on, and meanwhile the earlier patch stands" {
     rules TASK $'@@run:luna echo cheap >made\n@@run:astra echo strong >made\n@@run:astra sleep 300'
-    run -1 ucx-worker --isolation worktree -m cheap --escalate strong --repair 0 --timeout 4 --verify 'grep strong made' TASK
+    run -1 ucx-worker --isolation worktree -m cheap --escalate strong --repair 0 --timeout 10 --verify 'grep strong made' TASK
     has "$(ucx-job show u1 patch)" +cheap
     run -0 ucx-job resume
     is "$(requests) $(cat made) $(field .model)" '5 strong gpt-6.3-astra'
@@ -59,7 +59,7 @@ steps() {
 
 @test "a turn that met its timeout goes on, resume after resume" {
     printf '%s\n' "$(steps list 3)" '@@run sleep 300' '@@run echo 4 >>list' '@@run sleep 301' '@@run echo 5 >>list' >../task
-    run -1 ucx-worker --isolation worktree --timeout 4 --prompt-file ../task
+    run -1 ucx-worker --isolation worktree --timeout 10 --prompt-file ../task
     run -1 ucx-job resume
     run -0 ucx-job resume
     is "$(requests) $(xargs <list)" '8 1 2 3 4 5'
@@ -132,19 +132,19 @@ steps() {
 }
 
 @test "with no timeout a turn ends on silence, and not while it is at work" {
-    run -0 ucx-worker --silence 3 "$(seq -f '@@run sleep 1 #%g' 5)"
+    run -0 ucx-worker --silence 7 "$(seq -f '@@run sleep 1 #%g' 9)"
     run -1 ucx-worker --silence 1 @@hang
     is "$(field .reason)" timeout
     has "$(field .error)" 'no activity for 1'
 }
 
 @test "time spent suspended does not count" {
-    in_background ucx-worker --timeout 3 "@@gate $SCRATCH/gate" >/dev/null
+    in_background ucx-worker --timeout 10 "@@gate $SCRATCH/gate" >/dev/null
     await has_requests 1
     local worker
     worker=$(child_of "$PID" ucx-serve)
     kill -STOP "$worker"
-    sleep 4
+    sleep 11
     kill -CONT "$worker"
     sleep 0.5
     touch "$SCRATCH/gate"

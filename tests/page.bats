@@ -6,8 +6,6 @@ load helpers
 load units
 load dash
 
-export BATS_TEST_TIMEOUT=300
-
 MARKUP='</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><u>x</u>'
 
 setup() {

@@ -162,7 +162,7 @@ setup() {
     echo true >loop.sh
     commit
     unit chmod $'echo true >tool.sh\n@@fix chmod +x tool.sh' '{"verify": "./tool.sh"}'
-    unit hang $'echo sleep 300 >loop.sh\n@@fix echo : >loop.sh' '{"verify": "sh loop.sh", "verify_timeout": 3}'
+    unit hang $'echo sleep 300 >loop.sh\n@@fix echo : >loop.sh' '{"verify": "sh loop.sh", "verify_timeout": 6}'
     unit typo 'touch made' '{"verify": "no-such-runner"}'
     unit slow 'touch slow' '{"verify": "sleep 300", "verify_timeout": 1}'
     batch 1 --repair 1

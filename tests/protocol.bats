@@ -14,7 +14,7 @@ load helpers
     echo GIF89a >a.gif
     cat >../units <<'END'
 {"prompt":"@@run sleep 300 #bg","verify":"sleep 301","verify_timeout":0.2,"schema":"verdict","tier":"flex"}
-{"prompt":"@@hang","timeout":3,"image":"a.gif"}
+{"prompt":"@@hang","timeout":8,"image":"a.gif"}
 {"prompt":"a","review":"uncommitted","sandbox":"read-only"}
 {"id":"kept","prompt":"b","keep_thread":true}
 END

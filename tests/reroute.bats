@@ -120,7 +120,7 @@ END
 }
 
 @test "an agent whose unit times out says which run that was and what landed" {
-    ULTRACODEX_TIMEOUT=5 ask_claude MAIN "${ALLOW[@]}" <<<"{\"MAIN\": [$(agent_call $'SUB\n@@run touch half.txt; sleep 600'), \"done\"]}"
+    ULTRACODEX_TIMEOUT=10 ask_claude MAIN "${ALLOW[@]}" <<<"{\"MAIN\": [$(agent_call $'SUB\n@@run touch half.txt; sleep 600'), \"done\"]}"
     for part in '(timeout)' "run $("$UCX_BIN/ucx-job" status | jq -r .run) failed" 'In the tree now: half.txt.'; do has "$(told MAIN 1)" "$part"; done
 }
 

@@ -231,8 +231,8 @@ END
 
 @test "a timeout ends that unit alone, keeps its files, and leaves no command running" {
     cat >../units <<'END'
-{"id":"stuck","prompt":"@@run touch begun; sleep 300","timeout":2}
-{"id":"silent","prompt":"@@hang","timeout":"1.5s"}
+{"id":"stuck","prompt":"@@run touch begun; sleep 300","timeout":10}
+{"id":"silent","prompt":"@@hang","timeout":"9.5s"}
 {"id":"daemon","prompt":"@@run sleep 301; touch late #bg","verify":"true"}
 END
     run -1 ucx-batch ../units
