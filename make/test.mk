@@ -58,8 +58,9 @@ names: $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o | $(BUILD)/src/ucx-se
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES))))
 
+# Unbounded, the analyzer takes four times as long, nearly all of it in the few functions with the most paths.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(UCX_CFLAGS) 2>/dev/null
+	clang-tidy --quiet $< -- $(UCX_CFLAGS) -Xclang -analyzer-config -Xclang max-nodes=30000 2>/dev/null
 	@touch $@
 
 format:

@@ -14,7 +14,7 @@ setup() {
 
 @test "the bundle holds every library but libc, with licences and a checksum, and works from wherever it is unpacked" {
     command -v dpkg || skip 'this system is not Debian'
-    make -s -C "$UCX_ROOT" bundle DIST="$SCRATCH" RELEASE_URL=https://example.invalid/v1
+    ZIPOPT=-0 make -s -C "$UCX_ROOT" bundle DIST="$SCRATCH" RELEASE_URL=https://example.invalid/v1
     (cd "$SCRATCH" && sha256sum -c ./*.zip.sha256)
     is "$(jq -r '.plugins[0].source | "\(.sha256)  \(.url)"' "$SCRATCH"/marketplace-*.json)" \
         "$(sed 's|  |&https://example.invalid/v1/|' "$SCRATCH"/*.zip.sha256)"

@@ -118,10 +118,10 @@ requests() {
 
 # await COMMAND...: waits until it succeeds, for 30 seconds at most.
 await() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + 30)) pause=1
     until "$@" >/dev/null 2>&1; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
-        sleep 0.02
+        sleep "0.0$((pause += pause < 9))"
     done
 }
 

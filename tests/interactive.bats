@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The interactive Claude Code, in tmux, as a user sees it.
 # A 0 among an agent's replies holds the place of the one that the module gives.
+# bats file_tags=once
 load helpers
 load claude
 load account

@@ -2,6 +2,7 @@
 # The real Claude Code and the real Codex together, each on its scripted model. A subagent's prompt starts with SUB.
 # In a script for Claude, @@ opens a string only to quote; further on it is a directive for Codex's model.
 # A 0 among an agent's replies holds the place of the one that the module gives.
+# bats file_tags=once
 load helpers
 load claude
 
