@@ -12,5 +12,5 @@ module.exports = {
   },
   commands: { ours: ['ucx-worker', 'Say done.'], 'codex exec': [...EXEC, 'Say done.'] },
   check: ({ stdout }) => allDone({ size: 1, stdout }),
-  targets: [200, 2000].map((size) => ({ what: 'time over codex exec', size, value: over('codex exec', 'wall'), atMost: 2 })),
+  targets: [200, 2000].map((size) => ({ what: 'time over codex exec', size, value: over('codex exec', 'wall'), atMost: 1.15 })),
 };
