@@ -110,14 +110,17 @@ gboolean ucx_file_has_input(int fd)
            waiting > 0;
 }
 
+void ucx_file_add_line(const char *dir, const char *name, const char *line)
+{
+    g_autofree char *path = g_build_filename(dir, name, NULL), *whole = g_strconcat(line, "\n", NULL);
+    g_auto(UcxFd) fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        ucx_file_write_all(fd, whole, strlen(whole));
+}
+
 gboolean ucx_dir_make(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0700) == 0 || ucx_fail_errno(error, "cannot create %s", path);
-}
-
-static int by_text(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 GPtrArray *ucx_dir_entries(const char *parent, const char *name)
@@ -128,7 +131,7 @@ GPtrArray *ucx_dir_entries(const char *parent, const char *name)
     g_autoptr(GDir) entries = g_file_test(dir, G_FILE_TEST_IS_DIR) ? g_dir_open(dir, 0, NULL) : NULL;
     for (const char *entry; entries && (entry = g_dir_read_name(entries));)
         g_ptr_array_add(paths, g_build_filename(dir, entry, NULL));
-    g_ptr_array_sort(paths, by_text);
+    g_ptr_array_sort(paths, ucx_list_order);
     return paths;
 }
 

@@ -26,6 +26,9 @@ typedef enum {
 gboolean ucx_file_put(const char *dir, const char *name, const char *bytes, gssize length, UcxWrite how,
                       GError **error);
 
+/* Adds `line` and a newline to the file `dir`/`name`, in one write, for a record that can be done without. */
+void ucx_file_add_line(const char *dir, const char *name, const char *line);
+
 /* Writes all of `bytes` to a descriptor. FALSE leaves the cause in errno. */
 gboolean ucx_file_write_all(int fd, const char *bytes, gsize length);
 
@@ -38,6 +41,7 @@ gboolean ucx_file_has_input(int fd);
 /* The paths of the entries of the folder `parent`/`name`, sorted. It is fine if there is none. `name` may be NULL. The
  * caller unrefs them. */
 GPtrArray *ucx_dir_entries(const char *parent, const char *name);
+
 /* Makes a folder and its parents, private to the user. */
 gboolean ucx_dir_make(const char *path, GError **error);
 

@@ -9,6 +9,11 @@ gboolean ucx_list_has(char *const *list, const char *item)
     return ucx_list_index((const char *const *)list, item) >= 0;
 }
 
+int ucx_list_order(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 int ucx_list_index(const char *const *names, const char *name)
 {
     for (int i = 0; names && names[i]; i++)

@@ -13,6 +13,9 @@ gboolean ucx_list_has(char *const *list, const char *item);
 /* The index of `name` in a NULL-terminated array, or -1. */
 int ucx_list_index(const char *const *names, const char *name);
 
+/* Compares two places in an array of strings by their bytes, for qsort and g_ptr_array_sort. */
+int ucx_list_order(gconstpointer a, gconstpointer b);
+
 /* Checks that `bytes` are UTF-8, and returns them without a BOM and with CRLF and CR as LF. The error names `name`. */
 char *ucx_text_decode(const char *bytes, gsize length, const char *name, GError **error);
 

@@ -12,7 +12,6 @@
 #include "launch/detach.h"
 #include "store/runs.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 typedef struct {
@@ -70,15 +69,6 @@ static void take_landing(UcxRun *run, const cJSON *json)
     }
 }
 
-static void note_asked(const UcxEntry *entry)
-{
-    g_autofree char *path = g_build_filename(entry->run->dir, UCX_RUN_ASKED, NULL);
-    g_autofree char *line = entry->reused ? NULL : g_strconcat(entry->fields, "\n", NULL);
-    g_auto(UcxFd) fd = line ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
-    if (fd >= 0)
-        ucx_file_write_all(fd, line, strlen(line));
-}
-
 static void take_end(UcxRun *run, UcxOrder *order)
 {
     run->input.ending = *order;
@@ -109,7 +99,8 @@ static void take_line(UcxRun *run, const cJSON *json)
     } else if ((entry = ucx_admit_line(
                     run, UCX_ORDER_UNIT, order.kind == UCX_ORDER_UNIT ? json : NULL,
                     "expected a JSON line whose kind is unit, cancel, steer, check, land, event or end", NULL))) {
-        note_asked(entry);
+        if (!entry->reused)
+            ucx_file_add_line(run->dir, UCX_RUN_ASKED, entry->fields);
         ucx_states_let_in(entry);
     }
 }

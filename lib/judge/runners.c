@@ -225,21 +225,16 @@ static void explain(Reading *reading, const GPtrArray *streams)
         ucx_runner_excerpt(reading->table, reading->marks, reading->blamed ? reading->blamed : reading->stream);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Sorted, with " (2)" and so on after a name that comes again. */
 static GStrv distinct(GPtrArray *names)
 {
-    g_ptr_array_sort(names, by_name);
+    g_ptr_array_sort(names, ucx_list_order);
     GStrv list = g_new0(char *, names->len + 1);
     for (guint i = 0, nth = 0; i < names->len; i++) {
         nth = i && g_str_equal(names->pdata[i], names->pdata[i - 1]) ? nth + 1 : 1;
         list[i] = nth > 1 ? g_strdup_printf("%s (%u)", (char *)names->pdata[i], nth) : g_strdup(names->pdata[i]);
     }
-    qsort(list, names->len, sizeof *list, by_name);
+    qsort(list, names->len, sizeof *list, ucx_list_order);
     return list;
 }
 

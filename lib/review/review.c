@@ -125,15 +125,10 @@ static GPtrArray *survivors_of(const Review *review)
     return survivors;
 }
 
-static int by_text(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Sorted, since a resumed run must send the same whatever order the answers come in. */
 static cJSON *as_needs(GPtrArray *ids)
 {
-    g_ptr_array_sort(ids, by_text);
+    g_ptr_array_sort(ids, ucx_list_order);
     return cJSON_CreateStringArray((const char *const *)ids->pdata, (int)ids->len);
 }
 
@@ -144,7 +139,7 @@ static GPtrArray *lenses_used(const Review *review)
     for (guint i = 0; i < review->finders->len; i++)
         if (g_hash_table_add(listed, ((Finder *)review->finders->pdata[i])->lens))
             g_ptr_array_add(lenses, ((Finder *)review->finders->pdata[i])->lens);
-    g_ptr_array_sort(lenses, by_text);
+    g_ptr_array_sort(lenses, ucx_list_order);
     g_ptr_array_add(lenses, NULL);
     return lenses;
 }
@@ -157,7 +152,7 @@ static void conclude(Review *review, const cJSON *groups)
         review->error =
             g_strdup_printf("no finding is left, but %u had a bad citation and went unchecked", review->dropped);
     g_autofree char *joined = g_strjoinv(" ", review->summaries), *summary = ucx_text_line(joined, 1000);
-    g_ptr_array_sort(review->degraded, by_text);
+    g_ptr_array_sort(review->degraded, ucx_list_order);
     g_ptr_array_add(review->degraded, NULL);
     review->over = TRUE;
     review->on_done(&(UcxReviewOutcome){.findings = findings,

@@ -70,11 +70,9 @@ static gboolean load_journal(UcxStatsCache *totals, const char *dir, UcxTotalsMo
 /* Results can be printed long after the journal's last line, so this count is kept apart from it and its cache. */
 void ucx_stats_cache_add_returned(const char *dir, gsize bytes)
 {
-    g_autofree char *path = g_build_filename(dir, UCX_RUN_RETURNED, NULL);
-    g_autofree char *line = g_strdup_printf("%" G_GSIZE_FORMAT "\n", bytes);
-    g_auto(UcxFd) fd = bytes ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
-    if (fd >= 0)
-        ucx_file_write_all(fd, line, strlen(line));
+    g_autofree char *count = g_strdup_printf("%" G_GSIZE_FORMAT, bytes);
+    if (bytes)
+        ucx_file_add_line(dir, UCX_RUN_RETURNED, count);
 }
 
 static gint64 returned(const char *dir)

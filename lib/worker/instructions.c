@@ -213,11 +213,6 @@ static gboolean take_nested(const char *path, gpointer found)
     return TRUE;
 }
 
-static int by_text(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* What a subagent is given once it touches a file that it is for. */
 static void add_partial(Loading *loading, const char *cwd)
 {
@@ -229,7 +224,7 @@ static void add_partial(Loading *loading, const char *cwd)
     g_autofree char *top = ucx_glob_escape(loading->root), *shared = g_build_filename(top, "**/CLAUDE.md", NULL);
     g_autofree char *local = g_build_filename(top, "**/CLAUDE.local.md", NULL);
     ucx_glob_search((char *[]){shared, local, NULL}, loading->root, MAX_NAMES, take_nested, found);
-    g_ptr_array_sort(found, by_text);
+    g_ptr_array_sort(found, ucx_list_order);
     for (guint i = 0; i < found->len; i++) {
         const char *path = found->pdata[i];
         g_autofree char *text =

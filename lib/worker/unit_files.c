@@ -4,7 +4,6 @@
 #include "base/paths.h"
 #include "base/text.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 enum { SUMMARY_LINES = 3, MAX_ITEM_TEXT = 64 << 10, SHORT_VALUE = 400 };
@@ -30,10 +29,8 @@ void ucx_unit_files_item(const char *dir, const cJSON *item)
         return;
     g_autoptr(cJSON) copy = cJSON_Duplicate(item, TRUE);
     cut_strings(copy);
-    g_autofree char *path = g_build_filename(dir, UCX_FILE_EVENTS, NULL), *text = ucx_json_print(copy);
-    g_autofree char *line = g_strconcat(text, "\n", NULL);
-    g_auto(UcxFd) fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    ucx_file_write_all(fd, line, strlen(line));
+    g_autofree char *text = ucx_json_print(copy);
+    ucx_file_add_line(dir, UCX_FILE_EVENTS, text);
 }
 
 /* Sets `*more` if they are not all of `text`. */
